@@ -1,0 +1,1 @@
+"""What the steps call: the cluster, its nodes, the subjects, matchers, settings and reports."""

@@ -1,0 +1,1 @@
+"""The API server, and the objects that a run makes there."""

@@ -1,0 +1,1 @@
+"""CPU sets, topologies and allocations: plain values with no I/O."""

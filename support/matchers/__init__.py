@@ -1,0 +1,1 @@
+"""Hamcrest matchers whose failures say what was found and where."""

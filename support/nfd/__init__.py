@@ -1,0 +1,1 @@
+"""Node Feature Discovery and its topology updater."""

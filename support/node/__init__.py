@@ -1,0 +1,1 @@
+"""Reading a node's kernel and changing its kubelet."""

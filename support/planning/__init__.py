@@ -1,0 +1,1 @@
+"""What scenarios need, and which node has it."""

@@ -1,0 +1,102 @@
+"""The contents of report.json."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, computed_field
+
+Outcome = Literal["passed", "failed", "error", "not-run", "known-fault"]
+Verdict = Literal["pass", "partial", "fail"]
+
+
+class StepRecord(BaseModel):
+    keyword: str
+    text: str
+    table: list[list[str]] = []  # The heading comes first.
+    status: Literal["passed", "failed", "error", "skipped"]
+    seconds: float = 0
+
+
+class Heading(BaseModel):
+    """A Feature or a Rule, as written."""
+
+    name: str
+    description: str = ""
+
+
+class CpuMap(BaseModel):
+    """Who held each CPU of a node. A CPU that is neither reserved nor held is shared."""
+
+    cores: dict[int, list[list[int]]]  # NUMA node -> its cores -> their CPUs
+    reserved: list[int]
+    holders: dict[str, list[int]]
+
+
+class Result(BaseModel):
+    """One scenario, or one row of an outline, on one node."""
+
+    id: str
+    case: str
+    name: str
+    outcome: Outcome
+    reason: str | None = None
+    node: str | None = None
+    seconds: float = 0
+    location: str = ""  # path:line, as behave takes it
+    tags: list[str] = []  # without the @
+    feature: Heading = Heading(name="")
+    rule: Heading | None = None
+    steps: list[StepRecord] = []
+    notes: list[str] = []
+    kubelet: dict[str, str] = {}  # The settings in force while it ran.
+    cpu_map: CpuMap | None = None
+    evidence: dict[str, str] = {}  # file name -> text; only for what went wrong
+
+
+class NodeRecord(BaseModel):
+    """A node that the run used, as it was before any change."""
+
+    name: str
+    versions: dict[str, str]  # kubelet, runtime, kernel, os
+    hardware: dict[str, str]
+    kubelet: dict[str, str]
+
+
+class NodeKind(BaseModel):
+    """Nodes alike in version and hardware, of which the run tested none."""
+
+    description: str
+    count: int
+    example: str
+
+
+class Report(BaseModel):
+    format: Literal[1] = 1
+    run: str
+    started: datetime
+    seconds: float = 0
+    context: str = ""
+    server: str = ""
+    versions: dict[str, str] = {}  # nodespec, kubernetes, and each subject that was found
+    images: dict[str, str] = {}  # name -> digest
+    nodes: list[NodeRecord] = []
+    untested: list[NodeKind] = []
+    timings: dict[str, float] = {}  # activity -> seconds
+    problems: list[str] = []  # Outside any scenario: an interruption, a clean-up that failed.
+    scenarios: list[Result] = []
+
+    @property
+    def ran_anything(self) -> bool:
+        return any(result.outcome != "not-run" for result in self.scenarios)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verdict(self) -> Verdict:
+        outcomes = {result.outcome for result in self.scenarios}
+        if self.problems or outcomes & {"failed", "error"}:
+            return "fail"
+        return "pass" if outcomes == {"passed"} else "partial"
+
+    def exit_code(self, strict: bool) -> int:
+        accepted = ("pass",) if strict else ("pass", "partial")
+        return 0 if self.ran_anything and self.verdict in accepted else 1
