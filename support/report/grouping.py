@@ -1,0 +1,80 @@
+"""Results and nodes, in the order and the groups in which people read them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from support.report.model import NodeRecord, Outcome, Report, Result
+from support.report.text import NO_REASON, OUTCOMES
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """Groups in order of first appearance."""
+    groups: dict[Key, list[Item]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def natural(text: str) -> str:
+    """A sort key that puts line 9 before line 10, and worker-2 before worker-10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), text)
+
+
+def in_order(results: Iterable[Result]) -> list[Result]:
+    """As the feature files have them, then by node."""
+    return sorted(results, key=lambda r: [natural(part) for part in (r.location, r.id, r.case, r.node or "")])
+
+
+def identity(result: Result) -> tuple[str, str]:
+    """What stays the same from node to node and from run to run. Without an id, the name has to do."""
+    return result.id or f"{result.feature.name}: {result.name}", result.case
+
+
+def by_reason(report: Report, outcome: Outcome) -> dict[str, list[Result]]:
+    results = in_order(result for result in report.scenarios if result.outcome == outcome)
+    return group_by(results, lambda result: result.reason or NO_REASON)
+
+
+def node_groups(report: Report) -> list[list[NodeRecord]]:
+    """Nodes with the same versions, hardware and kubelet settings."""
+
+    def kind(node: NodeRecord) -> Hashable:
+        return tuple(frozenset(facts.items()) for facts in (node.versions, node.hardware, node.kubelet))
+
+    return list(group_by(sorted(report.nodes, key=lambda node: natural(node.name)), kind).values())
+
+
+@dataclass(frozen=True)
+class OddOneOut:
+    """A result that differs from that of most nodes of the same kind."""
+
+    result: Result
+    usual: Outcome
+    agreeing: int
+    total: int
+
+    def __str__(self) -> str:
+        return (
+            f"{OUTCOMES[self.result.outcome]} here; "
+            f"{OUTCOMES[self.usual]} on {self.agreeing} of {self.total} nodes of this kind"
+        )
+
+
+def odd_ones_out(report: Report) -> list[OddOneOut]:
+    kinds = {node.name: number for number, group in enumerate(node_groups(report)) for node in group}
+    placed = in_order(result for result in report.scenarios if result.node in kinds)
+    peers = group_by(placed, lambda result: (identity(result), kinds[result.node or ""]))
+    return [odd for results in peers.values() for odd in _minority(results)]
+
+
+def _minority(results: list[Result]) -> list[OddOneOut]:
+    [(usual, agreeing)] = Counter(result.outcome for result in results).most_common(1)
+    if agreeing * 2 <= len(results):
+        return []
+    return [OddOneOut(result, usual, agreeing, len(results)) for result in results if result.outcome != usual]

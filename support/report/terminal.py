@@ -1,0 +1,114 @@
+"""The end of a run on the terminal: what went wrong first, the verdict last."""
+
+import shlex
+from collections import Counter
+from pathlib import Path
+
+from support.report.console import heading, say
+from support.report.grouping import by_reason, group_by, identity, in_order, node_groups, odd_ones_out
+from support.report.model import Outcome, Report, Result
+from support.report.paths import run_folder
+from support.report.text import duration, explanation, headline, plural, tally, title
+
+_COLOURS = {"pass": "green", "partial": "yellow", "fail": "red"}
+_MOST_NAMES = 8
+
+
+def print_verdict(report: Report, folder: Path, command: list[str]) -> None:
+    _print_not_run(report)
+    _print_faults(report, "known-fault", "Known faults", "yellow")
+    _print_faults(report, "error", "Errors (the suite could not find out)", "magenta")
+    _print_faults(report, "failed", "Failures", "red")
+    _print_odd_ones_out(report)
+    _print_problems(report)
+    _print_nodes(report)
+    say()
+    _print_time(report)
+    _print_paths(report, folder)
+    _print_rerun(report, command)
+    _print_summary(report)
+
+
+def _print_not_run(report: Report) -> None:
+    for reason, results in by_reason(report, "not-run").items():
+        heading(f"Not run ({len(results)})", "yellow")
+        say(reason.rstrip(), depth=1)
+        for same in group_by(results, identity).values():
+            say(_scenario(same), "dim", depth=2)
+
+
+def _print_faults(report: Report, outcome: Outcome, name: str, colour: str) -> None:
+    reasons = by_reason(report, outcome)
+    if reasons:
+        heading(name, colour)
+    for reason, results in reasons.items():
+        say()
+        for same in group_by(results, identity).values():
+            say(f"{_scenario(same)}  {same[0].location}".rstrip(), colour, depth=1)
+        say(reason.rstrip(), depth=2)
+
+
+def _scenario(same: list[Result]) -> str:
+    nodes = [result.node for result in same if result.node]
+    return f"{title(same[0])} (on {_names(nodes)})" if nodes else title(same[0])
+
+
+def _names(names: list[str]) -> str:
+    shown = ", ".join(names[:_MOST_NAMES])
+    return f"{shown} and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else shown
+
+
+def _print_odd_ones_out(report: Report) -> None:
+    for node, oddities in group_by(odd_ones_out(report), lambda odd: odd.result.node).items():
+        heading(f"Odd one out: {node}", "yellow")
+        for odd in oddities:
+            say(f"{title(odd.result)}: {odd}", depth=1)
+
+
+def _print_problems(report: Report) -> None:
+    if report.problems:
+        heading("Problems of the run", "red")
+    for problem in report.problems:
+        say(problem, depth=1)
+
+
+def _print_nodes(report: Report) -> None:
+    if report.nodes:
+        heading("Nodes tested")
+    for group in node_groups(report):
+        say(_names([node.name for node in group]), depth=1)
+        for facts in filter(None, (group[0].versions, group[0].hardware)):
+            say(", ".join(f"{name}: {value}" for name, value in facts.items()), "dim", depth=2)
+    if report.untested:
+        heading("Kinds of node not tested")
+    for kind in report.untested:
+        say(f"{plural(kind.count, 'node')} like {kind.example}: {kind.description}", depth=1)
+
+
+def _print_time(report: Report) -> None:
+    spent = Counter(report.timings).most_common()
+    parts = ", ".join(f"{activity} {duration(seconds)}" for activity, seconds in spent)
+    say(f"Time: {duration(report.seconds)}" + (f" ({parts})" if parts else ""))
+
+
+def _print_paths(report: Report, folder: Path) -> None:
+    say(f"Report: {folder / 'report.html'}")
+    if any(result.evidence for result in report.scenarios):
+        say(f"Evidence: {run_folder(report, folder) / 'evidence'}")
+
+
+def _print_rerun(report: Report, command: list[str]) -> None:
+    failures = in_order(result for result in report.scenarios if result.outcome in ("failed", "error"))
+    if locations := dict.fromkeys(result.location for result in failures if result.location):
+        say("Run the failures again:")
+        say(shlex.join([*command, *locations]), depth=1)
+
+
+def _print_summary(report: Report) -> None:
+    colour = _COLOURS[report.verdict] if report.ran_anything else "red"
+    counted = f" ({tally(report.scenarios)})" if report.scenarios else ""
+    heading(f"{headline(report)}{counted}. {explanation(report)}", colour)
+    counts = Counter(result.outcome for result in report.scenarios)
+    failed = counts["failed"] + counts["error"]
+    skipped = counts["not-run"] + counts["known-fault"]
+    say(f"{counts['passed']} passed, {failed} failed, {skipped} skipped")

@@ -1,0 +1,76 @@
+"""Wording that every form of the report shares."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from support.report.model import Outcome, Report, Result
+
+OUTCOMES: dict[Outcome, str] = {
+    "failed": "failed",
+    "error": "error",
+    "known-fault": "known fault",
+    "not-run": "not run",
+    "passed": "passed",
+}
+NO_REASON = "No reason was recorded."
+
+# What a terminal would obey, XML forbids, UTF-8 cannot encode, or reverses the text around it.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, other than tabs and line ends, as escapes."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 59.95:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def label(result: Result) -> str:
+    """The id and the case: `CPU-03 [2]`."""
+    return f"{result.id} [{result.case}]".strip() if result.case else result.id
+
+
+def title(result: Result) -> str:
+    return f"{label(result)} {result.name}".strip()
+
+
+def tally(results: Iterable[Result]) -> str:
+    """The outcomes that occur, worst first: `1 failed, 2 errors, 30 passed`."""
+    counts = Counter(result.outcome for result in results)
+    return ", ".join(
+        plural(counts[outcome], word) if outcome in ("error", "known-fault") else f"{counts[outcome]} {word}"
+        for outcome, word in OUTCOMES.items()
+        if counts[outcome]
+    )
+
+
+def headline(report: Report) -> str:
+    return report.verdict.upper() if report.ran_anything else "NOTHING RAN"
+
+
+def explanation(report: Report) -> str:
+    """What the verdict means, in a sentence."""
+    outcomes = {result.outcome for result in report.scenarios}
+    if not outcomes:
+        return "No scenario ran." if report.problems else "No scenario ran: none was selected."
+    if not report.ran_anything:
+        return "No scenario ran, so this says nothing about the cluster."
+    if "failed" in outcomes:
+        return "The cluster did not behave as specified."
+    if "error" in outcomes:
+        return "The suite could not find out how the cluster behaves in every scenario."
+    if report.problems:
+        return "No scenario failed, but the run itself had problems."
+    if report.verdict == "partial":
+        return "Nothing failed unexpectedly, but not everything selected was shown to work."
+    return "Every selected scenario passed."
