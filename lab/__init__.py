@@ -1,0 +1,1 @@
+"""A real Kubernetes cluster whose nodes are QEMU guests with SMT and NUMA."""

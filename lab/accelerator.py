@@ -1,0 +1,35 @@
+"""KVM or emulation. /dev/kvm can open and still run no guest, so only a boot counts as proof."""
+
+import os
+from pathlib import Path
+
+from lab import qemu
+from lab.commands import run
+from lab.errors import LabError
+from lab.options import Options
+from lab.progress import say
+
+PROBE_SECONDS = 8
+
+
+def choose(options: Options, kernel: Path, initramfs: Path) -> qemu.Boot:
+    kvm, emulation = (qemu.Boot(kernel, initramfs, name) for name in ("kvm", "tcg"))
+    if options.accelerator == "tcg":
+        return emulation
+    try:
+        _prove(kvm, options)
+    except LabError as error:
+        if options.accelerator == "kvm":
+            raise
+        say(f"the nodes are emulated, which is slower. {str(error).splitlines()[0].rstrip(':')}")
+        return emulation
+    return kvm
+
+
+def _prove(boot: qemu.Boot, options: Options) -> None:
+    if not os.access("/dev/kvm", os.R_OK | os.W_OK):
+        raise LabError("/dev/kvm is missing, or closed to this user")
+    failure = "KVM did not boot a guest"
+    command = [*boot.command("probe"), *qemu.hardware(options), "-no-reboot"]
+    if qemu.FINISHED not in run(command, failure=failure, timeout=PROBE_SECONDS):
+        raise LabError(failure)

@@ -1,0 +1,30 @@
+"""The official images that the lab looks for."""
+
+NFD_VERSION = "v0.20.1"
+LOCAL_PATH_VERSION = "v0.0.37"
+
+BUSYBOX = "docker.io/library/busybox:1.37.0"
+NFD = f"registry.k8s.io/nfd/node-feature-discovery:{NFD_VERSION}"
+LOCAL_PATH = f"docker.io/rancher/local-path-provisioner:{LOCAL_PATH_VERSION}"
+CSI_HOSTPATH = (
+    "registry.k8s.io/sig-storage/hostpathplugin:v1.17.1",
+    "registry.k8s.io/sig-storage/csi-provisioner:v5.3.0",
+    "registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.14.0",
+)
+VOLCANO = (
+    "docker.io/volcanosh/vc-scheduler:v1.14.4",
+    "docker.io/volcanosh/vc-controller-manager:v1.14.4",
+)
+OFFICIAL = (BUSYBOX, NFD, LOCAL_PATH, *CSI_HOSTPATH, *VOLCANO)
+
+PAUSE = "localhost/nodespec/pause:1"
+
+
+def built_name(official: str) -> str:
+    """The name of the lab's own build of an image, which nobody can take for the official one."""
+    return f"localhost/nodespec/{official.rpartition('/')[2]}"
+
+
+def mirrored(official: str, registry: str | None) -> str:
+    """The image's name with `registry` in place of its own."""
+    return f"{registry}/{official.partition('/')[2]}" if registry else official

@@ -1,0 +1,28 @@
+"""Packages from conda-forge, checked against the hashes in the channel's index."""
+
+import asyncio
+from pathlib import Path
+
+import rattler
+from rattler import exceptions
+
+from lab.errors import LabError
+
+
+def install(specs: list[str], scratch: Path) -> Path:
+    """Install under `scratch`, downloads included, and return the folder of the programs."""
+    try:
+        asyncio.run(_install(specs, scratch))
+    except (exceptions.SolverError, exceptions.GatewayError, exceptions.InstallerError) as error:
+        raise LabError(f"cannot get {', '.join(specs)} from conda-forge: {str(error).strip()}") from error
+    return scratch / "prefix" / "bin"
+
+
+async def _install(specs: list[str], scratch: Path) -> None:
+    records = await rattler.solve(
+        ["conda-forge"],
+        specs,
+        gateway=rattler.Gateway(cache_dir=scratch / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, scratch / "prefix", cache_dir=scratch / "packages", show_progress=False)

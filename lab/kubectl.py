@@ -1,0 +1,28 @@
+"""kubectl, pointed at the lab and at nothing of the user's."""
+
+from lab.commands import run
+from lab.errors import LabError
+from lab.state import State
+
+
+def call(state: State, *arguments: str, stdin: str = "") -> str:
+    command = [
+        str(state.bin / "kubectl"),
+        f"--kubeconfig={state.kubeconfig}",
+        f"--cache-dir={state.folder}/kubectl",
+    ]
+    return run(
+        [*command, *arguments],
+        stdin=stdin,
+        env={"KUBERC": "off"},
+        failure=f"kubectl {' '.join(arguments)} failed",
+        timeout=120,
+    )
+
+
+def succeeds(state: State, *arguments: str) -> bool:
+    try:
+        call(state, *arguments)
+    except LabError:
+        return False
+    return True

@@ -1,0 +1,83 @@
+"""The lab as other code uses it."""
+
+import argparse
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lab import fingerprint, lifecycle, locks, options, readiness
+from lab.errors import LabError
+from lab.progress import say
+from lab.state import State
+
+RESTART_SECONDS = 120
+
+
+@contextmanager
+def running(args: argparse.Namespace) -> Iterator[dict[str, str]]:
+    """Yield the variables that point at a lab with these options. One that was up before stays up."""
+    state = State()
+    supervisor = _ensure(state, options.from_arguments(args))
+    try:
+        yield environment()
+    finally:
+        if supervisor:
+            with locks.holding(state.change_lock):
+                if supervisor.poll() is None or not state.is_alive():  # Else it is somebody's newer lab.
+                    lifecycle.stop(state)
+            supervisor.communicate()
+
+
+def up(args: argparse.Namespace) -> None:
+    """Make sure that a lab with these options is up, and leave it so."""
+    if supervisor := _ensure(State(), options.from_arguments(args)):
+        lifecycle.detach(supervisor)
+
+
+def down() -> None:
+    state = State()
+    with locks.holding(state.change_lock):
+        lifecycle.stop(state)
+
+
+def environment() -> dict[str, str]:
+    state = State()
+    state.require_ready()
+    others = [folder for folder in os.get_exec_path() if folder != str(state.bin)]
+    return {
+        "KUBECONFIG": str(state.kubeconfig),
+        "NODESPEC_SETTINGS": str(state.settings),
+        "PATH": os.pathsep.join([str(state.bin), *others]),
+    }
+
+
+def restart_api_server() -> None:
+    """Kill the API server, and return when the one that the supervisor starts in its place is ready."""
+    state = State()
+    state.require_ready()
+    before = state.processes()["kube-apiserver"]
+    if not before["pid"]:
+        raise LabError(f"the API server is not running: see {state.log('kube-apiserver')}")
+    os.kill(before["pid"], signal.SIGKILL)
+    deadline = time.monotonic() + RESTART_SECONDS
+    while state.processes()["kube-apiserver"] == before or not readiness.is_serving(state):
+        if time.monotonic() > deadline:
+            raise LabError(f"the API server did not come back: see {state.log('kube-apiserver')}")
+        time.sleep(0.5)
+
+
+def _ensure(state: State, chosen: options.Options) -> subprocess.Popen[bytes] | None:
+    """The supervisor of the lab that this call started, or None if a suitable one was up."""
+    wanted = fingerprint.of(chosen)
+    with locks.holding(state.change_lock):
+        if not state.is_ready():
+            return lifecycle.start(state, chosen, wanted)
+        if different := fingerprint.differences(state.read("ready")["fingerprint"], wanted):
+            raise LabError(f"a lab is up with other {', '.join(different)}. Stop it first: nodespec lab down")
+        if dead := [name for name in state.read("plan")["guests"] if not state.processes()[name]["pid"]]:
+            raise LabError(f"the lab that is up has lost {', '.join(dead)}. Stop it first: nodespec lab down")
+        say("using the lab that is up")
+        return None

@@ -1,0 +1,43 @@
+"""A root shell on a node, by SSH from inside the lab's network namespace. It needs no kubelet."""
+
+import shlex
+from collections.abc import Sequence
+
+from lab import network
+from lab.commands import is_root
+from lab.errors import LabError
+from lab.state import State
+
+SSH_OPTIONS = (
+    "BatchMode=yes",
+    "IdentitiesOnly=yes",
+    "IdentityAgent=none",
+    "LogLevel=ERROR",
+    "ConnectTimeout=60",
+    # The cheapest for an emulated CPU.
+    "KexAlgorithms=curve25519-sha256",
+    # Only the lab's own nodes can answer in its namespace, and their keys are new at each start.
+    "StrictHostKeyChecking=no",
+    "UserKnownHostsFile=/dev/null",
+)
+
+
+def command(state: State, node_name: str, argv: Sequence[str] = ()) -> list[str]:
+    """The host's command that runs `argv` on the node, or a login shell if `argv` is empty."""
+    addresses = {node.name: node.address for node in network.nodes(len(state.read("plan")["guests"]))}
+    if node_name not in addresses:
+        raise LabError(f"the lab has no node {node_name!r}, only {', '.join(addresses)}")
+    as_owner = [] if is_root() else ["--user", "--preserve-credentials"]
+    return [
+        *("nsenter", f"--target={state.processes()['supervisor']['pid']}", "--net", *as_owner),
+        *(
+            "ssh",
+            "-F",
+            "/dev/null",
+            "-i",
+            str(state.keys / "ssh"),
+            *(f"-o{option}" for option in SSH_OPTIONS),
+        ),
+        *("--", f"root@{addresses[node_name]}"),
+        *([shlex.join(argv)] if argv else []),
+    ]
