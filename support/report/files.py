@@ -10,11 +10,13 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from support.errors import BadInput, SuiteError
+from support.report.junit import render_junit
 from support.report.model import Report
+from support.report.page import render_html
 from support.report.paths import evidence_folder, run_folder, safe_name
 
 FORMAT = 1
-_DERIVED_FORMS: dict[str, Callable[[Report], str]] = {}
+_DERIVED_FORMS: dict[str, Callable[[Report], str]] = {"junit.xml": render_junit, "report.html": render_html}
 
 
 def prepare(folder: Path) -> None:
@@ -59,12 +61,12 @@ def load(path: Path) -> Report:
 
 
 def _validate(data: object, file: Path) -> Report:
-    if not isinstance(data, dict) or not {"format", "scenarios"} <= data.keys():
-        raise BadInput(f'{file} is not a nodespec report: it needs the fields "format" and "scenarios".')
-    if isinstance(data["format"], int) and data["format"] > FORMAT:
+    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
         raise BadInput(
             f"{file} has format {data['format']}, and this nodespec reads format {FORMAT}. Upgrade nodespec."
         )
+    if not isinstance(data, dict) or not {"format", "scenarios"} <= data.keys():
+        raise BadInput(f'{file} is not a nodespec report: it needs the fields "format" and "scenarios".')
     try:
         return Report.model_validate(data)
     except ValidationError as error:

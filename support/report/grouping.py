@@ -50,6 +50,18 @@ def node_groups(report: Report) -> list[list[NodeRecord]]:
     return list(group_by(sorted(report.nodes, key=lambda node: natural(node.name)), kind).values())
 
 
+def node_kinds(report: Report) -> dict[str | None, int]:
+    """Each node's place in `node_groups`."""
+    return {node.name: number for number, group in enumerate(node_groups(report)) for node in group}
+
+
+def by_feature(report: Report) -> list[list[Result]]:
+    def feature(result: Result) -> Hashable:
+        return result.location.rpartition(":")[0], result.feature.name
+
+    return list(group_by(in_order(report.scenarios), feature).values())
+
+
 @dataclass(frozen=True)
 class OddOneOut:
     """A result that differs from that of most nodes of the same kind."""
@@ -67,9 +79,9 @@ class OddOneOut:
 
 
 def odd_ones_out(report: Report) -> list[OddOneOut]:
-    kinds = {node.name: number for number, group in enumerate(node_groups(report)) for node in group}
+    kinds = node_kinds(report)
     placed = in_order(result for result in report.scenarios if result.node in kinds)
-    peers = group_by(placed, lambda result: (identity(result), kinds[result.node or ""]))
+    peers = group_by(placed, lambda result: (identity(result), kinds[result.node]))
     return [odd for results in peers.values() for odd in _minority(results)]
 
 

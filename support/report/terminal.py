@@ -8,10 +8,9 @@ from support.report.console import heading, say
 from support.report.grouping import by_reason, group_by, identity, in_order, node_groups, odd_ones_out
 from support.report.model import Outcome, Report, Result
 from support.report.paths import run_folder
-from support.report.text import duration, explanation, headline, plural, tally, title
+from support.report.text import duration, explanation, headline, plural, some_names, tally, title
 
 _COLOURS = {"pass": "green", "partial": "yellow", "fail": "red"}
-_MOST_NAMES = 8
 
 
 def print_verdict(report: Report, folder: Path, command: list[str]) -> None:
@@ -50,12 +49,7 @@ def _print_faults(report: Report, outcome: Outcome, name: str, colour: str) -> N
 
 def _scenario(same: list[Result]) -> str:
     nodes = [result.node for result in same if result.node]
-    return f"{title(same[0])} (on {_names(nodes)})" if nodes else title(same[0])
-
-
-def _names(names: list[str]) -> str:
-    shown = ", ".join(names[:_MOST_NAMES])
-    return f"{shown} and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else shown
+    return f"{title(same[0])} (on {some_names(nodes)})" if nodes else title(same[0])
 
 
 def _print_odd_ones_out(report: Report) -> None:
@@ -76,7 +70,7 @@ def _print_nodes(report: Report) -> None:
     if report.nodes:
         heading("Nodes tested")
     for group in node_groups(report):
-        say(_names([node.name for node in group]), depth=1)
+        say(some_names([node.name for node in group]), depth=1)
         for facts in filter(None, (group[0].versions, group[0].hardware)):
             say(", ".join(f"{name}: {value}" for name, value in facts.items()), "dim", depth=2)
     if report.untested:

@@ -28,6 +28,16 @@ def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def some_names(names: list[str], most: int = 8) -> str:
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def gist(reason: str) -> str:
+    """The first paragraph: expected and found, without the drawing that follows."""
+    return "\n".join(line.strip() for line in reason.strip().partition("\n\n")[0].splitlines())
+
+
 def duration(seconds: float) -> str:
     if seconds < 59.95:
         return f"{seconds:.1f} s"

@@ -1,0 +1,43 @@
+"""report.html: one file that needs no network."""
+
+import base64
+import hashlib
+from collections import Counter
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from support.report import grouping, outline, picture, text
+from support.report.model import Report
+
+_TEMPLATES = Path(__file__).parent / "templates"
+
+
+def render_html(report: Report) -> str:
+    script = (_TEMPLATES / "report.js").read_text(encoding="utf-8")
+    chapters = outline.chapters(report)
+    template = _environment().get_template("report.html")
+    page = template.render(
+        report=report,
+        chapters=chapters,
+        rows=[row for chapter in chapters for row in chapter.rows],
+        counts=Counter(result.outcome for result in report.scenarios),
+        tags=sorted({tag for result in report.scenarios for tag in result.tags if tag != result.id}),
+        node_groups=grouping.node_groups(report),
+        timings=Counter(report.timings).most_common(),
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    return text.printable(page)
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(text=text, picture=picture, outline=outline)
+    return environment
