@@ -1,0 +1,74 @@
+"""How the circumstances of two runs differ: versions, images, nodes and kubelet settings."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from support.report.grouping import group_by, natural
+from support.report.model import NodeRecord, Report
+from support.report.pairing import Pair
+from support.report.text import label
+
+
+@dataclass(frozen=True)
+class Difference:
+    topic: str
+    name: str
+    old: str | None
+    new: str | None
+
+
+def differences(old: Report, new: Report, pairs: list[Pair]) -> dict[Difference, list[str]]:
+    """Each difference once, with the nodes or scenarios that have it."""
+    overall = [
+        *_differ("Cluster", _address(old), _address(new)),
+        *_differ("Versions", old.versions, new.versions),
+        *_differ("Images", old.images, new.images),
+    ]
+    of_nodes = _gather(_of_nodes(old, new, pairs))
+    of_scenarios = _gather(_of_scenarios(pairs, explained=of_nodes.keys()))
+    return {difference: list[str]() for difference in overall} | of_nodes | of_scenarios
+
+
+def _address(report: Report) -> dict[str, str]:
+    return {"context": report.context, "server": report.server}
+
+
+def _differ(topic: str, old: dict[str, str], new: dict[str, str]) -> list[Difference]:
+    names = sorted(name for name in old | new if old.get(name) != new.get(name))
+    return [Difference(topic, name, old.get(name), new.get(name)) for name in names]
+
+
+def _gather(found: Iterable[tuple[Difference, str]]) -> dict[Difference, list[str]]:
+    groups = group_by(found, lambda finding: finding[0])
+    return {key: sorted({place for _, place in group}, key=natural) for key, group in groups.items()}
+
+
+def _of_nodes(old: Report, new: Report, pairs: list[Pair]) -> Iterator[tuple[Difference, str]]:
+    for before, after in _node_pairs(old, new, pairs):
+        place = before.name if before.name == after.name else f"{before.name} -> {after.name}"
+        found = [
+            *_differ("Node versions", before.versions, after.versions),
+            *_differ("Hardware", before.hardware, after.hardware),
+            *_differ("Kubelet settings", before.kubelet, after.kubelet),
+        ]
+        yield from ((difference, place) for difference in found)
+
+
+def _node_pairs(old: Report, new: Report, pairs: list[Pair]) -> list[tuple[NodeRecord, NodeRecord]]:
+    """Namesakes; and where only one run used a node, the node that ran its scenarios in the other."""
+    before = {node.name: node for node in old.nodes}
+    after = {node.name: node for node in new.nodes}
+    both = before.keys() & after.keys()
+    moves = {(pair.old.node or "", pair.new.node or "") for pair in pairs if pair.old and pair.new}
+    names = {(name, name) for name in both} | {move for move in moves if not both.issuperset(move)}
+    return [(before[was], after[now]) for was, now in sorted(names) if was in before and now in after]
+
+
+def _of_scenarios(pairs: list[Pair], explained: Iterable[Difference]) -> Iterator[tuple[Difference, str]]:
+    """Settings in force while a scenario ran, unless a node's own settings changed in the same way."""
+    known = {(it.name, it.old, it.new) for it in explained if it.topic == "Kubelet settings"}
+    for pair in pairs:
+        if pair.old and pair.new and pair.old.kubelet and pair.new.kubelet:
+            for it in _differ("Kubelet settings during scenarios", pair.old.kubelet, pair.new.kubelet):
+                if (it.name, it.old, it.new) not in known:
+                    yield it, label(pair.scenario) or pair.scenario.name

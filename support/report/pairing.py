@@ -1,0 +1,71 @@
+"""Which result of one run answers which of another."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from support.report.grouping import group_by, identity, in_order
+from support.report.model import Report, Result
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A scenario in two runs. A side is None where that run has no result to offer."""
+
+    scenario: Result  # whichever side there is; the newer if both
+    old: Result | None
+    new: Result | None
+    regressed: bool
+
+    @property
+    def changed(self) -> bool:
+        return not (self.old and self.new and self.old.outcome == self.new.outcome)
+
+    @property
+    def improved(self) -> bool:
+        return bool(self.changed and self.old and self.new and self.new.outcome == "passed")
+
+    @property
+    def moved(self) -> bool:
+        return bool(self.old and self.new and self.old.node and self.new.node not in (None, self.old.node))
+
+
+# The planner may pick another node, an upgrade may replace nodes, and what was not run has no node.
+_MATCHES: list[Callable[[Result, Result], bool]] = [
+    lambda old, new: old.node is not None and old.node == new.node,
+    lambda old, new: old.outcome == new.outcome,
+    lambda old, new: old.outcome == "passed",
+    lambda old, new: True,
+]
+
+
+def pair_up(old: Report, new: Report) -> list[Pair]:
+    before = group_by(in_order(old.scenarios), identity)
+    after = group_by(in_order(new.scenarios), identity)
+    return [
+        pair for key in after | before for pair in _pair_scenario(before.get(key, []), after.get(key, []))
+    ]
+
+
+def _pair_scenario(before: list[Result], after: list[Result]) -> list[Pair]:
+    matched, dropped, added = _match(before, after)
+    always_passed = {result.outcome for result in before} == {"passed"}
+    still_passes = any(result.outcome == "passed" for result in after)
+    return [
+        *(Pair(new, old, new, old.outcome == "passed" and new.outcome != "passed") for old, new in matched),
+        *(Pair(new, None, new, always_passed and new.outcome not in ("passed", "not-run")) for new in added),
+        *(Pair(old, old, None, old.outcome == "passed" and not still_passes) for old in dropped),
+    ]
+
+
+def _match(
+    before: list[Result], after: list[Result]
+) -> tuple[list[tuple[Result, Result]], list[Result], list[Result]]:
+    """The pairs, closest matches first, and what is left over on each side."""
+    olds, news = dict(enumerate(before)), dict(enumerate(after))
+    matched = []
+    for matches in _MATCHES:
+        for place, old in list(olds.items()):
+            partner = next((number for number, new in news.items() if matches(old, new)), None)
+            if partner is not None:
+                matched.append((olds.pop(place), news.pop(partner)))
+    return matched, list(olds.values()), list(news.values())
