@@ -14,7 +14,7 @@ ACCELERATORS = {
     "tcg": ["-accel", "tcg,thread=single", "-cpu", "Nehalem"],
 }
 KERNEL_ARGUMENTS = (
-    "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests audit=0 apparmor=0 nowatchdog "
+    "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests audit=0 apparmor=0 selinux=0 nowatchdog "
     "no_timer_check init_on_alloc=0 ipv6.disable=1 numa_balancing=disable"
 )
 # Fixed addresses let QEMU reuse translated code, and Go's spinning threads would only share one real CPU.

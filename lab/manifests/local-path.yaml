@@ -61,7 +61,7 @@ data:
     metadata: {name: folder}
     spec:
       automountServiceAccountToken: false
-      containers: [{name: folder, image: "docker.io/library/busybox:1.37.0"}]
+      containers: [{name: helper-pod, image: "docker.io/library/busybox:1.37.0"}]
 ---
 apiVersion: apps/v1
 kind: Deployment
