@@ -15,9 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     """Add the subcommands. Each sets `func`, which takes the parsed arguments and returns an exit code."""
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="lab_command", required=True)
 
-    def add(
-        func: Callable[[argparse.Namespace], int], summary: str, *examples: str
-    ) -> argparse.ArgumentParser:
+    def add(func: Callable[[argparse.Namespace], int], summary: str, *examples: str) -> argparse.ArgumentParser:
         command = commands.add_parser(
             func.__name__.lstrip("_"),
             help=summary,
@@ -48,9 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "nodespec lab shell worker-2 sh -c 'lscpu | grep NUMA'",
     )
     shell.add_argument("node", metavar="NODE", help="such as worker-1")
-    shell.add_argument(
-        "argv", metavar="COMMAND", nargs=argparse.REMAINDER, help="a program and its arguments"
-    )
+    shell.add_argument("argv", metavar="COMMAND", nargs=argparse.REMAINDER, help="a program and its arguments")
     add(_images, "list the images that --images and --pull look for", "nodespec lab images")
 
 
@@ -73,9 +69,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="your own kubelet, kube-apiserver and so on, in place of the release's",
     )
-    add(
-        "--images", metavar="DIR", help="docker-save or OCI archives to load; they win over a pull or a build"
-    )
+    add("--images", metavar="DIR", help="docker-save or OCI archives to load; they win over a pull or a build")
     add("--pull", action="store_true", help="pull the official images instead of building some of them")
     add("--registry", metavar="HOST[/PATH]", help="the mirror that --pull pulls from")
     add("--feature-gates", metavar="NAME=BOOL,...", help="for the kubelet and the control plane")
@@ -85,9 +79,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="lab", description="A real Kubernetes whose nodes have SMT and NUMA."
-    )
+    parser = argparse.ArgumentParser(prog="lab", description="A real Kubernetes whose nodes have SMT and NUMA.")
     configure(parser)
     args = parser.parse_args(argv)
     try:

@@ -87,8 +87,7 @@ def commands(options: Options, binaries: dict[str, Path], debian: Debian) -> dic
         "kube-scheduler": SCHEDULER_FLAGS,
     }
     return {"etcd": [*debian.command("etcd"), *_flags(ETCD_FLAGS)]} | {
-        name: [str(binaries[name]), *_flags(flags | {"feature-gates": gates})]
-        for name, flags in programs.items()
+        name: [str(binaries[name]), *_flags(flags | {"feature-gates": gates})] for name, flags in programs.items()
     }
 
 

@@ -8,9 +8,7 @@ from lab.options import Options, flag
 
 def of(options: Options) -> dict[str, str]:
     values = asdict(options)
-    values["binaries"] = {
-        name: cache.file_digest(path) for name, path in binaries.own(options.binaries).items()
-    }
+    values["binaries"] = {name: cache.file_digest(path) for name, path in binaries.own(options.binaries).items()}
     values["images"] = sorted(map(cache.file_digest, set(archives.in_folder(options.images).values())))
     return {flag(name): cache.digest(value) for name, value in values.items()}
 

@@ -12,9 +12,7 @@ from lab.errors import LabError
 from lab.options import Options
 from lab.progress import say
 
-OWN_CLUSTER = (
-    "To use a cluster of your own instead, point KUBECONFIG at it and run: nodespec run -D nodes=SELECTOR"
-)
+OWN_CLUSTER = "To use a cluster of your own instead, point KUBECONFIG at it and run: nodespec run -D nodes=SELECTOR"
 PACKAGES = {
     "cpio": "cpio",
     "ip": "iproute2",
@@ -45,9 +43,7 @@ def missing_packages(options: Options) -> list[str]:
         wanted["skopeo"] = "skopeo"
     if not is_root():
         wanted["newuidmap"] = "uidmap"
-    missing = {
-        package for program, package in wanted.items() if not shutil.which(program, path=search_path())
-    }
+    missing = {package for program, package in wanted.items() if not shutil.which(program, path=search_path())}
     if not debian.KEYRING.exists():
         missing.add("debian-archive-keyring")
     return sorted(missing)
@@ -55,9 +51,7 @@ def missing_packages(options: Options) -> list[str]:
 
 def _check_machine() -> None:
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
-        raise LabError(
-            f"the lab needs Linux on x86_64, and this is {platform.system()} on {platform.machine()}."
-        )
+        raise LabError(f"the lab needs Linux on x86_64, and this is {platform.system()} on {platform.machine()}.")
     if not os.access("/dev/net/tun", os.R_OK | os.W_OK):
         raise LabError("the nodes' network needs /dev/net/tun, which is missing or closed to this user.")
 
@@ -68,9 +62,7 @@ def _install(packages: list[str]) -> None:
     listed = " ".join(packages)
     sudo = [] if is_root() else ["sudo"]
     if not all(shutil.which(program) for program in [*sudo, "apt-get"]):
-        raise LabError(
-            f"the lab needs these packages (by their Debian names) and cannot install them: {listed}"
-        )
+        raise LabError(f"the lab needs these packages (by their Debian names) and cannot install them: {listed}")
     say(f"installing with {' '.join([*sudo, 'apt-get'])}: {listed}")
     apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
     # One broken third-party source fails the update, and need not stop the install.

@@ -17,9 +17,7 @@ class Images:
 def gather(options: Options, debian: Debian) -> Images:
     files = archives.in_folder(options.images)
     if options.pull:
-        files |= {
-            name: pull.archive(name, options.registry) for name in catalog.OFFICIAL if name not in files
-        }
+        files |= {name: pull.archive(name, options.registry) for name in catalog.OFFICIAL if name not in files}
     names = {name: name for name in files}
     for official, build in recipes.RECIPES.items():
         if official not in names:

@@ -66,9 +66,7 @@ def _check(options: Options) -> None:
     if not 2 <= options.cpus <= MOST_CPUS:
         raise LabError(f"--sockets x --cores x --threads must be from 2 to {MOST_CPUS}, not {options.cpus}")
     if (cores := options.sockets * options.cores) % options.numa_nodes:
-        raise LabError(
-            f"--numa-nodes: {cores} cores cannot be shared evenly by {options.numa_nodes} NUMA nodes"
-        )
+        raise LabError(f"--numa-nodes: {cores} cores cannot be shared evenly by {options.numa_nodes} NUMA nodes")
     if options.registry and not options.pull:
         raise LabError("--registry says where --pull pulls from: give both")
 

@@ -26,9 +26,7 @@ class Authority:
     def __init__(self) -> None:
         self._key = ec.generate_private_key(ec.SECP256R1())
         self._name = _name(CONTEXT, None)
-        usage = x509.KeyUsage(
-            True, False, False, False, False, True, False, False, False
-        )  # signs certificates
+        usage = x509.KeyUsage(True, False, False, False, False, True, False, False, False)  # signs certificates
         self.certificate = self._sign(self._name, self._key, x509.BasicConstraints(True, 0), usage)
 
     def client(self, user: str, group: str | None = None) -> Identity:
@@ -61,9 +59,7 @@ class Authority:
         key = ec.generate_private_key(ec.SECP256R1())
         return Identity(self._sign(subject, key, *extensions), _pem(key))
 
-    def _sign(
-        self, subject: x509.Name, key: ec.EllipticCurvePrivateKey, *extensions: x509.ExtensionType
-    ) -> str:
+    def _sign(self, subject: x509.Name, key: ec.EllipticCurvePrivateKey, *extensions: x509.ExtensionType) -> str:
         now = datetime.now(UTC)
         builder = x509.CertificateBuilder(
             issuer_name=self._name,
@@ -79,9 +75,7 @@ class Authority:
             x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()),
         )
         for extension in (*extensions, *identifiers):
-            builder = builder.add_extension(
-                extension, isinstance(extension, x509.BasicConstraints | x509.KeyUsage)
-            )
+            builder = builder.add_extension(extension, isinstance(extension, x509.BasicConstraints | x509.KeyUsage))
         return builder.sign(self._key, hashes.SHA256()).public_bytes(Encoding.PEM).decode()
 
 
@@ -94,9 +88,7 @@ def ssh_keys() -> tuple[str, str]:
     """A private key, and its line for authorized_keys."""
     key = ed25519.Ed25519PrivateKey.generate()
     private = key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption())
-    return private.decode(), key.public_key().public_bytes(
-        Encoding.OpenSSH, PublicFormat.OpenSSH
-    ).decode() + "\n"
+    return private.decode(), key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode() + "\n"
 
 
 def _name(common: str, group: str | None) -> x509.Name:

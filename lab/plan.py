@@ -47,9 +47,7 @@ def write(state: State, options: Options, materials: Materials, port: int) -> No
     private_key, public_key = pki.ssh_keys()
     for name, text in (controlplane.keys(authority) | {"ssh": private_key}).items():
         _write_private(state.keys / name, text)
-    _write_private(
-        state.kubeconfig, authority.kubeconfig(f"https://127.0.0.1:{port}", "admin", "system:masters")
-    )
+    _write_private(state.kubeconfig, authority.kubeconfig(f"https://127.0.0.1:{port}", "admin", "system:masters"))
     (state.bin / "kubectl").symlink_to(materials.binaries["kubectl"])
     settings.write(state.settings, options, materials.images)
 
@@ -68,9 +66,7 @@ def write(state: State, options: Options, materials: Materials, port: int) -> No
     )
 
 
-def _guest(
-    state: State, node: network.Node, options: Options, materials: Materials, files: tarball.Tree
-) -> list[str]:
+def _guest(state: State, node: network.Node, options: Options, materials: Materials, files: tarball.Tree) -> list[str]:
     root, bundle = state.folder / f"{node.name}.qcow2", state.folder / f"{node.name}.tar"
     qemu.make_overlay(root, materials.disk)
     tarball.write(bundle, files)

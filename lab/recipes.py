@@ -47,9 +47,7 @@ def nfd(_debian: Debian) -> Path:
 
 def local_path(_debian: Debian) -> Path:
     name = "local-path-provisioner"
-    folder = gobuild.programs(
-        name, [f"github.com/rancher/{name}"], {"main.VERSION": catalog.LOCAL_PATH_VERSION}
-    )
+    folder = gobuild.programs(name, [f"github.com/rancher/{name}"], {"main.VERSION": catalog.LOCAL_PATH_VERSION})
     return _image(catalog.built_name(catalog.LOCAL_PATH), {f"usr/bin/{name}": folder / name}, Cmd=[name])
 
 

@@ -58,9 +58,7 @@ class State:
 
     def require_ready(self) -> None:
         if not self.is_ready():
-            raise LabError(
-                "the lab is still starting" if self.is_alive() else "the lab is down: nodespec lab up"
-            )
+            raise LabError("the lab is still starting" if self.is_alive() else "the lab is down: nodespec lab up")
 
     def read(self, name: str) -> Any:
         return json.loads((self.folder / f"{name}.json").read_text())

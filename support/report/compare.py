@@ -98,10 +98,7 @@ def _print_summary(comparison: Comparison) -> None:
     if same:
         moved = sum(pair.moved for pair in same)
         say()
-        say(
-            f"Unchanged: {tally(pair.scenario for pair in same)}"
-            + (f" ({moved} on another node)" if moved else "")
-        )
+        say(f"Unchanged: {tally(pair.scenario for pair in same)}" + (f" ({moved} on another node)" if moved else ""))
     if comparison.regressed:
         heading(f"{plural(len(comparison.regressions), 'regression')}.", "red")
     elif any(result.outcome == "passed" for result in comparison.old.scenarios):

@@ -41,9 +41,7 @@ _MATCHES: list[Callable[[Result, Result], bool]] = [
 def pair_up(old: Report, new: Report) -> list[Pair]:
     before = group_by(in_order(old.scenarios), identity)
     after = group_by(in_order(new.scenarios), identity)
-    return [
-        pair for key in after | before for pair in _pair_scenario(before.get(key, []), after.get(key, []))
-    ]
+    return [pair for key in after | before for pair in _pair_scenario(before.get(key, []), after.get(key, []))]
 
 
 def _pair_scenario(before: list[Result], after: list[Result]) -> list[Pair]:
@@ -57,9 +55,7 @@ def _pair_scenario(before: list[Result], after: list[Result]) -> list[Pair]:
     ]
 
 
-def _match(
-    before: list[Result], after: list[Result]
-) -> tuple[list[tuple[Result, Result]], list[Result], list[Result]]:
+def _match(before: list[Result], after: list[Result]) -> tuple[list[tuple[Result, Result]], list[Result], list[Result]]:
     """The pairs, closest matches first, and what is left over on each side."""
     olds, news = dict(enumerate(before)), dict(enumerate(after))
     matched = []

@@ -65,9 +65,7 @@ def test_a_link_reaches_a_failure_that_a_filter_hides(page: Page, show: Show) ->
 
 def test_printing_opens_what_went_wrong_and_closes_it_again(page: Page, show: Show) -> None:
     show(load(SAMPLE))
-    page.evaluate(
-        "addEventListener('beforeprint', () => window.printed = document.querySelectorAll('[open]').length)"
-    )
+    page.evaluate("addEventListener('beforeprint', () => window.printed = document.querySelectorAll('[open]').length)")
     page.pdf()
     assert page.evaluate("window.printed") == 3
     expect(page.locator("[open]")).to_have_count(0)
@@ -96,10 +94,7 @@ def test_the_picture_shows_every_cpu(page: Page, show: Show, cores: dict[int, li
     show(report(result(node="n" * 253, cpu_map=CpuMap(cores=cores, reserved=[0], holders={"app": [1]}))))
     page.get_by_role("button", name="Open all").click()
     drawn = [
-        [
-            core.count("·") + core.count("R") + core.count("A")
-            for core in numa.locator(".core").all_inner_texts()
-        ]
+        [core.count("·") + core.count("R") + core.count("A") for core in numa.locator(".core").all_inner_texts()]
         for numa in page.locator(".numa:visible").all()
     ]
     assert drawn == [[len(core) for core in numa] for numa in cores.values()]

@@ -16,9 +16,7 @@ def save(path: Path, name: str) -> Path:
 
 
 def save_oci(path: Path, annotations: dict[str, str]) -> Path:
-    tarball.write(
-        path, {"oci-layout": "{}", "index.json": json.dumps({"manifests": [{"annotations": annotations}]})}
-    )
+    tarball.write(path, {"oci-layout": "{}", "index.json": json.dumps({"manifests": [{"annotations": annotations}]})})
     return path
 
 

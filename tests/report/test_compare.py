@@ -32,23 +32,13 @@ def test_only_what_passed_can_regress(old: Outcome, new: Outcome, moved: bool) -
         pytest.param(on(("a", "passed")), on(), 1, id="missing"),
         pytest.param(on(("a", "failed")), on(), 0, id="a failure is missing"),
         pytest.param(on(), on(("a", "failed")), 0, id="a new scenario fails"),
-        pytest.param(
-            on(("a", "passed"), ("b", "failed")), on(("a", "failed"), ("b", "passed")), 1, id="swap"
-        ),
-        pytest.param(
-            on(("a", "passed"), ("b", "failed")), on(("c", "failed"), ("d", "passed")), 0, id="replaced"
-        ),
+        pytest.param(on(("a", "passed"), ("b", "failed")), on(("a", "failed"), ("b", "passed")), 1, id="swap"),
+        pytest.param(on(("a", "passed"), ("b", "failed")), on(("c", "failed"), ("d", "passed")), 0, id="replaced"),
         pytest.param(on(("a", "passed"), ("b", "passed")), on(("a", "passed")), 0, id="a node left"),
         pytest.param(on(("a", "passed")), on(("a", "passed"), ("b", "failed")), 1, id="a new node fails"),
-        pytest.param(
-            on(("a", "passed")), on(("a", "passed"), (None, "not-run")), 0, id="a new node is unfit"
-        ),
-        pytest.param(
-            on(("a", "passed"), ("b", "passed")), on(("a", "passed"), (None, "not-run")), 1, id="unfit now"
-        ),
-        pytest.param(
-            on(("a", "passed"), (None, "not-run")), on((None, "not-run")), 1, id="only the unfit is left"
-        ),
+        pytest.param(on(("a", "passed")), on(("a", "passed"), (None, "not-run")), 0, id="a new node is unfit"),
+        pytest.param(on(("a", "passed"), ("b", "passed")), on(("a", "passed"), (None, "not-run")), 1, id="unfit now"),
+        pytest.param(on(("a", "passed"), (None, "not-run")), on((None, "not-run")), 1, id="only the unfit is left"),
         pytest.param(on(("a", "failed"), ("b", "passed")), on((None, "not-run")), 1, id="none fit"),
     ],
 )
@@ -82,9 +72,7 @@ def test_a_change_on_many_nodes_is_given_once() -> None:
 def test_a_replaced_node_is_compared_with_its_successor() -> None:
     old = report(result(node="a", kubelet={"policy": "static"}), nodes=[node("a")])
     new = report(result(node="b", kubelet={"policy": "none"}), nodes=[node("b", kubelet={"policy": "none"})])
-    assert compare(old, new).differences == {
-        Difference("Kubelet settings", "policy", "static", "none"): ["a -> b"]
-    }
+    assert compare(old, new).differences == {Difference("Kubelet settings", "policy", "static", "none"): ["a -> b"]}
 
 
 def test_the_printed_comparison(capsys: pytest.CaptureFixture[str]) -> None:

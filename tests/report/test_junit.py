@@ -40,8 +40,6 @@ def test_characters_that_xml_forbids_are_spelled_out() -> None:
     assert root.findtext(".//failure") == r"<&]]>é\x00\x1b\uffff"
 
 
-@pytest.mark.parametrize(
-    "bad", [report(), report(result("not-run")), report(result(), problems=["Interrupted."])]
-)
+@pytest.mark.parametrize("bad", [report(), report(result("not-run")), report(result(), problems=["Interrupted."])])
 def test_a_run_that_fails_outside_its_scenarios_is_not_green(bad: Report) -> None:
     assert parsed(bad).get("errors") == "1"
