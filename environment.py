@@ -1,0 +1,24 @@
+"""behave's hooks."""
+
+from support.run.hooks import Hooks
+from support.run.selection import Scenario
+from support.run.world import Context
+
+__all__ = ["after_all", "after_scenario", "before_all", "before_scenario"]
+
+
+def before_all(context: Context) -> None:
+    context.hooks = getattr(context.config, "hooks_class", Hooks)(context)
+    context.hooks.before_all()
+
+
+def before_scenario(context: Context, scenario: Scenario) -> None:
+    context.hooks.before_scenario(context, scenario)
+
+
+def after_scenario(context: Context, scenario: Scenario) -> None:
+    context.hooks.after_scenario(scenario)
+
+
+def after_all(context: Context) -> None:
+    context.hooks.after_all()

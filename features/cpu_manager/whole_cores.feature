@@ -1,0 +1,55 @@
+@cpu-manager @smt-alignment @guaranteed
+Feature: Whole physical cores
+  Two threads of one core share its caches, so a pinned container can be slowed by whoever runs
+  on the other thread. With full-pcpus-only the kubelet hands out whole cores or nothing.
+
+  Background:
+    Given a node with simultaneous multithreading
+    And a kubelet with the static CPU policy
+    And the policy option "full-pcpus-only" is on
+    And any other policy option may be on
+
+  Rule: A request that would split a core is rejected
+
+    @CPU-08 @core
+    Scenario Outline: One CPU is less than a core, with strict reservation <strict>
+      Given the policy option "strict-cpu-reservation" is <strict>
+      And a guaranteed pod runs with the CPUs of one core
+      When a guaranteed pod asks for 1 CPU
+      Then the kubelet rejects the pod with "SMTAlignmentError"
+
+      @smoke
+      Examples:
+        | case | strict |
+        | 1    | off    |
+
+      @strict-cpu-reservation
+      Examples:
+        | case | strict |
+        | 2    | on     |
+
+    @CPU-27 @disruptive @reserved-cpus
+    Scenario: Free threads of different cores do not add up to a core
+      Given the kubelet reserves one thread of each of two cores
+      When a guaranteed pod asks for the CPUs of one core more than are free
+      Then the kubelet rejects the pod with "SMTAlignmentError"
+      When a guaranteed pod runs with the CPUs of one core
+      Then the container has whole cores
+
+  Rule: A request for whole cores gets whole cores
+
+    @CPU-09 @core @exclusive-cpus
+    Scenario Outline: All the threads of one core, with strict reservation <strict>
+      Given the policy option "strict-cpu-reservation" is <strict>
+      When a guaranteed pod runs with the CPUs of one core
+      Then the container has what it asked for to itself
+      And the container has whole cores
+
+      Examples:
+        | case | strict |
+        | 1    | off    |
+
+      @strict-cpu-reservation
+      Examples:
+        | case | strict |
+        | 2    | on     |

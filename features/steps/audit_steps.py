@@ -1,0 +1,55 @@
+"""The pinned pods that are already running."""
+
+from hamcrest.core.matcher import Matcher
+
+from support.cpu.allocation import Occupancy
+from support.cpu.drawing import cpu_map
+from support.deadlines import Wait, eventually
+from support.matchers import audit
+from support.node.kubelet_settings import QUOTA_GATE, WHOLE_CORES
+from support.planning.needs import EVERY_NODE, Condition
+from support.run.world import World
+from support.vocabulary import Context, precondition, then
+from support.workloads.hardware import OtherPeoplesPinnedPods
+
+precondition("the nodes on which pinned pods already run", [EVERY_NODE, OtherPeoplesPinnedPods()])
+precondition(
+    "their kubelets already exempt pinned pods from CPU quotas",
+    [Condition(f"does not have {QUOTA_GATE} on", lambda offer: offer.settings.exempts_pinned_from_quota)],
+)
+precondition(
+    "their kubelets already hand out only whole cores",
+    [Condition(f"does not have {WHOLE_CORES} on", lambda offer: WHOLE_CORES in offer.settings.options)],
+)
+
+
+def assert_of_pinned(world: World, matcher: Matcher[list[Occupancy]]) -> None:
+    """A pod that has only just started gets one reconcile period for its neighbours to make way."""
+
+    def read() -> list[Occupancy]:
+        nodes = [site.occupancy() for site in world.sites]
+        world.cpu_map = cpu_map(nodes[0])
+        return nodes
+
+    with world.cluster.timing(Wait.RECONCILE):
+        eventually(read, matcher, max(site.reconcile_deadline for site in world.sites))
+
+
+@then("no pinned CPU is shared, reserved or offline")
+def pinned_cpus_are_exclusive(context: Context) -> None:
+    assert_of_pinned(context.world, audit.have_their_cpus_to_themselves())
+
+
+@then("the kernel agrees with the kubelet's record of pinned CPUs")
+def record_is_true(context: Context) -> None:
+    assert_of_pinned(context.world, audit.agree_with_the_record())
+
+
+@then("no pinned container has a CPU quota, nor has its pod")
+def pinned_have_no_quota(context: Context) -> None:
+    assert_of_pinned(context.world, audit.have_no_quota())
+
+
+@then("no pinned container splits a core")
+def pinned_have_whole_cores(context: Context) -> None:
+    assert_of_pinned(context.world, audit.have_whole_cores())

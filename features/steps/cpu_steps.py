@@ -1,0 +1,133 @@
+"""Which CPUs and memory a container has."""
+
+from hamcrest import assert_that, has_length
+
+import support.workloads.phrases  # noqa: F401
+from support.cluster.pods import has_ended
+from support.cpu.amounts import Amount
+from support.cpu.cpulist import named
+from support.matchers import cpus
+from support.node.files import memory_nodes_of
+from support.vocabulary import Context, then
+from support.workloads.containers import Container, Workloads
+from support.workloads.request import UntouchedCores
+
+
+def assert_exclusive(workloads: Workloads, container: Container, count: int) -> None:
+    assert_that(workloads.allocation(container), cpus.is_pinned_to(count))
+    workloads.check_once_reconciled(container, cpus.has_no_company())
+
+
+@then("{who:Who} has {amount:Amount} to itself")
+def has_amount(context: Context, who: str, amount: Amount) -> None:
+    workloads = Workloads.of(context)
+    for container in workloads.containers(who):
+        assert_exclusive(workloads, container, amount.on(workloads.room).whole_cpus)
+
+
+@then("{who:Who} has what it asked for to itself")
+def has_what_it_asked_for(context: Context, who: str) -> None:
+    workloads = Workloads.of(context)
+    for container in workloads.containers(who):
+        assert_exclusive(workloads, container, workloads.asked_for(container))
+
+
+@then("the pod is either rejected or has what it asked for to itself")
+def is_rejected_or_exclusive(context: Context) -> None:
+    if has_ended(Workloads.of(context).all[-1].pod):
+        context.world.note("The kubelet rejected the pod.")
+    else:
+        has_what_it_asked_for(context, "the container")
+
+
+@then("{who:Who} has whole cores", needs=[UntouchedCores()])
+def has_whole_cores(context: Context, who: str) -> None:
+    Workloads.of(context).check(who, cpus.is_whole_cores())
+
+
+@then("{who:Who} has whole cores, apart from any CPU left over", needs=[UntouchedCores()])
+def has_tight_cores(context: Context, who: str) -> None:
+    workloads = Workloads.of(context)
+    topology = workloads.room.topology
+    if topology.threads == 1:
+        context.world.note("This node has no simultaneous multithreading, so whole cores prove little here.")
+    for container in workloads.containers(who):
+        count = workloads.asked_for(container)
+        left_over = any(count % len(core.cpus) for core in topology.cores)
+        assert_that(workloads.allocation(container), cpus.is_whole_cores(spare=int(left_over)))
+
+
+@then("{who:Who} has no two CPUs on one core")
+def is_spread_over_cores(context: Context, who: str) -> None:
+    Workloads.of(context).check(who, cpus.is_one_thread_of_each_core())
+
+
+@then("{who:Who} may run on every CPU that is not pinned, the reserved ones included")
+def shares_all(context: Context, who: str) -> None:
+    workloads = Workloads.of(context)
+    for container in workloads.containers(who):
+        workloads.check_once_reconciled(container, cpus.is_the_shared_pool(with_reserved=True))
+
+
+@then("{who:Who} may run on every CPU that is neither pinned nor reserved")
+def shares_unreserved(context: Context, who: str) -> None:
+    workloads = Workloads.of(context)
+    for container in workloads.containers(who):
+        workloads.check_once_reconciled(container, cpus.is_the_shared_pool(with_reserved=False))
+
+
+@then("{who:Who} has the same CPUs as before")
+def has_same_cpus(context: Context, who: str) -> None:
+    workloads = Workloads.of(context)
+    for container in workloads.containers(who):
+        before = workloads.allocation(container, workloads.earlier)
+        assert_that(workloads.allocation(container), cpus.is_on(before.cpus, "as before"))
+
+
+@then("the init container had as many CPUs as it asked for")
+def init_was_pinned(context: Context) -> None:
+    workloads = Workloads.of(context)
+    init, had = workloads.init_cpus()
+    assert_that(had, has_length(workloads.asked_for(init)), f"container {init.name} had {named(had)}")
+
+
+@then("{who:Who} has the CPUs that the init container had")
+def reuses_init_cpus(context: Context, who: str) -> None:
+    workloads = Workloads.of(context)
+    workloads.check(who, cpus.is_on(workloads.init_cpus()[1], "which the init container had"))
+
+
+@then("{who:Who} has as many CPUs from each NUMA node")
+def is_spread_evenly(context: Context, who: str) -> None:
+    Workloads.of(context).check(who, cpus.is_spread_evenly())
+
+
+@then("{who:Who} fills one NUMA node before it takes from another")
+def fills_a_numa_node(context: Context, who: str) -> None:
+    Workloads.of(context).check(who, cpus.fills_a_numa_node())
+
+
+@then("{who:Who} has CPUs of {count:d} NUMA node")
+@then("{who:Who} has CPUs of {count:d} NUMA nodes")
+def spans_numa_nodes(context: Context, who: str, count: int) -> None:
+    Workloads.of(context).check(who, cpus.spans_numa_nodes(count))
+
+
+@then("all the containers are on the same NUMA node")
+def share_a_numa_node(context: Context) -> None:
+    workloads = Workloads.of(context)
+    (first,) = workloads.containers("the first container")
+    workloads.check("each container", cpus.is_beside(workloads.allocation(first)))
+
+
+@then("{who:Who} may use only the memory next to its CPUs")
+def has_local_memory(context: Context, who: str) -> None:
+    workloads = Workloads.of(context)
+    for allocation in map(workloads.allocation, workloads.containers(who)):
+        assert_that(allocation, cpus.has_memory_of(cpus.numa_nodes_of(allocation)))
+
+
+@then("{who:Who} may use the memory of every NUMA node")
+def has_all_memory(context: Context, who: str) -> None:
+    workloads = Workloads.of(context)
+    workloads.check(who, cpus.has_memory_of(memory_nodes_of(workloads.site.inspector.machine)))

@@ -1,0 +1,34 @@
+"""The node and its kubelet. The planner has met each of these before the first step runs."""
+
+import support.workloads.phrases  # noqa: F401
+from support.node.kubelet_settings import QUOTA_GATE
+from support.node.kubelet_wish import KubeletWish
+from support.planning.needs import Kubelet
+from support.vocabulary import precondition
+from support.workloads import hardware
+
+precondition("a node with simultaneous multithreading", [hardware.SMT])
+precondition("a node with several NUMA nodes", [hardware.SEVERAL_NUMA_NODES])
+precondition("each NUMA node has more cores than there are NUMA nodes", [hardware.ROOM_TO_SPREAD])
+precondition("one NUMA node is entirely free", [hardware.A_FREE_NUMA_NODE])
+
+precondition("a kubelet with the {policy:CpuPolicy} CPU policy", lambda policy: [Kubelet(KubeletWish(policy=policy))])
+precondition(
+    'the policy option "{option:Option}" is {on:Switch}',
+    lambda option, on: [Kubelet(KubeletWish(options={option: on}))],
+)
+precondition("any other policy option may be on", [Kubelet(KubeletWish(any_other_option=True))])
+precondition("CPUs are reserved by {way:Way}", lambda way: [Kubelet(KubeletWish(reservation=way))])
+precondition("the kubelet reserves {which:Reserved}", lambda which: [hardware.Reservation(which)])
+precondition("the kubelet enforces CPU limits", [Kubelet(KubeletWish(quotas=True))])
+precondition(f'the feature gate "{QUOTA_GATE}" is {{on:Switch}}', lambda on: [Kubelet(KubeletWish(quota_gate=on))])
+precondition("the CPU quota period is {ms:d} ms", lambda ms: [Kubelet(KubeletWish(quota_period=ms * 1000))])
+precondition(
+    'the topology manager policy is "{policy:TopologyPolicy}"',
+    lambda policy: [Kubelet(KubeletWish(topology_policy=policy))],
+)
+precondition(
+    'the topology manager scope is "{scope:TopologyScope}"',
+    lambda scope: [Kubelet(KubeletWish(topology_scope=scope))],
+)
+precondition("the static memory manager", [Kubelet(KubeletWish(memory_policy="Static"))])

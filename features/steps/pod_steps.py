@@ -1,0 +1,88 @@
+"""Pods that ask for CPUs, and what is done to them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from hamcrest import assert_that
+
+import support.workloads.phrases  # noqa: F401
+from support.cpu.amounts import Amount
+from support.matchers.pods import is_undisturbed_since, was_rejected
+from support.planning.needs import KubeletRestart
+from support.vocabulary import Context, step, then, when
+from support.workloads import disturbances
+from support.workloads.containers import Workloads
+from support.workloads.request import ContainerRequest, PodRequest
+
+
+def pod_step(phrase: str) -> Callable[[Callable[..., PodRequest]], None]:
+    """The pod that the phrase describes is both what the step needs room for and what it makes."""
+
+    def register(request: Callable[..., PodRequest]) -> None:
+        @step(phrase, needs=lambda **words: [request(**words)])
+        def submit(context: Context, **words: Any) -> None:
+            Workloads.of(context).submit(request(**words))
+
+    return register
+
+
+@pod_step("a best-effort pod runs")
+def best_effort_pod() -> PodRequest:
+    return PodRequest.of("best-effort", None)
+
+
+@pod_step("a {qos:Qos} pod runs with {amount:Amount}")
+def pod(qos: str, amount: Amount) -> PodRequest:
+    return PodRequest.of(qos, amount)
+
+
+@pod_step("a {qos:Qos} pod asks for {amount:Amount}")
+def pod_that_may_be_rejected(qos: str, amount: Amount) -> PodRequest:
+    return PodRequest.of(qos, amount, must_run=False)
+
+
+@pod_step("a {qos:Qos} pod runs one container with {first:Amount} and one with {second:Amount}")
+def pod_of_two(qos: str, first: Amount, second: Amount) -> PodRequest:
+    return PodRequest.of(qos, first, second)
+
+
+@pod_step("a guaranteed pod runs with {amount:Amount} after an init container with {init:Amount}")
+def pod_with_init(amount: Amount, init: Amount) -> PodRequest:
+    return PodRequest("guaranteed", (ContainerRequest("init", init, "init"), ContainerRequest("app", amount)))
+
+
+@pod_step("a guaranteed pod runs an init container, a sidecar and a container, each with {amount:Amount}")
+def pod_with_sidecar(amount: Amount) -> PodRequest:
+    early = (ContainerRequest("init", amount, "init"), ContainerRequest("sidecar", amount, "sidecar"))
+    return PodRequest("guaranteed", (*early, ContainerRequest("app", amount)))
+
+
+@when("the {qos:Qos} pod is deleted")
+def delete_pod(context: Context, qos: str) -> None:
+    Workloads.of(context).delete(qos)
+
+
+@when("the kubelet restarts", needs=[KubeletRestart()])
+def restart_kubelet(context: Context) -> None:
+    disturbances.restart_kubelet(Workloads.of(context))
+
+
+@when("the container's process exits and the kubelet starts it again")
+def end_process(context: Context) -> None:
+    disturbances.end_process(Workloads.of(context))
+
+
+@when("each container takes all the CPU time that it can get")
+def load(context: Context) -> None:
+    disturbances.load(Workloads.of(context))
+
+
+@then('the kubelet rejects the pod with "{reason:w}"')
+def is_rejected(context: Context, reason: str) -> None:
+    assert_that(Workloads.of(context).all.pop().pod, was_rejected(reason))
+
+
+@then("the pod still runs in the same container")
+def is_undisturbed(context: Context) -> None:
+    before = Workloads.of(context).all[-1].pod
+    assert_that(context.world.cluster.refresh(before), is_undisturbed_since(before))

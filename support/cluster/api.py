@@ -1,0 +1,242 @@
+"""Requests to the API server: deadlines, pages, watches, and riding out an outage."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, suppress
+from typing import Any
+
+import urllib3
+
+from support.cluster.connection import Connection
+from support.cluster.kinds import NODE, POD, Kind, Object, kind_of, name_of, path_of
+from support.deadlines import Wait, attempts
+from support.errors import BadInput, SuiteError
+from support.stopwatch import Stopwatch
+
+TRANSPORT_ERRORS = (urllib3.exceptions.HTTPError, OSError)
+PASSING_STATUSES = {401, 429, 500, 502, 503, 504}  # 401: a token that is about to be renewed.
+PAGE = 500
+WATCH_SECONDS = 30
+
+
+class ApiError(SuiteError):
+    """The API server refused a request. Status 0 means that it gave no answer."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Cluster:
+    def __init__(self, connection: Connection, timeout_scale: float = 1) -> None:
+        self.connection = connection
+        self.stopwatch = Stopwatch()
+        self._scale = timeout_scale
+        self.version = self._greet()
+
+    def seconds(self, wait: Wait) -> float:
+        return wait.seconds * self._scale
+
+    def timing(self, wait: Wait) -> AbstractContextManager[None]:
+        return self.stopwatch.timing(wait.activity)
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        *,
+        query: dict[str, Any] | None = None,
+        patience: float | None = None,
+        timeout: float | None = None,
+    ) -> bytes:
+        """Repeats a request while the server is away or busy, for `patience` seconds."""
+        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        timeout = timeout or self.seconds(Wait.REQUEST)
+        with self.timing(Wait.REQUEST):
+            for _ in attempts(self.seconds(Wait.API_OUTAGE) if patience is None else patience, pause=1):
+                try:
+                    response = self.connection.send(method, path, query or {}, body, content_type, timeout)
+                    content = response.read()
+                except TRANSPORT_ERRORS as error:
+                    failure = ApiError(0, f"no answer from {self.connection.server}: {_cause(error)}")
+                    continue
+                if response.status < 300:
+                    return content
+                failure = ApiError(response.status, _refusal(method, path, response.status, content))
+                if response.status not in PASSING_STATUSES:
+                    break
+        raise failure
+
+    def call(self, method: str, path: str, body: Any = None, **options: Any) -> Object:
+        answer: Object = json.loads(self.request(method, path, body, **options))
+        return answer
+
+    def get(self, kind: Kind, name: str, namespace: str | None = None) -> Object | None:
+        try:
+            return self.call("GET", kind.path(namespace, name))
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            return None
+
+    def refresh(self, obj: Object) -> Object:
+        return self.call("GET", path_of(obj))
+
+    def each(
+        self, kind: Kind, namespace: str | None = None, labels: str | None = None, fields: str | None = None
+    ) -> Iterator[Object]:
+        """Every matching object, a page at a time. A kind that the cluster lacks has none."""
+        try:
+            for page in self._pages(kind, namespace, {"labelSelector": labels, "fieldSelector": fields}):
+                yield from page["items"]
+        except ApiError as error:
+            if error.status != 404:
+                raise
+
+    def serves(self, kind: Kind) -> bool:
+        try:
+            resources = self.call("GET", kind.path().rpartition("/")[0])["resources"]
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            return False
+        return any(resource["name"] == kind.plural for resource in resources)
+
+    def create(self, manifest: Object, dry_run: bool = False) -> Object:
+        path = kind_of(manifest).path(manifest["metadata"].get("namespace"))
+        return self.call("POST", path, manifest, query={"dryRun": "All" if dry_run else None})
+
+    def patch(self, obj: Object, changes: Object, subresource: str = "") -> Object:
+        return self.call("PATCH", f"{path_of(obj)}/{subresource}".rstrip("/"), changes)
+
+    def update(self, obj: Object, change: Callable[[Object], Object]) -> Object:
+        """Patches an object by what it holds now, and starts over if someone else got there first."""
+        for last in attempts(self.seconds(Wait.REQUEST), pause=0.1):
+            current = self.refresh(obj)
+            changes = change(current)
+            changes.setdefault("metadata", {})["resourceVersion"] = current["metadata"]["resourceVersion"]
+            try:
+                return self.patch(current, changes)
+            except ApiError as error:
+                if error.status != 409 or last:
+                    raise
+        raise SuiteError("unreachable")
+
+    def delete(self, obj: Object, **options: Any) -> None:
+        """Deletes this very object, never a successor of the same name, and does not wait."""
+        body = {
+            "preconditions": {"uid": obj["metadata"]["uid"]},
+            "propagationPolicy": "Background",
+            **options,
+        }
+        try:
+            self.request("DELETE", path_of(obj), body)
+        except ApiError as error:
+            if error.status not in (404, 409):
+                raise
+
+    def watch(
+        self,
+        kind: Kind,
+        done: Callable[[list[Object]], bool],
+        wait: Wait,
+        namespace: str | None = None,
+        labels: str | None = None,
+        fields: str | None = None,
+    ) -> list[Object]:
+        """The matching objects as soon as `done` accepts them, or as they stand when the time is up.
+
+        The caller asserts on what comes back. A dropped watch starts over with a fresh list, and so does
+        the deadline: what is returned as a failure has just been read from a server that answers.
+        """
+        end = time.monotonic() + self.seconds(wait)
+        query = {"labelSelector": labels, "fieldSelector": fields}
+        with self.timing(wait):
+            while True:
+                pages = list(self._pages(kind, namespace, query))
+                known = {item["metadata"]["uid"]: item for page in pages for item in page["items"]}
+                left = end - time.monotonic()
+                if done(list(known.values())) or left <= 0:
+                    return list(known.values())
+                since = {**query, "resourceVersion": pages[-1]["metadata"]["resourceVersion"]}
+                for change, obj in self.changes(kind, namespace, since, min(left, WATCH_SECONDS)):
+                    known[obj["metadata"]["uid"]] = obj
+                    if change == "DELETED":
+                        del known[obj["metadata"]["uid"]]
+                    if done(list(known.values())):
+                        return list(known.values())
+                time.sleep(0.2)
+
+    def until(self, obj: Object, done: Callable[[Object], bool], wait: Wait) -> Object:
+        """The object as soon as `done` accepts it, or as it stands when the time is up."""
+        found = self._watch_one(obj, lambda found: all(map(done, found)), wait)
+        if not found:
+            raise SuiteError(f"{obj['kind']} {name_of(obj)} was deleted by someone else")
+        return found[0]
+
+    def until_gone(self, obj: Object) -> None:
+        def gone(found: list[Object]) -> bool:
+            return all(other["metadata"]["uid"] != obj["metadata"]["uid"] for other in found)
+
+        if not gone(self._watch_one(obj, gone, Wait.DELETION)):
+            raise SuiteError(f"{obj['kind']} {name_of(obj)} was deleted but does not go away")
+
+    def changes(
+        self, kind: Kind, namespace: str | None, query: dict[str, Any], seconds: float
+    ) -> Iterator[tuple[str, Object]]:
+        """The events of one watch, which ends without complaint when it is dropped or has expired."""
+        query = {**query, "watch": "true", "timeoutSeconds": max(1, round(seconds))}
+        with suppress(*TRANSPORT_ERRORS, json.JSONDecodeError):
+            response = self.connection.send("GET", kind.path(namespace), query, None, "", seconds + 5)
+            try:
+                for line in response if response.status == 200 else ():
+                    event = json.loads(line)
+                    if event["type"] == "ERROR":
+                        return
+                    yield event["type"], event["object"]
+            finally:
+                response.close()
+
+    def logs(self, pod: Object, container: str | None = None, lines: int = 200) -> str:
+        path = POD.path(pod["metadata"]["namespace"], name_of(pod)) + "/log"
+        content = self.request("GET", path, query={"container": container, "tailLines": lines}, patience=0)
+        return content.decode(errors="replace")
+
+    def kubelet_config(self, node: str, patience: float | None = None) -> Object:
+        answer = self.call("GET", NODE.path(name=node) + "/proxy/configz", patience=patience)
+        config: Object = answer["kubeletconfig"]
+        return config
+
+    def _watch_one(self, obj: Object, done: Callable[[list[Object]], bool], wait: Wait) -> list[Object]:
+        namespace = obj["metadata"].get("namespace")
+        return self.watch(kind_of(obj), done, wait, namespace, fields=f"metadata.name={name_of(obj)}")
+
+    def _pages(self, kind: Kind, namespace: str | None, query: dict[str, Any]) -> Iterator[Object]:
+        token = None
+        while True:
+            page = self.call("GET", kind.path(namespace), query={**query, "limit": PAGE, "continue": token})
+            page["items"] = [{**item, "apiVersion": kind.api_version, "kind": kind.name} for item in page["items"]]
+            yield page
+            if not (token := page["metadata"].get("continue")):
+                return
+
+    def _greet(self) -> str:
+        try:
+            return str(self.call("GET", "/version", patience=0, timeout=self.seconds(Wait.CONTACT))["gitVersion"])
+        except ApiError as error:
+            raise BadInput(f"cannot use context {self.connection.context}: {error}") from None
+        except (ValueError, KeyError, TypeError):
+            raise BadInput(f"{self.connection.server} is not a Kubernetes API server") from None
+
+
+def _cause(error: BaseException) -> str:
+    return _cause(error.__cause__) if error.__cause__ else str(error)
+
+
+def _refusal(method: str, path: str, status: int, content: bytes) -> str:
+    try:
+        return f"{json.loads(content)['message']} (HTTP {status})"
+    except (ValueError, KeyError, TypeError):
+        return f"{method} {path}: HTTP {status} {content[:200].decode(errors='replace').strip()}"

@@ -1,0 +1,104 @@
+"""Leases that say a run is alive, and keep two runs off one node."""
+
+import hashlib
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from support.cluster.api import ApiError, Cluster
+from support.cluster.kinds import LEASE, Object, annotations_of, name_of
+from support.errors import BadInput, NotRun, SuiteError
+
+RUN_LABEL = "nodespec.test/run"
+SUBJECT = "nodespec.test/subject"
+NAMESPACE = "default"  # The one namespace that every run of every user can agree on.
+DURATION = 60
+RENEWAL = 10
+
+
+def expiry(lease: Object) -> datetime:
+    spec = lease["spec"]
+    return datetime.fromisoformat(spec["renewTime"]) + timedelta(seconds=spec["leaseDurationSeconds"])
+
+
+def holder(lease: Object) -> str:
+    return str(lease["spec"]["holderIdentity"])
+
+
+def is_current(lease: Object) -> bool:
+    return expiry(lease) > datetime.now(UTC)
+
+
+def _lease_name(subject: str) -> str:
+    return "nodespec-" + hashlib.sha256(subject.encode()).hexdigest()[:16]
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+class Leases:
+    def __init__(self, cluster: Cluster, run_id: str) -> None:
+        self._cluster = cluster
+        self._run_id = run_id
+        self._held: dict[str, Object] = {}
+        self._lost: str | None = None
+        self._stop = threading.Event()
+        self._renewer = threading.Thread(target=self._renew, daemon=True)
+
+    def other_holder(self, subject: str) -> str | None:
+        lease = self._cluster.get(LEASE, _lease_name(subject), NAMESPACE)
+        return holder(lease) if lease and is_current(lease) and holder(lease) != self._run_id else None
+
+    def acquire(self, subject: str) -> None:
+        """Raises NotRun while another run holds it."""
+        if subject in self._held:
+            return
+        metadata = {
+            "namespace": NAMESPACE,
+            "labels": {RUN_LABEL: self._run_id},
+            "annotations": {SUBJECT: subject},
+        }
+        spec = {"holderIdentity": self._run_id, "leaseDurationSeconds": DURATION, "renewTime": _now()}
+        manifest = LEASE.manifest(_lease_name(subject), metadata=metadata, spec=spec)
+        existing = self._cluster.get(LEASE, name_of(manifest), NAMESPACE)
+        if existing and holder(existing) != self._run_id and is_current(existing):
+            raise NotRun(f"is in use by run {holder(existing)}")
+        try:
+            if existing:
+                manifest["metadata"]["resourceVersion"] = existing["metadata"]["resourceVersion"]
+            lease = self._cluster.patch(existing, manifest) if existing else self._cluster.create(manifest)
+        except ApiError as error:
+            if error.status not in (404, 409):
+                raise
+            self.acquire(subject)  # Somebody was quicker: see who.
+            return
+        self._held[subject] = lease
+        if not self._renewer.ident:
+            self._renewer.start()
+
+    def require_intact(self) -> None:
+        if self._lost:
+            raise BadInput(f"this run lost its lease on {self._lost}: it was out of touch for over {DURATION} s")
+
+    def release(self) -> None:
+        self._stop.set()
+        while self._held:
+            lease = self._held.popitem()[1]
+            current = self._cluster.get(LEASE, name_of(lease), NAMESPACE)
+            if current and holder(current) == self._run_id:
+                self._cluster.delete(current)
+
+    def _renew(self) -> None:
+        while not self._stop.wait(RENEWAL):
+            for lease in list(self._held.values()):
+                with suppress(SuiteError):  # The next round tries again, and a lease outlasts several.
+                    self._renew_one(lease)
+
+    def _renew_one(self, lease: Object) -> None:
+        current = self._cluster.get(LEASE, name_of(lease), NAMESPACE)
+        if current and holder(current) == self._run_id:
+            version = {"resourceVersion": current["metadata"]["resourceVersion"]}
+            self._cluster.patch(current, {"metadata": version, "spec": {"renewTime": _now()}})
+        else:
+            self._lost = annotations_of(lease)[SUBJECT]

@@ -1,0 +1,151 @@
+"""The run's pods: their manifests, and what became of them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from support.cluster.api import ApiError, Cluster
+from support.cluster.kinds import EVENT, POD, Object, name_of
+from support.cluster.workspace import Workspace
+from support.deadlines import Wait
+from support.errors import BadInput, NotRun, SuiteError
+from support.quantities import quantity
+
+ROLE_LABEL = "nodespec.test/role"  # workload: a scenario's. tool or inspector: the run's.
+IDLE = ["sh", "-c", "trap exit TERM; sleep 2147483647 & wait"]
+UNPRIVILEGED = {
+    "runAsNonRoot": True,
+    "runAsUser": 65534,
+    "allowPrivilegeEscalation": False,
+    "capabilities": {"drop": ["ALL"]},
+}
+# Said aloud, so that a LimitRange does not fill in requests and have a tool pinned.
+NO_REQUESTS = {"requests": {"cpu": "0", "memory": "0"}}
+_PULL_FAILURES = {"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}
+_START_FAILURES = {"CreateContainerConfigError", "RunContainerError", "CrashLoopBackOff"}
+
+
+def container(name: str, image: str, command: list[str] = IDLE, **fields: Any) -> Object:
+    basics = {"name": name, "image": image, "imagePullPolicy": "IfNotPresent", "command": command}
+    return basics | {"securityContext": UNPRIVILEGED} | fields
+
+
+def pod_manifest(workspace: Workspace, stem: str, containers: list[Object], role: str, **spec: Any) -> Object:
+    settings = workspace.settings
+    tolerations = [each.model_dump(by_alias=True, exclude_defaults=True) for each in settings.tolerations]
+    defaults = {
+        "containers": containers,
+        "restartPolicy": "Never",
+        "priorityClassName": workspace.priority_class,
+        "terminationGracePeriodSeconds": 5,
+        "automountServiceAccountToken": "serviceAccountName" in spec,
+        "enableServiceLinks": False,
+        "imagePullSecrets": workspace.pull_secrets,
+        "tolerations": tolerations + spec.pop("tolerations", []) if role == "workload" else [{"operator": "Exists"}],
+    }
+    metadata = {"labels": settings.pod_labels | {ROLE_LABEL: role}}
+    return POD.manifest(workspace.name(stem), metadata=metadata, spec=defaults | spec)
+
+
+def require_admission(workspace: Workspace, manifest: Object) -> None:
+    """Raises NotRun if a policy would refuse the pod, or would change a workload's resources."""
+    try:
+        admitted = workspace.create(manifest, dry_run=True)
+    except ApiError as error:
+        if error.status not in (400, 403) or "cannot create resource" in str(error):
+            raise
+        reason = str(error).replace(name_of(manifest), "...")
+        raise NotRun(f"admission refuses the run's pod: {reason}. Name another `namespace`") from None
+    if manifest["metadata"]["labels"][ROLE_LABEL] == "workload" and _resources(admitted) != _resources(manifest):
+        raise NotRun("admission (a LimitRange or a webhook) would change the pod's resources. Name another `namespace`")
+
+
+def _resources(pod: Object) -> list[dict[tuple[str, str], Any]]:
+    return [
+        {
+            (side, resource): quantity(amount)
+            for side in ("requests", "limits")
+            for resource, amount in each.get("resources", {}).get(side, {}).items()
+            if resource in ("cpu", "memory")
+        }
+        for each in containers_of(pod)
+    ]
+
+
+def containers_of(pod: Object) -> list[Object]:
+    return [*pod["spec"].get("initContainers", []), *pod["spec"]["containers"]]
+
+
+def statuses_of(pod: Object) -> dict[str, Object]:
+    status = pod.get("status", {})
+    found = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+    return {each["name"]: each for each in found}
+
+
+def has_ended(pod: Object) -> bool:
+    return pod["status"].get("phase") in ("Succeeded", "Failed")
+
+
+def is_running(pod: Object) -> bool:
+    statuses = pod["status"].get("containerStatuses", [])
+    return pod["status"].get("phase") == "Running" and all("running" in each["state"] for each in statuses)
+
+
+def _waiting(pod: Object, reasons: set[str]) -> list[Object]:
+    statuses = statuses_of(pod).values()
+    return [each for each in statuses if each["state"].get("waiting", {}).get("reason") in reasons]
+
+
+def await_pod(workspace: Workspace, pod: Object, done: Callable[[Object], bool] = is_running) -> Object:
+    """The pod once `done` accepts it, once it cannot get there any more, or when the time is up."""
+
+    def settled(now: Object) -> bool:
+        return done(now) or has_ended(now) or bool(_waiting(now, _PULL_FAILURES | _START_FAILURES))
+
+    pod = workspace.cluster.until(pod, settled, Wait.POD_START)
+    images = {each["name"]: each["image"] for each in containers_of(pod)}
+    for status in _waiting(pod, _PULL_FAILURES):
+        raise BadInput(
+            f"node {pod['spec']['nodeName']} cannot pull {images[status['name']]}: "
+            f"{status['state']['waiting'].get('message')}. "
+            "Check the settings `image`, `nfd_image`, `registry` and `pull_secret`"
+        )
+    for name, status in statuses_of(pod).items():
+        if status.get("imageID"):
+            workspace.images[images[name]] = status["imageID"].rpartition("@")[2]
+    return pod
+
+
+def await_tool(workspace: Workspace, pod: Object, done: Callable[[Object], bool] = is_running) -> Object:
+    """For a pod that the suite needs but does not judge."""
+    pod = await_pod(workspace, pod, done)
+    if not done(pod):
+        raise SuiteError(f"{describe(pod)}\n{last_words(workspace.cluster, pod)}".strip())
+    return pod
+
+
+def describe(pod: Object) -> str:
+    status = pod["status"]
+    details = [_why(status), *(_why(each) for each in status.get("conditions", []) if each.get("message"))]
+    for name, each in statuses_of(pod).items():
+        for state, detail in each["state"].items():
+            code = f" with exit code {detail['exitCode']}" if "exitCode" in detail else ""
+            details.append(f"container {name} is {state}{code} {_why(detail)}".strip())
+    where = f" on {pod['spec']['nodeName']}" if pod["spec"].get("nodeName") else ""
+    return "; ".join(filter(None, [f"pod {name_of(pod)}{where} is {status.get('phase')}", *details]))
+
+
+def _why(holder: Object) -> str:
+    return ": ".join(filter(None, (holder.get("reason"), holder.get("message", "").strip())))
+
+
+def events_of(cluster: Cluster, obj: Object) -> list[str]:
+    fields = f"involvedObject.uid={obj['metadata']['uid']}"
+    return [_why(event) for event in cluster.each(EVENT, obj["metadata"].get("namespace"), fields=fields)]
+
+
+def last_words(cluster: Cluster, pod: Object) -> str:
+    """The end of a pod's log or, if it never got as far as having one, of its events."""
+    try:
+        return cluster.logs(pod, pod["spec"]["containers"][0]["name"], lines=5)
+    except ApiError:
+        return "\n".join(events_of(cluster, pod)[-3:])

@@ -1,0 +1,75 @@
+"""One long exec into a pod, which then runs many commands. Opening an exec costs seconds on a slow node."""
+
+import re
+import secrets
+import shlex
+import time
+from typing import TYPE_CHECKING
+
+from support.cluster.api import ApiError, Cluster
+from support.cluster.kinds import Object, name_of, path_of
+from support.deadlines import Wait, attempts
+from support.errors import SuiteError
+
+if TYPE_CHECKING:
+    from kubernetes.stream.ws_client import WSClient
+
+
+class ShellLost(SuiteError):
+    """The connection broke, as it does when the kubelet or the API server restarts."""
+
+
+class Shell:
+    def __init__(self, cluster: Cluster, pod: Object) -> None:
+        self._cluster = cluster
+        self._pod = pod
+        self._stream: WSClient | None = None
+
+    def run(self, *command: str, patience: float | None = None) -> str:
+        """The command's output. It is run again after a broken connection, so it must bear repeating."""
+        patience = self._cluster.seconds(Wait.API_OUTAGE) if patience is None else patience
+        with self._cluster.timing(Wait.EXEC):
+            for last in attempts(patience):
+                try:
+                    return self.run_once(*command)
+                except ShellLost:
+                    if last:
+                        raise
+        raise SuiteError("unreachable")
+
+    def run_once(self, *command: str) -> str:
+        from websocket import WebSocketException
+
+        try:
+            output, status = self._converse(command)
+        except BaseException as error:
+            self.close()
+            if getattr(error, "status_code", None) == 403:
+                raise ApiError(403, f"not permitted to exec into pod {name_of(self._pod)}") from None
+            if isinstance(error, WebSocketException | OSError):
+                reason = str(error).partition(" -+-+- ")[0]
+                raise ShellLost(f"cannot exec into pod {name_of(self._pod)}: {reason}") from None
+            raise
+        if status:
+            raise SuiteError(f"a command in pod {name_of(self._pod)} exited with {status}: {output[-500:]}")
+        return output
+
+    def close(self) -> None:
+        if self._stream:
+            self._stream.sock.shutdown()
+            self._stream = None
+
+    def _converse(self, command: tuple[str, ...]) -> tuple[str, int]:
+        seconds = self._cluster.seconds(Wait.EXEC)
+        if not self._stream:
+            query = {"command": "sh", "stdin": "true", "stdout": "true", "stderr": "true"}
+            self._stream = self._cluster.connection.stream(f"{path_of(self._pod)}/exec", query, seconds)
+        mark = secrets.token_hex(8)
+        self._stream.write_stdin(f"{shlex.join(command)} </dev/null 2>&1; echo {mark} $?\n".encode())
+        received = b""
+        end = time.monotonic() + seconds
+        while not (status := re.search(rf"{mark} (\d+)\n$".encode(), received[-32:])):
+            if not self._stream.is_open() or time.monotonic() > end:
+                raise ConnectionError("the connection closed or went silent")
+            received += self._stream.read_stdout(timeout=1) or b""
+        return received[: -len(status[0])].decode(errors="replace"), int(status[1])

@@ -1,0 +1,82 @@
+"""What the kernel grants to the containers of a node."""
+
+from dataclasses import dataclass
+
+from support.cpu.cpulist import Cpus, union
+from support.cpu.topology import Topology
+
+
+@dataclass(frozen=True)
+class Quota:
+    """Microseconds of CPU time in each period, and the cgroup that imposes it."""
+
+    runtime: int
+    period: int
+    cgroup: str = ""
+
+    @property
+    def share(self) -> float:
+        return self.runtime / self.period
+
+    def __str__(self) -> str:
+        return f"a quota of {self.runtime} µs in each {self.period} µs"
+
+
+@dataclass(frozen=True)
+class Grant:
+    """One container's cgroups and processes."""
+
+    cpus: Cpus
+    affinity: Cpus  # Of all its processes together.
+    memory_nodes: frozenset[int] = frozenset()
+    quota: Quota | None = None
+    pod_quota: Quota | None = None
+    throttled_periods: int = 0
+    cpu_microseconds: int = 0
+
+
+@dataclass(frozen=True)
+class Tenant:
+    """A running workload container."""
+
+    name: str
+    grant: Grant
+    pinned: bool  # By what its pod asks for, whatever it really got.
+    ours: bool = True
+    recorded: Cpus | None = None  # In the kubelet's own record of pinned CPUs.
+
+
+@dataclass(frozen=True)
+class Occupancy:
+    """A node and all its tenants at one moment."""
+
+    node: str
+    topology: Topology
+    reserved: Cpus
+    tenants: tuple[Tenant, ...]
+    held_by_others: Cpus = frozenset()  # Also for other people's containers that are not running.
+    reserved_by_list: bool = True  # Otherwise the kubelet chose which CPUs, and promises only how many.
+
+    @property
+    def pinned(self) -> Cpus:
+        return self.held_by_others | union(tenant.grant.cpus for tenant in self.tenants if tenant.pinned)
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """One tenant among the others: what the CPU matchers look at."""
+
+    tenant: Tenant
+    occupancy: Occupancy
+
+    @property
+    def cpus(self) -> Cpus:
+        return self.tenant.grant.cpus
+
+    @property
+    def topology(self) -> Topology:
+        return self.occupancy.topology
+
+    @property
+    def neighbours(self) -> list[Tenant]:
+        return [tenant for tenant in self.occupancy.tenants if tenant is not self.tenant]

@@ -1,0 +1,56 @@
+"""Amounts of CPU as features write them. Some are numbers, and some follow from the node."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from support.cpu.room import Room
+
+FORMULAS: dict[str, Callable[[Room], int]] = {
+    "the fewest CPUs that can be pinned": lambda room: room.topology.threads if room.whole_cores_only else 1,
+    "the CPUs of one core": lambda room: room.topology.threads,
+    "the CPUs of all but one core of each NUMA node": lambda room: sum(
+        len(cpus) - room.topology.threads for cpus in room.topology.cpus_by_numa_node.values()
+    ),
+    "the CPUs of more than half of the free cores": lambda room: (
+        (len(room.free_cores) // 2 + 1) * room.topology.threads
+    ),
+    "the CPUs of one core more than are free": lambda room: (len(room.free_cores) + 1) * room.topology.threads,
+    "the CPUs of one core more than a NUMA node has": lambda room: (
+        max(map(len, room.topology.cpus_by_numa_node.values())) + room.topology.threads
+    ),
+    "the CPUs of two cores": lambda room: 2 * room.topology.threads,
+    "half the CPUs of a NUMA node": lambda room: max(map(len, room.topology.cpus_by_numa_node.values())) // 2,
+    "every free CPU": lambda room: len(room.pinnable),
+}
+_WHOLE = r"[1-9]\d* CPUs?"
+_FRACTION = r"[1-9]\d*m(?: to [1-9]\d*m)? of CPU"
+PATTERN = "|".join([_WHOLE, _FRACTION, *FORMULAS])
+
+
+@dataclass(frozen=True)
+class Millicpus:
+    request: int
+    limit: int
+
+    @property
+    def whole_cpus(self) -> int:
+        """How many CPUs the static policy pins for this in a guaranteed pod."""
+        return self.request // 1000 if self.request == self.limit and self.request % 1000 == 0 else 0
+
+
+@dataclass(frozen=True)
+class Amount:
+    text: str
+
+    @property
+    def follows_the_node(self) -> bool:
+        return self.text in FORMULAS
+
+    def on(self, room: Room) -> Millicpus:
+        if self.follows_the_node:
+            count = FORMULAS[self.text](room)
+            return Millicpus(count * 1000, count * 1000)
+        unit = 1 if self.text.endswith("of CPU") else 1000
+        numbers = [int(digits) * unit for digits in re.findall(r"\d+", self.text)]
+        return Millicpus(numbers[0], numbers[-1])

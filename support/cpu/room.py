@@ -1,0 +1,46 @@
+"""How many CPUs a node can still pin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from support.cpu.cpulist import Cpus, counted
+from support.cpu.topology import Core, Topology
+
+
+@dataclass(frozen=True)
+class Room:
+    topology: Topology
+    reserved: Cpus
+    held_by_others: Cpus = frozenset()
+    whole_cores_only: bool = False
+
+    @property
+    def free(self) -> Cpus:
+        return self.topology.online - self.reserved - self.held_by_others
+
+    @property
+    def free_cores(self) -> list[Core]:
+        return self.topology.whole_cores(self.free)
+
+    @property
+    def pinnable(self) -> Cpus:
+        if self.whole_cores_only:
+            return frozenset(cpu for core in self.free_cores for cpu in core.cpus)
+        return self.free
+
+    def lacks_cores_for(self, counts: Sequence[int]) -> str | None:
+        """Why these containers could not each start on cores that nobody else has touched."""
+        cores = sum(-(-count // self.topology.threads) for count in counts)
+        if cores > len(self.free_cores):
+            return f"needs {counted(cores, 'free physical core')} and has {len(self.free_cores)}"
+        return None
+
+    def lacks_numa_nodes_for(self, counts: Sequence[int]) -> str | None:
+        """Why these containers, in this order, would not each find room within one NUMA node."""
+        left = self.topology.share_by_numa_node(self.pinnable)
+        for count in counts:
+            fitting = [numa_node for numa_node, free in left.items() if free >= count]
+            if not fitting:
+                return f"has no NUMA node with {counted(count, 'free CPU')}, as its topology manager demands"
+            left[fitting[0]] -= count
+        return None

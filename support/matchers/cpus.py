@@ -1,0 +1,144 @@
+"""Which CPUs and memory nodes a container has. Every mismatch draws the node."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from support.cpu.allocation import Allocation
+from support.cpu.cpulist import Cpus, counted, format_list, named
+from support.cpu.drawing import cpu_map, draw
+from support.matchers.base import Expectation
+
+
+def _about_cpus(expected: str, complaints: Callable[[Allocation], Iterable[str]]) -> Expectation[Allocation]:
+    def with_affinity(found: Allocation) -> Iterator[str]:
+        yield from complaints(found)
+        if found.tenant.grant.affinity != found.cpus:
+            yield f"the affinity of its processes is {named(found.tenant.grant.affinity)}"
+
+    return Expectation(
+        expected,
+        with_affinity,
+        found=lambda found: f"container {found.tenant.name} on {found.occupancy.node} has {named(found.cpus)}",
+        picture=lambda found: draw(cpu_map(found.occupancy, found.tenant)),
+    )
+
+
+def trespasses(found: Allocation) -> Iterator[str]:
+    """The CPUs that a pinned container should not have."""
+    if offline := found.cpus - found.topology.online:
+        yield f"it has the offline {named(offline)}"
+    if reserved := found.cpus & found.occupancy.reserved:
+        yield f"it has the reserved {named(reserved)}"
+
+
+def intrusions(found: Allocation) -> Iterator[str]:
+    for neighbour in found.neighbours:
+        if common := found.cpus & neighbour.grant.cpus:
+            yield f"{neighbour.name} may run on {named(common)} too"
+
+
+def splits(found: Allocation) -> Iterator[str]:
+    for core in found.topology.split_cores(found.cpus):
+        yield f"it shares a core between its {named(core.cpus & found.cpus)} and {named(core.cpus - found.cpus)}"
+
+
+def is_pinned_to(count: int) -> Expectation[Allocation]:
+    def complaints(found: Allocation) -> Iterator[str]:
+        if len(found.cpus) != count:
+            yield f"that is {counted(len(found.cpus))}"
+        yield from trespasses(found)
+
+    return _about_cpus(f"exactly {counted(count)}, online and not reserved", complaints)
+
+
+def has_no_company() -> Expectation[Allocation]:
+    return _about_cpus("CPUs that no other container may use", intrusions)
+
+
+def is_whole_cores(spare: int = 0) -> Expectation[Allocation]:
+    """`spare` is how many cores it may split."""
+
+    def complaints(found: Allocation) -> Iterator[str]:
+        if len(found.topology.split_cores(found.cpus)) > spare:
+            yield from splits(found)
+
+    apart = f", apart from {counted(spare, 'core')}" if spare else ""
+    return _about_cpus(f"CPUs that form whole physical cores{apart}", complaints)
+
+
+def is_one_thread_of_each_core() -> Expectation[Allocation]:
+    def complaints(found: Allocation) -> Iterator[str]:
+        for core in found.topology.cores:
+            if len(together := core.cpus & found.cpus) > 1:
+                yield f"{named(together)} are threads of one core"
+
+    return _about_cpus("CPUs that are each on a different core", complaints)
+
+
+def is_the_shared_pool(with_reserved: bool) -> Expectation[Allocation]:
+    def complaints(found: Allocation) -> Iterator[str]:
+        node = found.occupancy
+        if pinned := found.cpus & node.pinned:
+            yield f"it has the pinned {named(pinned)}"
+        missing = node.topology.online - node.pinned - found.cpus
+        if with_reserved or node.reserved_by_list:
+            barred = Cpus() if with_reserved else node.reserved
+            if missing - barred:
+                yield f"it lacks {named(missing - barred)}, which no running container holds"
+            if found.cpus & barred:
+                yield f"it has the reserved {named(found.cpus & barred)}"
+        elif len(missing) != len(node.reserved):
+            yield f"that leaves {named(missing)} for a reservation of {counted(len(node.reserved))}"
+
+    which = "not pinned, the reserved ones included" if with_reserved else "neither pinned nor reserved"
+    return _about_cpus(f"every online CPU that is {which}", complaints)
+
+
+def is_on(cpus: Cpus, whose: str) -> Expectation[Allocation]:
+    return _about_cpus(f"{named(cpus)}, {whose}", lambda found: [""] if found.cpus != cpus else [])
+
+
+def _spread(found: Allocation) -> str:
+    shares = found.topology.share_by_numa_node(found.cpus).items()
+    return "that is " + " and ".join(f"{count} from NUMA node {numa_node}" for numa_node, count in shares)
+
+
+def _about_numa(expected: str, holds: Callable[[Allocation, dict[int, int]], bool]) -> Expectation[Allocation]:
+    def complaints(found: Allocation) -> Iterator[str]:
+        if not holds(found, found.topology.share_by_numa_node(found.cpus)):
+            yield _spread(found)
+
+    return _about_cpus(expected, complaints)
+
+
+def is_spread_evenly() -> Expectation[Allocation]:
+    return _about_numa("as many CPUs from each NUMA node", lambda _, shares: len(set(shares.values())) == 1)
+
+
+def fills_a_numa_node() -> Expectation[Allocation]:
+    return _about_numa(
+        "every CPU of one NUMA node, before any of another",
+        lambda found, _: any(cpus <= found.cpus for cpus in found.topology.cpus_by_numa_node.values()),
+    )
+
+
+def spans_numa_nodes(count: int) -> Expectation[Allocation]:
+    expected = f"CPUs of exactly {counted(count, 'NUMA node')}"
+    return _about_numa(expected, lambda _, shares: sum(map(bool, shares.values())) == count)
+
+
+def is_beside(other: Allocation) -> Expectation[Allocation]:
+    home = numa_nodes_of(other)
+    expected = f"CPUs of NUMA node {format_list(home)} alone, where {other.tenant.name} is"
+    return _about_numa(expected, lambda found, _: len(home) == 1 and numa_nodes_of(found) == home)
+
+
+def numa_nodes_of(found: Allocation) -> frozenset[int]:
+    return frozenset(node for node, count in found.topology.share_by_numa_node(found.cpus).items() if count)
+
+
+def has_memory_of(numa_nodes: frozenset[int]) -> Expectation[Allocation]:
+    def complaints(found: Allocation) -> Iterator[str]:
+        if found.tenant.grant.memory_nodes != numa_nodes:
+            yield f"it may use the memory of NUMA node {format_list(found.tenant.grant.memory_nodes)}"
+
+    return _about_cpus(f"the memory of NUMA node {format_list(numa_nodes)}", complaints)

@@ -1,0 +1,78 @@
+"""From a container's processes to its cgroups, v1 or v2, whatever the driver and the runtime call them."""
+
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from support.cpu.allocation import Grant, Quota
+from support.cpu.cpulist import parse_list, union
+from support.errors import SuiteError
+from support.node.files import NodeFiles
+
+MOUNT = "/sys/fs/cgroup"
+
+
+def grant_of(files: NodeFiles, container_id: str) -> Grant | None:
+    """None if the container has no process."""
+    processes = {
+        pid: affinity
+        for pid in sorted(files.numbers(r"/proc/(\d+)/cgroup"))
+        if any(_belongs(name, container_id) for name in _cgroup(files, pid, "cpu").parts)
+        and (affinity := files.fields(f"/proc/{pid}/status", ":").get("Cpus_allowed_list"))
+    }
+    if not processes:
+        return None
+    pid = next(iter(processes))
+    cpu, cpuset = _cgroup(files, pid, "cpu"), _cgroup(files, pid, "cpuset")
+    if ".." in cpu.parts:
+        raise SuiteError("the runtime hides the node's cgroups even from a privileged pod")
+    below_pod = [level for level in (cpu, *cpu.parents) if any(container_id in name for name in level.parts)]
+    scope = below_pod[-1]
+    cpus = _nearest(files, cpuset, "cpuset.cpus.effective", "cpuset.effective_cpus")
+    if cpus is None:
+        return None  # It ended while the node was being read.
+    stat = files.fields(f"{scope}/cpu.stat")
+    return Grant(
+        cpus=parse_list(cpus),
+        affinity=union(map(parse_list, processes.values())),
+        memory_nodes=parse_list(_nearest(files, cpuset, "cpuset.mems.effective", "cpuset.effective_mems") or ""),
+        quota=_tightest(_quota(files, level) for level in below_pod),
+        pod_quota=_quota(files, scope.parent),
+        throttled_periods=sum(
+            int(files.fields(f"{level}/cpu.stat").get("nr_throttled", 0)) for level in (*below_pod, scope.parent)
+        ),
+        cpu_microseconds=int(stat.get("usage_usec") or int(files.get(f"{scope}/cpuacct.usage") or 0) // 1000),
+    )
+
+
+def _belongs(cgroup_name: str, container_id: str) -> bool:
+    # CRI-O's monitor of a container has a cgroup that bears the container's id too.
+    return container_id in cgroup_name and "conmon" not in cgroup_name
+
+
+def _cgroup(files: NodeFiles, pid: int, controller: str) -> PurePosixPath:
+    unified = ""
+    for line in files[f"/proc/{pid}/cgroup"].splitlines():
+        _, controllers, path = line.split(":", 2)
+        if controller in controllers.split(","):
+            return PurePosixPath(f"{MOUNT}/{controller}{path}")
+        if not controllers:
+            unified = path
+    return PurePosixPath(MOUNT + unified)
+
+
+def _nearest(files: NodeFiles, cgroup: PurePosixPath, *names: str) -> str | None:
+    """A cgroup in which a controller is not enabled has the values of the nearest one above it."""
+    if not any(files.get(f"{cgroup}/{name}") is not None for name in (*names, "cpu.stat")):
+        return None
+    texts = (files.get(f"{level}/{name}") for level in (cgroup, *cgroup.parents) for name in names)
+    return next((text for text in texts if text is not None), None)
+
+
+def _quota(files: NodeFiles, cgroup: PurePosixPath) -> Quota | None:
+    v1 = [files.get(f"{cgroup}/cpu.cfs_quota_us") or "-1", files.get(f"{cgroup}/cpu.cfs_period_us") or ""]
+    runtime, period = (files.get(f"{cgroup}/cpu.max") or "").split() or v1
+    return None if runtime in ("max", "-1") else Quota(int(runtime), int(period), str(cgroup))
+
+
+def _tightest(quotas: Iterable[Quota | None]) -> Quota | None:
+    return min(filter(None, quotas), key=lambda quota: quota.share, default=None)

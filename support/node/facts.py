@@ -1,0 +1,46 @@
+"""What a Node object says of its node."""
+
+from support.cluster.kinds import Object, labels_of
+from support.quantities import quantity
+
+# Set and lifted by Kubernetes itself as a kubelet comes and goes.
+LIFECYCLE_TAINTS = {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}
+
+
+def ready_condition(node: Object) -> Object | None:
+    """None unless the node is Ready."""
+    conditions = node["status"].get("conditions", [])
+    return next((each for each in conditions if (each["type"], each["status"]) == ("Ready", "True")), None)
+
+
+def taints_of(node: Object) -> list[Object]:
+    return [taint for taint in node["spec"].get("taints") or [] if taint["key"] not in LIFECYCLE_TAINTS]
+
+
+def taint_text(taint: Object) -> str:
+    return f"{taint['key']}{'=' + taint['value'] if taint.get('value') else ''}:{taint['effect']}"
+
+
+def versions_of(node: Object) -> dict[str, str]:
+    info = node["status"].get("nodeInfo", {})
+    keys = {"kubelet": "kubeletVersion", "runtime": "containerRuntimeVersion", "kernel": "kernelVersion"}
+    return {name: info.get(key, "") for name, key in (keys | {"os": "osImage"}).items()}
+
+
+def hardware_of(node: Object) -> dict[str, str]:
+    capacity = node["status"].get("capacity", {})
+    found = {
+        "instance type": labels_of(node).get("node.kubernetes.io/instance-type", ""),
+        "architecture": node["status"].get("nodeInfo", {}).get("architecture", ""),
+        "CPUs": capacity.get("cpu", ""),
+        "memory": f"{round(quantity(capacity.get('memory', 0)) / 2**30)} GiB",
+    }
+    return {name: value for name, value in found.items() if value}
+
+
+def kind_of_node(node: Object) -> str:
+    """Nodes of one kind are alike in everything that the API server shows of their version and hardware."""
+    versions, hardware = versions_of(node), hardware_of(node)
+    parts = [f"kubelet {versions['kubelet']}", versions["runtime"], hardware.get("instance type")]
+    parts += [f"{hardware.get('CPUs', 'no')} {hardware.get('architecture', '')} CPUs", hardware["memory"]]
+    return ", ".join(filter(None, parts))

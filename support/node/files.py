@@ -1,0 +1,67 @@
+"""A reading of a node's files, and the hardware that it shows."""
+
+import re
+from collections.abc import Iterator
+
+from support.cpu.cpulist import parse_list
+from support.cpu.topology import Core, Topology
+from support.errors import SuiteError
+
+_CPU = "/sys/devices/system/cpu"
+
+
+class NodeFiles:
+    """The output of read_node.sh."""
+
+    def __init__(self, dump: str) -> None:
+        self.dump = dump
+        self._lines: dict[str, list[str]] = {}
+        for record in dump.splitlines():
+            path, tab, line = record.partition("\t")
+            if tab:
+                self._lines.setdefault(path, []).append(line)
+
+    @property
+    def paths(self) -> list[str]:
+        return list(self._lines)
+
+    def get(self, path: str) -> str | None:
+        return "\n".join(self._lines[path]) if path in self._lines else None
+
+    def __getitem__(self, path: str) -> str:
+        text = self.get(path)
+        if text is None:
+            raise SuiteError(f"cannot read {path} on the node")
+        return text
+
+    def fields(self, path: str, separator: str | None = None) -> dict[str, str]:
+        """The lines of a file of names and values; none if there is no such file."""
+        pairs = (line.split(separator, 1) for line in self._lines.get(path, []))
+        return {pair[0].strip(): pair[1].strip() for pair in pairs if len(pair) == 2}
+
+    def numbers(self, pattern: str) -> Iterator[int]:
+        """The number in each path that the pattern matches."""
+        return (int(found[1]) for path in self._lines if (found := re.fullmatch(pattern, path)))
+
+
+def topology_of(files: NodeFiles) -> Topology:
+    """Cores come from the sibling lists, since core ids have gaps and repeat across sockets."""
+    online = parse_list(files[f"{_CPU}/online"])
+    numa_nodes = {
+        number: parse_list(files[f"/sys/devices/system/node/node{number}/cpulist"])
+        for number in files.numbers(r"/sys/devices/system/node/node(\d+)/cpulist")
+    } or {0: online}
+    siblings = {parse_list(files[f"{_CPU}/cpu{cpu}/topology/thread_siblings_list"]) & online for cpu in online}
+    cores = (
+        Core(
+            cpus,
+            numa_node=next(number for number, own in numa_nodes.items() if min(cpus) in own),
+            socket=int(files[f"{_CPU}/cpu{min(cpus)}/topology/physical_package_id"]),
+        )
+        for cpus in sorted(siblings, key=min)
+    )
+    return Topology(tuple(cores), tuple(sorted(numa_nodes)))
+
+
+def memory_nodes_of(files: NodeFiles) -> frozenset[int]:
+    return parse_list(files.get("/sys/devices/system/node/has_memory") or "0")

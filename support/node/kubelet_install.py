@@ -1,0 +1,104 @@
+"""How a node's kubelet is started and configured, found from its running process."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+import yaml
+
+from support.cluster.kinds import Object, annotations_of
+from support.errors import NotRun
+from support.node.files import NodeFiles
+from support.node.kubelet_settings import merge_patch
+
+DEFAULT_ROOT = "/var/lib/kubelet"
+
+# The flag that overrides each setting that the suite may change.
+FLAGS = {
+    "cpuManagerPolicy": "cpu-manager-policy",
+    "cpuManagerPolicyOptions": "cpu-manager-policy-options",
+    "reservedSystemCPUs": "reserved-cpus",
+    "kubeReserved": "kube-reserved",
+    "systemReserved": "system-reserved",
+    "cpuCFSQuota": "cpu-cfs-quota",
+    "cpuCFSQuotaPeriod": "cpu-cfs-quota-period",
+    "topologyManagerPolicy": "topology-manager-policy",
+    "topologyManagerScope": "topology-manager-scope",
+    "memoryManagerPolicy": "memory-manager-policy",
+    "reservedMemory": "reserved-memory",
+    "evictionHard": "eviction-hard",
+}
+
+
+@dataclass(frozen=True)
+class KubeletInstall:
+    unit: str | None  # None unless systemd itself started the kubelet.
+    flags: dict[str, str]
+    folder: PurePosixPath
+
+    def path(self, flag: str) -> str | None:
+        return str(self.folder / self.flags[flag]) if self.flags.get(flag) else None
+
+    def require_changeable(self, changes: Object) -> None:
+        if not self.unit:
+            raise NotRun("has a kubelet that is not a systemd service of its own, so it cannot be restarted")
+        if changes and not (self.path("config") or self.path("config-dir")):
+            raise NotRun("has a kubelet with no configuration file to change")
+        overriding = [FLAGS[key] for key in changes if FLAGS.get(key) in self.flags]
+        if any(gate in self.flags.get("feature-gates", "") for gate in changes.get("featureGates", {})):
+            overriding.append("feature-gates")
+        if overriding:
+            raise NotRun(f"has a kubelet whose flag --{overriding[0]} overrides its file; move it into the file")
+
+
+def install_in(files: NodeFiles) -> KubeletInstall | None:
+    """The node's own kubelet, and not one that runs inside a pod there."""
+    pids = [pid for pid in files.numbers(r"/proc/(\d+)/cgroup") if "kubepods" not in files[f"/proc/{pid}/cgroup"]]
+    if not pids:
+        return None
+    process = f"/proc/{min(pids)}"
+    service = re.search(r"/([^/\n]+\.service)$", files[f"{process}/cgroup"], re.MULTILINE)
+    started_by_systemd = files.fields(f"{process}/status", ":").get("PPid") == "1"
+    return KubeletInstall(
+        unit=service[1] if service and started_by_systemd else None,
+        flags=_flags(files[f"{process}/cmdline"].splitlines()[1:]),
+        folder=PurePosixPath(files[f"{process}/cwd"] or "/"),
+    )
+
+
+def _flags(arguments: list[str]) -> dict[str, str]:
+    flags: dict[str, str] = {}
+    for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
+        if argument.startswith("--"):
+            name, equals, value = argument[2:].partition("=")
+            name = name.replace("_", "-")
+            value = value if equals or following.startswith("-") else following
+            flags[name] = f"{flags[name]},{value}" if name == "feature-gates" and name in flags else value
+    return flags
+
+
+def require_no_operator(node: Object) -> None:
+    system = node["status"]["nodeInfo"]["osImage"]
+    if "machineconfiguration.openshift.io/currentConfig" in annotations_of(node):
+        raise NotRun("has a kubelet whose settings belong to the Machine Config Operator")
+    if system.startswith(("Talos", "Bottlerocket")):
+        raise NotRun(f"has a kubelet whose settings belong to the API of {system}")
+
+
+def rewritten(originals: dict[str, bytes], changes: Object) -> dict[str, bytes]:
+    """The configuration files, lowest priority first, with the changes made.
+
+    A drop-in cannot clear a key of an earlier file. So the first file takes the changes, and every
+    later one loses the keys that would override them.
+    """
+    contents = {}
+    for position, (path, original) in enumerate(originals.items()):
+        before = yaml.safe_load(original) or {}
+        after = merge_patch(before, _cleared(changes) if position else changes)
+        contents[path] = original if after == before else json.dumps(after, indent=2, default=str).encode()
+    return contents
+
+
+def _cleared(changes: Object) -> Object:
+    return {key: _cleared(value) if isinstance(value, dict) else None for key, value in changes.items()}

@@ -1,0 +1,130 @@
+"""A kubelet's effective settings, and which of them its version knows."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from support.cluster.kinds import Object
+from support.cpu.cpulist import Cpus, parse_list
+from support.cpu.topology import Topology
+from support.quantities import millis, seconds
+
+Version = tuple[int, int, int]
+NEVER = 10_000
+
+QUOTA_GATE = "DisableCPUQuotaWithExclusiveCPUs"
+WHOLE_CORES = "full-pcpus-only"
+STRICT_RESERVATION = "strict-cpu-reservation"
+
+# The minor version of Kubernetes 1.x that brought each option, and the one in which it left alpha.
+OPTIONS = {
+    WHOLE_CORES: (22, 23),
+    "distribute-cpus-across-numa": (23, 33),
+    "align-by-socket": (25, NEVER),
+    "distribute-cpus-across-cores": (31, NEVER),
+    STRICT_RESERVATION: (32, 33),
+    "prefer-align-cpus-by-uncorecache": (32, 34),
+}
+
+
+def parse_version(text: str) -> Version:
+    found = re.search(r"(\d+)\.(\d+)\.(\d+)", text)
+    return (int(found[1]), int(found[2]), int(found[3])) if found else (0, 0, 0)
+
+
+def merge_patch(document: Object, changes: Object) -> Object:
+    """A JSON merge patch: maps merge by key, and None removes."""
+    merged = dict(document)
+    for key, value in changes.items():
+        if isinstance(value, dict):
+            value = merge_patch(merged.get(key) or {}, value) or None
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = value
+    return merged
+
+
+@dataclass(frozen=True)
+class KubeletSettings:
+    config: Object  # As /configz gives it.
+    version: Version
+
+    @property
+    def minor(self) -> int:
+        return self.version[1]
+
+    @property
+    def policy(self) -> str:
+        return str(self.config.get("cpuManagerPolicy", "none"))
+
+    @property
+    def options(self) -> frozenset[str]:
+        given = self.config.get("cpuManagerPolicyOptions") or {}
+        return frozenset(name for name, value in given.items() if value.lower() in ("true", "t", "1"))
+
+    @property
+    def reserved_list(self) -> Cpus:
+        return parse_list(self.config.get("reservedSystemCPUs", ""))
+
+    @property
+    def reserved_millicpus(self) -> int:
+        amounts = ((self.config.get(key) or {}).get("cpu", 0) for key in ("kubeReserved", "systemReserved"))
+        return len(self.reserved_list) * 1000 or sum(map(millis, amounts))
+
+    @property
+    def topology_policy(self) -> str:
+        return str(self.config.get("topologyManagerPolicy", "none"))
+
+    @property
+    def topology_scope(self) -> str:
+        return str(self.config.get("topologyManagerScope", "container"))
+
+    @property
+    def memory_policy(self) -> str:
+        return str(self.config.get("memoryManagerPolicy", "None"))
+
+    @property
+    def reconcile_seconds(self) -> float:
+        return seconds(self.config.get("cpuManagerReconcilePeriod", "10s"))
+
+    @property
+    def enforces_quotas(self) -> bool:
+        return bool(self.config.get("cpuCFSQuota", True))
+
+    @property
+    def quota_period(self) -> int:
+        """In microseconds."""
+        return round(seconds(self.config.get("cpuCFSQuotaPeriod", "100ms")) * 1_000_000)
+
+    @property
+    def exempts_pinned_from_quota(self) -> bool:
+        return self.minor >= 33 and self.gate(QUOTA_GATE) is not False
+
+    def gate(self, name: str) -> bool | None:
+        """None if the gate is left at its default."""
+        gates: dict[str, bool] = self.config.get("featureGates") or {}
+        return gates.get(name)
+
+    def reserved(self, topology: Topology) -> Cpus:
+        if self.policy != "static":
+            return frozenset()
+        return self.reserved_list or topology.lowest(math.ceil(self.reserved_millicpus / 1000))
+
+    def changed(self, changes: dict[str, Any]) -> "KubeletSettings":
+        return KubeletSettings(merge_patch(self.config, changes), self.version)
+
+    def summary(self) -> dict[str, str]:
+        """The settings that scenarios depend on, and no others: the rest may hold secrets."""
+        gates = sorted((self.config.get("featureGates") or {}).items())
+        return {
+            "CPU policy": self.policy,
+            "CPU policy options": ", ".join(sorted(self.options)) or "none",
+            "reserved CPUs": self.config.get("reservedSystemCPUs") or f"{self.reserved_millicpus}m",
+            "reconcile period": f"{self.reconcile_seconds:g}s",
+            "CPU quota period": f"{self.quota_period / 1000:g}ms" if self.enforces_quotas else "no quotas",
+            "topology policy": f"{self.topology_policy} (scope {self.topology_scope})",
+            "memory policy": self.memory_policy,
+            "feature gates": ", ".join(f"{name}={str(on).lower()}" for name, on in gates) or "defaults",
+        }

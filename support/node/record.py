@@ -1,0 +1,51 @@
+"""The record of a run's changes to a node. It is written on the Node object before each change is made."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from support.cluster.api import Cluster
+from support.cluster.kinds import Object, annotations_of, name_of
+from support.cluster.leases import RUN_LABEL
+from support.errors import SuiteError
+
+ANNOTATION = "nodespec.test/changes"
+
+
+class KubeletChange(BaseModel):
+    """The original bytes stay on the node itself: a kubelet's configuration may hold secrets."""
+
+    unit: str
+    root: str
+    files: list[str]
+
+
+class Record(BaseModel):
+    format: Literal[1] = 1
+    run: str
+    kubelet: KubeletChange | None = None
+    nfd_master: bool = False  # Whatever NFD has put on the node came from the run's own master.
+    taints: list[str] = []  # By key.
+    resource_topology: bool = False  # The node's NodeResourceTopology came from the run's own updater.
+
+
+def record_of(node: Object) -> Record | None:
+    text = annotations_of(node).get(ANNOTATION)
+    try:
+        return Record.model_validate_json(text) if text else None
+    except ValidationError:
+        raise SuiteError(
+            f"cannot read annotation {ANNOTATION} of node {name_of(node)}; if a newer nodespec wrote it, use that"
+        ) from None
+
+
+def write_down(cluster: Cluster, node: Object, run_id: str, **changes: Any) -> None:
+    def amend(current: Object) -> Object:
+        record = (record_of(current) or Record(run=run_id)).model_copy(update=changes)
+        return {"metadata": {"labels": {RUN_LABEL: run_id}, "annotations": {ANNOTATION: record.model_dump_json()}}}
+
+    cluster.update(node, amend)
+
+
+def erase(cluster: Cluster, node: Object) -> None:
+    cluster.patch(node, {"metadata": {"labels": {RUN_LABEL: None}, "annotations": {ANNOTATION: None}}})

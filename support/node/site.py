@@ -1,0 +1,159 @@
+"""One node, as a run knows it. Each fact is fetched when it is first asked for."""
+
+from functools import cached_property
+
+from support import progress
+from support.cluster.kinds import POD, Object, name_of
+from support.cluster.leases import RUN_LABEL
+from support.cluster.pods import ROLE_LABEL, has_ended
+from support.cluster.workspace import Workspace
+from support.cpu.allocation import Occupancy
+from support.cpu.cpulist import Cpus, union
+from support.cpu.topology import Topology
+from support.deadlines import Wait, attempts
+from support.errors import NotRun, SuiteError
+from support.node.facts import hardware_of, versions_of
+from support.node.files import NodeFiles, topology_of
+from support.node.inspector import Inspector
+from support.node.kubelet_control import KubeletControl
+from support.node.kubelet_settings import KubeletSettings, parse_version
+from support.node.occupancy import Assignments, assignments_in, tenants_of
+from support.node.record import record_of
+from support.report.model import NodeRecord
+
+
+class OnlyARunCanTell(Exception):
+    """The answer is in the node's kernel, and nothing may be started to read it."""
+
+
+class Site:
+    def __init__(self, workspace: Workspace, node: Object, disposable: bool, passive: bool = False) -> None:
+        self.workspace = workspace
+        self.cluster = workspace.cluster
+        self.node = node
+        self.name = name_of(node)
+        self.disposable = disposable
+        self.passive = passive
+        self.claimed = False
+        self.changes: Object = {}  # How the kubelet's settings now differ from the original ones.
+        self.restarts = 0
+        self.last_reading: NodeFiles | None = None
+        self._original: KubeletSettings | None = None
+        self._settings: KubeletSettings | None = None
+
+    def claim(self) -> None:
+        """Raises NotRun if the node is another run's, or still bears a dead run's changes."""
+        if self.claimed:
+            return
+        subject = f"node {self.name}"
+        if other := self.workspace.leases.other_holder(subject):
+            raise NotRun(f"is in use by run {other}")
+        self.node = self.cluster.refresh(self.node)
+        if record := record_of(self.node):
+            raise NotRun(f"bears changes that run {record.run} has not undone; run `nodespec clean`")
+        if not self.passive:
+            self.workspace.open()
+            self.workspace.leases.acquire(subject)
+            self._original = self._settings = None
+        self.claimed = True
+
+    @property
+    def settings(self) -> KubeletSettings:
+        if not self._settings:
+            version = parse_version(versions_of(self.node)["kubelet"])
+            self._settings = KubeletSettings(self.cluster.kubelet_config(self.name), version)
+        return self._settings
+
+    @property
+    def original_settings(self) -> KubeletSettings:
+        self._original = self._original or self.settings
+        return self._original
+
+    @cached_property
+    def inspector(self) -> Inspector:
+        if self.passive:
+            raise OnlyARunCanTell
+        self.claim()
+        return Inspector(self.workspace, self.name)
+
+    @property
+    def is_inspected(self) -> bool:
+        return "inspector" in vars(self)
+
+    @cached_property
+    def topology(self) -> Topology:
+        return topology_of(self.inspector.machine)
+
+    @cached_property
+    def kubelet(self) -> KubeletControl:
+        return KubeletControl(self.cluster, self.inspector, self.node, self.workspace.id)
+
+    def pods(self) -> list[Object]:
+        return list(self.cluster.each(POD, fields=f"spec.nodeName={self.name}"))
+
+    def other_pods(self) -> list[Object]:
+        return [pod for pod in self.pods() if not self.workspace.owns(pod) and not has_ended(pod)]
+
+    def occupancy(self) -> Occupancy:
+        pods = self.pods()
+        files, assignments = self._read()
+        tenants = tenants_of(pods, files, assignments, self.settings.policy == "static", self.workspace.owns)
+        reserved = self.settings.reserved(self.topology)
+        theirs, by_list = self._of_others(assignments), bool(self.settings.reserved_list)
+        return Occupancy(self.name, self.topology, reserved, tuple(tenants), theirs, by_list)
+
+    def held_by_others(self) -> Cpus:
+        return self._of_others(self._read()[1])
+
+    @property
+    def reconcile_deadline(self) -> float:
+        return 2 * self.settings.reconcile_seconds + self.cluster.seconds(Wait.RECONCILE)
+
+    def await_departures(self) -> None:
+        """Waits until the pods of earlier scenarios are gone."""
+        labels = f"{RUN_LABEL}={self.workspace.id},{ROLE_LABEL}=workload"
+        fields = f"spec.nodeName={self.name}"
+        if left := self.cluster.watch(POD, lambda pods: not pods, Wait.DELETION, labels=labels, fields=fields):
+            raise SuiteError(f"pod {name_of(left[0])} of an earlier scenario does not go away")
+
+    def settle(self) -> None:
+        """Waits until the kubelet has taken back the CPUs of earlier scenarios, too."""
+        self.await_departures()
+        with self.cluster.timing(Wait.RECONCILE):
+            for _ in attempts(self.reconcile_deadline):
+                if self.workspace.uids.isdisjoint(self._read()[1]):
+                    return
+        raise SuiteError(f"the kubelet of {self.name} still holds CPUs for the deleted pods of an earlier scenario")
+
+    def configure(self, changes: Object) -> None:
+        """Gives the kubelet its original settings with these changes."""
+        original = self.original_settings
+        wanted = original.changed(changes).summary()
+        differences = [f"{name}: {value}" for name, value in wanted.items() if value != original.summary()[name]]
+        progress.say(f"Restarting the kubelet of {self.name} with {'; '.join(differences) or 'its own settings'}")
+        self.await_departures()
+        self.changes, self._settings = changes, None
+        self.restarts += 1
+        self.kubelet.switch(changes)
+        if (found := self.settings.summary()) != wanted:
+            wrong = [f"{name} is {found[name]}, not {wanted[name]}" for name in found if found[name] != wanted[name]]
+            raise SuiteError(f"something overrides the kubelet's files on {self.name}: {'; '.join(wrong)}")
+
+    def restart_kubelet(self) -> None:
+        self.restarts += 1
+        self.kubelet.restart()
+
+    def record(self) -> NodeRecord:
+        """From what is known already: it asks the cluster nothing."""
+        details = self.topology.summary() if "topology" in vars(self) else {}
+        kubelet = self._original.summary() if self._original else {}
+        hardware = hardware_of(self.node) | details
+        return NodeRecord(name=self.name, versions=versions_of(self.node), hardware=hardware, kubelet=kubelet)
+
+    def _read(self) -> tuple[NodeFiles, Assignments]:
+        self.last_reading = self.inspector.containers()
+        return self.last_reading, assignments_in(self.last_reading, self.inspector.kubelet_root)
+
+    def _of_others(self, assignments: Assignments) -> Cpus:
+        theirs = (containers for pod, containers in assignments.items() if pod not in self.workspace.uids)
+        return union(cpus for containers in theirs for cpus in containers.values())

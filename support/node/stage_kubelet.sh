@@ -1,0 +1,57 @@
+# Prepares and follows a restart of the kubelet. Runs in the node's own mount namespace, and prints
+# "name<TAB>value". What it keeps on the node is in $folder, until the original settings are back.
+set -e
+umask 077
+folder=/var/lib/nodespec
+verb=$1
+shift
+
+case $verb in
+read)  # MAIN-FILE DROP-IN-FOLDER: the configuration files, in the order in which the kubelet reads them
+    { [ -z "$1" ] || echo "$1"; [ -z "$2" ] || find -H "$2" -name '*.conf' ! -type d | LC_ALL=C sort; } |
+        while IFS= read -r file; do
+            content=$(base64 -w0 "$file")
+            printf '%s\t%s\n' "$file" "$content"
+        done
+    ;;
+stage)  # FILE CONTENT...: keeps the originals, once, and lays out what is to replace them
+    mkdir -p "$folder/next" "$folder/original.part"
+    n=0
+    while [ $# -gt 0 ]; do
+        n=$((n + 1))
+        [ -d "$folder/original" ] || cp "$1" "$folder/original.part/$n"
+        printf %s "$2" | base64 -d > "$folder/next/$n"
+        shift 2
+    done
+    [ -d "$folder/original" ] || { mv "$folder/original.part" "$folder/original"; sync -f "$folder"; }
+    ;;
+compare)  # FILE...: whether there is anything to undo, and what somebody else has edited since
+    [ -d "$folder/original" ] || exit 0
+    [ ! -e "$folder/pending" ] || printf 'changed\tpending\n'
+    n=0
+    for file; do
+        n=$((n + 1))
+        cmp -s "$file" "$folder/original/$n" && continue
+        printf 'changed\t%s\n' "$file"
+        cmp -s "$file" "$folder/applied.$n" || printf 'edited\t%s (the original is %s)\n' "$file" "$folder/original/$n"
+    done
+    ;;
+launch)  # SCRIPT TOKEN ARGUMENT...
+    [ -e "$folder/switch.sh" ] || printf %s "$1" > "$folder/switch.sh"
+    shift
+    echo "$1" > "$folder/pending"
+    rm -f "$folder/rolled-back"
+    systemd-run --quiet --collect --no-block --unit="nodespec-$1" /bin/sh "$folder/switch.sh" "$folder" "$@"
+    ;;
+status)
+    for name in stopped rolled-back; do
+        [ ! -e "$folder/$name" ] || while IFS= read -r line; do printf '%s\t%s\n' "$name" "$line"; done < "$folder/$name"
+    done
+    ;;
+confirm)
+    rm -f "$folder/pending"
+    ;;
+forget)
+    rm -rf "$folder"
+    ;;
+esac

@@ -1,0 +1,146 @@
+"""Finds the nodes for a scenario: one that fits as it is, else a disposable one that can be made to fit."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING
+
+from support.cluster.kinds import Object
+from support.errors import NotRun
+from support.node.facts import kind_of_node, ready_condition, taint_text, taints_of
+from support.node.kubelet_control import pinned_pods
+from support.node.kubelet_install import require_no_operator
+from support.node.kubelet_wish import KubeletWish
+from support.node.site import OnlyARunCanTell, Site
+from support.planning.needs import CONSENT, EVERY_NODE, Kubelet, KubeletRestart, Need, Nodes, Offer
+
+if TYPE_CHECKING:
+    from support.run.run import Run
+
+# In a fleet, a scenario that fits nowhere must not have every node inspected.
+TRIES_FOR_EACH_KIND = 3
+
+
+@dataclass
+class Placement:
+    offers: list[Offer] = field(default_factory=list)
+    uncertain: bool = False  # Some of it could be checked only by reading a node's kernel.
+
+
+def stated_wish(needs: Sequence[Need]) -> KubeletWish:
+    return reduce(or_, (need.wanted for need in needs if isinstance(need, Kubelet)), KubeletWish())
+
+
+def node_count(needs: Sequence[Need]) -> Nodes:
+    counts = [Nodes(1, 1), *(need for need in needs if isinstance(need, Nodes))]
+    return Nodes(max(count.least for count in counts), max(count.most for count in counts))
+
+
+class Planner:
+    """For one scenario. It changes nothing, apart from claiming and inspecting nodes."""
+
+    def __init__(self, run: "Run", needs: Sequence[Need]) -> None:
+        self._run = run
+        self._needs = needs
+        self._placement = Placement()
+        self._refusals: dict[str, str] = {}
+
+    def place(self, sites: Sequence[Site]) -> Placement:
+        for need in self._needs:
+            need.check_cluster(self._run)
+        count, offers = node_count(self._needs), self._placement.offers
+        for may_restart in (False, True):
+            misses: Counter[str] = Counter()
+            for site in sorted(sites, key=lambda site: (not (may_restart and site.changes), not site.claimed)):
+                kind = kind_of_node(site.node) + str(site.disposable)
+                if len(offers) == count.most or misses[kind] == TRIES_FOR_EACH_KIND:
+                    continue
+                if all(offer.site is not site for offer in offers) and not self._try(site, may_restart):
+                    misses[kind] += site.claimed and count.most < EVERY_NODE.most
+        if len(offers) < count.least:
+            raise NotRun(self._explanation(count.least))
+        return self._placement
+
+    def _try(self, site: Site, may_restart: bool) -> bool:
+        try:
+            self._require_usable(site)
+            if self._changes(site, may_restart) is not None and not may_restart:
+                return False
+            self._require_consent(site)
+            site.claim()
+            offer = Offer(self._run, site, self._needs, self._changes(site, may_restart))
+            for need in self._needs:
+                with self._if_it_can_be_told():
+                    need.check_node(offer)
+            if offer.changes is not None or offer.all(KubeletRestart):
+                self._require_restartable(site, offer.changes or {})
+        except NotRun as refusal:
+            self._refusals[site.name] = str(refusal)
+            return False
+        self._refusals.pop(site.name, None)
+        self._placement.offers.append(offer)
+        return True
+
+    def _changes(self, site: Site, afresh: bool) -> Object | None:
+        """`afresh` sets aside what earlier scenarios changed, which may be why the node did not fit."""
+        wish = KubeletWish()
+        for need in self._needs:
+            with self._if_it_can_be_told():
+                wish |= need.wish(site)
+        wish |= stated_wish(self._needs)
+        original = site.original_settings
+        if wish.changes(site.settings) or (afresh and wish.changes(original) != site.changes):
+            return wish.changes(original)
+        return None
+
+    def _require_usable(self, site: Site) -> None:
+        if not ready_condition(site.node):
+            raise NotRun("is not Ready")
+        if site.node["status"]["nodeInfo"]["operatingSystem"] != "linux":
+            raise NotRun("does not run Linux")
+        for taint in taints_of(site.node):
+            tolerated = any(toleration.tolerates(taint) for toleration in self._run.settings.tolerations)
+            if taint["effect"] != "PreferNoSchedule" and not tolerated:
+                raise NotRun(f"has a taint; to tolerate it, add -D tolerations={taint_text(taint)}")
+
+    def _require_consent(self, site: Site) -> None:
+        if not site.disposable and (changes := self._changes(site, False)):
+            present, wanted = site.settings.summary(), site.settings.changed(changes).summary()
+            lacks = [
+                f"{name} {wanted[name]} (it has {present[name]})" for name in wanted if wanted[name] != present[name]
+            ]
+            raise NotRun(f"{CONSENT}, and its kubelet needs {' and '.join(lacks)}")
+
+    def _require_restartable(self, site: Site, changes: Object) -> None:
+        require_no_operator(site.node)
+        if pinned := pinned_pods(site.other_pods()):
+            raise NotRun(f"would need a kubelet restart under the pinned pod {pinned[0]}; drain it first")
+        with self._if_it_can_be_told():
+            if not site.inspector.kubelet:
+                raise NotRun("has no process named kubelet, so its settings cannot be changed safely")
+            site.inspector.kubelet.require_changeable(changes)
+
+    @contextmanager
+    def _if_it_can_be_told(self) -> Iterator[None]:
+        try:
+            yield
+        except OnlyARunCanTell:
+            self._placement.uncertain = True
+
+    def _explanation(self, least: int) -> str:
+        by_reason = defaultdict(list)
+        for node, reason in self._refusals.items():
+            by_reason[reason].append(node)
+        parts = [
+            f"{nodes[0]}{f' (and {len(nodes) - 1} more)' if nodes[1:] else ''} {reason}"
+            for reason, nodes in by_reason.items()
+        ]
+        if least > 1:
+            parts.insert(0, f"it takes {least} nodes, and the run has {len(self._placement.offers)} for it")
+        advice = ""
+        if any(reason.startswith(CONSENT) for reason in by_reason):
+            advice = f". To allow that, give a node that can be spared the label {self._run.settings.disposable}"
+        return "; ".join(parts) + advice

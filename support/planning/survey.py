@@ -1,0 +1,99 @@
+"""Which nodes a run is given, and which programs the cluster already has."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from support.cluster.api import ApiError, Cluster
+from support.cluster.kinds import NODE, POD, Object, name_of
+from support.cluster.leases import RUN_LABEL
+from support.errors import BadInput
+from support.node.facts import kind_of_node
+from support.report.model import NodeKind
+from support.settings import Settings
+
+PROGRAM = re.compile(r"nfd-(master|worker|topology-updater|gc)|vc-(scheduler|controller-manager)")
+
+
+def given_nodes(cluster: Cluster, settings: Settings) -> list[tuple[Object, bool]]:
+    """The nodes that the run may use, each with whether it is disposable."""
+    disposable = _select(cluster, "disposable", settings.disposable)
+    nodes = disposable if settings.nodes is None else _select(cluster, "nodes", settings.nodes)
+    if not nodes and settings.nodes:
+        raise BadInput(f"settings: no node of context {cluster.connection.context} matches nodes={settings.nodes}")
+    if not nodes:
+        raise BadInput(
+            f"no node of context {cluster.connection.context} is named or disposable, so nothing was created.\n"
+            "  Name nodes, for what is harmless:  behave -D nodes=kubernetes.io/hostname=NODE\n"
+            f"  Or spare one, for everything:      kubectl label node NODE {settings.disposable}\n"
+            "  Or use the lab:                    nodespec run --lab"
+        )
+    return [(node, name in disposable) for name, node in nodes.items()]
+
+
+def _select(cluster: Cluster, setting: str, selector: str) -> dict[str, Object]:
+    try:
+        return {
+            name_of(node): _lean(node) for node in cluster.each(NODE, labels=None if selector == "all" else selector)
+        }
+    except ApiError as error:
+        if error.status != 400:
+            raise
+        raise BadInput(f"settings: {setting}={selector} is not a label selector: {error}") from None
+
+
+def _lean(node: Object) -> Object:
+    node["metadata"].pop("managedFields", None)
+    node["status"].pop("images", None)
+    return node
+
+
+def untested_kinds(nodes: Iterable[Object], tested: set[str]) -> list[NodeKind]:
+    kinds: dict[str, NodeKind] = {}
+    covered = set()
+    for node in nodes:
+        description = kind_of_node(node)
+        kinds.setdefault(description, NodeKind(description=description, count=0, example=name_of(node))).count += 1
+        if name_of(node) in tested:
+            covered.add(description)
+    return [kind for description, kind in kinds.items() if description not in covered]
+
+
+@dataclass(frozen=True)
+class Program:
+    """A container of somebody else's that runs one of the suite's subjects."""
+
+    name: str
+    namespace: str
+    pod: str
+    node: str | None
+    image: str
+    arguments: tuple[str, ...]
+    config_maps: tuple[str, ...]
+    running: bool
+
+
+def installed_programs(cluster: Cluster) -> list[Program]:
+    """One pass over the cluster's pods. Those of other nodespec runs are not installed."""
+    found = []
+    for pod in cluster.each(POD, labels=f"!{RUN_LABEL}", fields="status.phase!=Succeeded,status.phase!=Failed"):
+        for container in pod["spec"]["containers"]:
+            words = (*container.get("command", []), *container.get("args", []))
+            image = re.split("[:@]", container["image"].rpartition("/")[2])[0]
+            names = [*(PurePosixPath(word).name for word in words[:1]), image]
+            if name := next(filter(PROGRAM.fullmatch, names), None):
+                volumes = pod["spec"].get("volumes", [])
+                found.append(
+                    Program(
+                        name=name,
+                        namespace=pod["metadata"]["namespace"],
+                        pod=name_of(pod),
+                        node=pod["spec"].get("nodeName"),
+                        image=container["image"],
+                        arguments=words,
+                        config_maps=tuple(volume["configMap"]["name"] for volume in volumes if "configMap" in volume),
+                        running=pod["status"].get("phase") == "Running",
+                    )
+                )
+    return found

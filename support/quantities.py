@@ -1,0 +1,40 @@
+"""Kubernetes quantities and durations as plain numbers."""
+
+import math
+from collections.abc import Mapping
+from decimal import Decimal
+
+from support.cluster.kinds import Object
+
+
+def quantity(text: str | int) -> Decimal:
+    from kubernetes.utils import parse_quantity
+
+    return Decimal(parse_quantity(text))
+
+
+def millis(text: str | int) -> int:
+    return math.ceil(quantity(text) * 1000)
+
+
+def seconds(duration: str) -> float:
+    from kubernetes.utils import parse_duration
+
+    return float(parse_duration(duration).total_seconds())
+
+
+def requested(pod: Object, resource: str) -> Decimal:
+    """What the scheduler and the kubelet count for a pod: containers, init containers, sidecars, overhead."""
+
+    def of(holder: Object) -> Decimal:
+        requests: Mapping[str, str] = holder.get("resources", {}).get("requests", {})
+        return quantity(requests.get(resource, 0))
+
+    spec = pod["spec"]
+    sidecars = peak = Decimal(0)
+    for container in spec.get("initContainers", []):
+        peak = max(peak, sidecars + of(container))
+        if container.get("restartPolicy") == "Always":
+            sidecars += of(container)
+    containers = max(peak, sidecars + sum(map(of, spec["containers"])))
+    return (of(spec) or containers) + quantity(spec.get("overhead", {}).get(resource, 0))

@@ -1,0 +1,109 @@
+"""Where behave and a session meet: signals, early exits, the verdict and the exit code."""
+
+import signal
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from behave.formatter.base import Formatter
+from behave.reporter.base import Reporter
+
+from support import progress
+from support.errors import SuiteError
+from support.report.model import Report
+from support.run.launch import BAD_INPUT, check_input, publish, unreached
+from support.run.selection import Scenario, select
+from support.run.session import Session, open_run
+from support.run.world import Context
+
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Hooks(Reporter):  # type: ignore[misc]
+    """A reporter as well, because only a reporter speaks after behave has, and can set the exit code."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.config)
+        self._runner = context._runner
+        self.session: Session | None = None
+        self.selected: list[Scenario] = []
+        self._complaint = "interrupted"
+        self.config.reporters[:] = [each for each in self.config.reporters if not _is_summary(each)] + [self]
+        self._runner.formatters.insert(0, _NoTracebacks())
+
+    def before_all(self) -> None:
+        handle_signals(signal.default_int_handler)
+        try:
+            self.session = self.open()
+        except (SuiteError, KeyboardInterrupt) as error:
+            self._complaint = str(error) or self._complaint
+            self._runner.features.clear()
+
+    def open(self) -> Session:
+        settings = check_input(self.config.userdata)
+        self.selected = select(self.config, self._runner.features)
+        return Session(open_run(settings))
+
+    def before_scenario(self, context: Context, scenario: Scenario) -> None:
+        assert self.session
+        context.world = self.session.begin(scenario)
+
+    def after_scenario(self, scenario: Scenario) -> None:
+        assert self.session
+        self.session.end(scenario)
+        if self.session.stopped:
+            self.config.show_skipped = False
+            for each in (*self._runner.features, *self.selected):
+                each.should_skip = each is not scenario
+
+    def after_all(self) -> None:
+        handle_signals(_be_patient)
+        if self.session:
+            self.session.clean_up()
+
+    def feature(self, feature: Any) -> None:
+        """Results are kept as each scenario ends."""
+
+    def end(self) -> None:
+        if not self.session:
+            progress.complain(self._complaint)
+            sys.exit(BAD_INPUT)
+        report = self.session.report()
+        if self._runner.aborted:
+            report.problems.append("the run was interrupted")
+        sys.exit(self.conclude(self.session, report))
+
+    def conclude(self, session: Session, report: Report) -> int:
+        report.scenarios += unreached(self.selected, report, session.stopped)
+        command = getattr(self.config, "rerun_command", ["behave"])
+        return publish(report, session.run.settings, command, self.config.userdata, session.bad_input)
+
+
+class _NoTracebacks(Formatter):  # type: ignore[misc]
+    """Stands before behave's formatters, which would print a traceback for an error that has a message."""
+
+    def __init__(self) -> None:
+        """It writes nothing, so it has no stream."""
+
+    def result(self, step: Any) -> None:
+        if isinstance(step.exception, SuiteError):
+            step.error_message = f"ERROR: {step.exception}"
+
+    def close(self) -> None:
+        """Nor one to close."""
+
+
+def _is_summary(reporter: Any) -> bool:
+    """behave's summary counts what was not selected as skipped, and would contradict the verdict."""
+    return "summary" in type(reporter).__module__
+
+
+def handle_signals(handler: Callable[[int, FrameType | None], Any]) -> None:
+    for number in SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, handler)
+
+
+def _be_patient(number: int, frame: FrameType | None) -> None:
+    progress.say("Still cleaning up. If you must, kill this process and run `nodespec clean` later")

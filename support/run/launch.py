@@ -1,0 +1,45 @@
+"""The two ends of a run that touch no cluster: checking what the user gave, and publishing the verdict."""
+
+from collections.abc import Mapping
+
+from support import progress
+from support.errors import SuiteError
+from support.nfd.e2e_config import load_e2e_config
+from support.report import files, terminal
+from support.report.model import Report, Result
+from support.run.selection import Scenario, result_of
+from support.settings import Settings, load_settings
+
+BAD_INPUT = 2
+
+
+def check_input(userdata: Mapping[str, str], reports: bool = True) -> Settings:
+    settings = load_settings(userdata)
+    if settings.nfd_e2e_config:
+        load_e2e_config(settings.nfd_e2e_config)
+    if reports:
+        files.prepare(settings.reports)
+    return settings
+
+
+def unreached(selected: list[Scenario], report: Report, reason: str | None) -> list[Result]:
+    reached = {result.location for result in report.scenarios}
+    missing = (scenario for scenario in selected if str(scenario.location) not in reached)
+    return [result_of(scenario, "not-run", reason or "the run ended before its turn") for scenario in missing]
+
+
+def publish(
+    report: Report, settings: Settings, command: list[str], userdata: Mapping[str, str], bad_input: str | None
+) -> int:
+    """Saves and prints the report, and returns the exit code."""
+    try:
+        files.save(report, settings.reports)
+    except (SuiteError, OSError) as error:
+        report.problems.append(f"the report could not be saved in full: {error}")
+    if bad_input:
+        for problem in (*report.problems, bad_input):
+            progress.complain(problem)
+        return BAD_INPUT
+    defines = [word for name, value in userdata.items() for word in ("-D", f"{name}={value}")]
+    terminal.print_verdict(report, settings.reports, command + defines)
+    return report.exit_code(settings.strict)

@@ -1,0 +1,71 @@
+"""Runs that died before they had cleaned up."""
+
+from datetime import UTC, datetime
+
+from support import progress
+from support.cluster import leases
+from support.cluster.api import Cluster
+from support.cluster.kinds import LEASE, NODE, PRIORITY_CLASS, Object, labels_of, name_of
+from support.cluster.leases import RUN_LABEL
+from support.cluster.workspace import Workspace
+from support.deadlines import attempts
+from support.node.site import Site
+from support.run.sweep import Sweep
+
+
+def _leases(cluster: Cluster) -> list[Object]:
+    return list(cluster.each(LEASE, leases.NAMESPACE, labels=RUN_LABEL))
+
+
+def _last_signs(cluster: Cluster) -> dict[str, datetime]:
+    """When the leases of each run that has a current one will expire."""
+    current = sorted(filter(leases.is_current, _leases(cluster)), key=leases.expiry)
+    return {leases.holder(lease): leases.expiry(lease) for lease in current}
+
+
+def dead_runs(cluster: Cluster) -> list[str]:
+    marked = [*cluster.each(PRIORITY_CLASS, labels=RUN_LABEL), *cluster.each(NODE, labels=RUN_LABEL)]
+    runs = {labels_of(obj)[RUN_LABEL] for obj in (*marked, *_leases(cluster))}
+    return sorted(runs - set(_last_signs(cluster)))
+
+
+def live_runs(cluster: Cluster) -> list[str]:
+    """Waits until each run has either renewed its leases or let them expire."""
+    before = _last_signs(cluster)
+    if before:
+        wait = (max(before.values()) - datetime.now(UTC)).total_seconds()
+        progress.say(f"Waiting up to {wait:.0f} s for a sign of life from run {', '.join(before)}")
+    for _ in attempts(leases.DURATION + 1, pause=1):
+        now = _last_signs(cluster)
+        if all(expiry != before.get(run) for run, expiry in now.items()):
+            break
+    return sorted(now)
+
+
+def clean(workspace: Workspace) -> list[str]:
+    """Undoes what dead runs left, and returns what could not be undone."""
+    cluster, problems = workspace.cluster, []
+    for run in live_runs(cluster):
+        progress.say(f"Leaving run {run} alone: it is alive")
+
+    def site_of(node: Object) -> Site:
+        site = Site(workspace, node, disposable=True)
+        workspace.leases.acquire(f"node {name_of(node)}")
+        site.claimed = True
+        return site
+
+    dead = dead_runs(cluster)
+    try:
+        for run in dead:
+            progress.say(f"Cleaning up after run {run}")
+            problems += Sweep(cluster, run, site_of).run()
+            for lease in _leases(cluster):
+                if leases.holder(lease) == run:
+                    cluster.delete(lease)
+    finally:
+        if workspace.is_open:
+            problems += Sweep(cluster, workspace.id, site_of).run()
+        workspace.leases.release()
+    if not problems:
+        progress.say("The cluster is clean" if dead else "There is nothing to clean")
+    return problems

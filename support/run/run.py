@@ -1,0 +1,62 @@
+"""What lasts for a whole run: the cluster, the given nodes, and the subjects' standing parts."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+from support.cluster.api import Cluster
+from support.cluster.connection import Connection
+from support.cluster.workspace import Workspace
+from support.node.site import Site
+from support.planning.needs import Need
+from support.planning.planner import Placement, Planner
+from support.planning.survey import Program, given_nodes, installed_programs
+from support.settings import Settings
+
+
+def connect(settings: Settings) -> Workspace:
+    return Workspace(Cluster(Connection(settings.context), settings.timeout_scale), settings)
+
+
+class Run:
+    """A passive run only looks: it claims nothing and starts nothing."""
+
+    def __init__(self, workspace: Workspace, passive: bool = False) -> None:
+        self.workspace = workspace
+        self.cluster = workspace.cluster
+        self.settings = workspace.settings
+        self.passive = passive
+        nodes = given_nodes(self.cluster, self.settings)
+        self.sites = [Site(workspace, node, disposable, passive) for node, disposable in nodes]
+        self.versions = {"kubernetes": self.cluster.version}
+        self.parts: dict[type[RunPart], RunPart] = {}
+        workspace.check()
+
+    def place(self, needs: Sequence[Need]) -> Placement:
+        return Planner(self, needs).place(self.sites)
+
+    def installed(self, name: str) -> list[Program]:
+        return [program for program in self._programs if program.name == name]
+
+    @cached_property
+    def _programs(self) -> list[Program]:
+        return installed_programs(self.cluster)
+
+
+class RunPart:
+    """A subject's state that outlives a scenario. What it makes on the cluster, the sweep removes."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.workspace = run.workspace
+        self.cluster = run.cluster
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        part = run.parts.get(cls)
+        if not isinstance(part, cls):
+            part = run.parts[cls] = cls(run)
+        return part
+
+    def make_way(self, needs: Sequence[Need]) -> None:
+        """Called before each scenario: stop what it does not need."""

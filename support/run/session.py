@@ -1,0 +1,148 @@
+"""Takes behave's scenarios through a run, and keeps the report."""
+
+import time
+from datetime import UTC, datetime
+
+from support import progress
+from support.cluster.kinds import NODE, Object, name_of
+from support.errors import BadInput, NotRun, SuiteError
+from support.node.site import Site
+from support.planning.survey import untested_kinds
+from support.report.model import Outcome, Report, Result
+from support.run import evidence
+from support.run.leftovers import dead_runs
+from support.run.run import Run, connect
+from support.run.selection import Scenario, result_of
+from support.run.sweep import Sweep
+from support.run.world import World
+from support.settings import Settings
+from support.version import VERSION
+from support.vocabulary import needs_of
+
+MOST_NAMES = 10
+
+
+def open_run(settings: Settings, passive: bool = False) -> Run:
+    """Connects, and names the context, the server and the nodes before anything is made."""
+    workspace = connect(settings)
+    cluster = workspace.cluster
+    progress.say(f"Context {cluster.connection.context}, server {cluster.connection.server} ({cluster.version})")
+    run = Run(workspace, passive)
+    names = [f"{site.name}{' (disposable)' if site.disposable else ''}" for site in run.sites]
+    more = f" and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""
+    progress.say(f"Nodes: {', '.join(names[:MOST_NAMES])}{more}")
+    if dead := dead_runs(cluster):
+        progress.say(f"Run {', '.join(dead)} has left things behind: `nodespec clean` removes them")
+    progress.say("")
+    return run
+
+
+class Session:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.stopped: str | None = None  # Why no further scenario is to start.
+        self.bad_input: str | None = None
+        self.results: list[Result] = []
+        self._problems: list[str] = []
+        self._tested: set[str] = set()
+        self._keeping = False
+        self._started = datetime.now(UTC)
+        self._began = 0.0
+        self._mishap: BaseException | None = None
+
+    def begin(self, scenario: Scenario) -> World:
+        self._began, self._mishap = time.monotonic(), None
+        self._world = world = World(self.run, needs_of(scenario))
+        try:
+            world.prepare()
+        except NotRun as reason:
+            world.not_run = str(reason)
+            scenario.skip()
+        except BaseException as error:
+            self._mishap = error
+            raise
+        return world
+
+    def end(self, scenario: Scenario) -> Result:
+        world = self._world
+        failed = next((step for step in scenario.all_steps if step.status.has_failed()), None)
+        mishap = self._mishap or (failed and (failed.exception or SuiteError(failed.error_message)))
+        result = result_of(scenario, *_outcome(world, mishap))
+        self.results.append(result)
+        self._describe(result, world)
+        if isinstance(mishap, KeyboardInterrupt):
+            self.stopped = "the run was interrupted"
+            return result
+        if result.outcome == "not-run":
+            progress.say(f"    Not run: {result.reason}")
+        if mishap:
+            result.evidence = evidence.collect(world)
+        if isinstance(mishap, BadInput):
+            self.stopped, self.bad_input = "the run stopped at bad input", str(mishap)
+        elif result.outcome in ("failed", "error") and self.run.settings.keep_failed:
+            self.stopped, self._keeping = f"keep_failed stopped the run at {result.id}", True
+            return result
+        try:
+            world.close()
+        except (SuiteError, AssertionError) as error:
+            self._problems.append(f"cleaning up after {result.id} case {result.case}: {error}")
+        result.seconds = round(time.monotonic() - self._began, 1)
+        return result
+
+    def clean_up(self) -> None:
+        workspace = self.run.workspace
+        if not workspace.is_open:
+            return
+        if self._keeping:
+            progress.say(f"Everything stays as it is, in namespace {workspace.namespace}, until `nodespec clean`")
+        else:
+            progress.say("Cleaning up")
+            problems = Sweep(self.run.cluster, workspace.id, self._site_of).run()
+            self._problems += [f"{problem}. Run `nodespec clean` to try again" for problem in problems]
+        try:
+            workspace.leases.release()
+        except SuiteError as error:
+            self._problems.append(f"the run's leases are left to expire: {error}")
+
+    def report(self) -> Report:
+        run, cluster = self.run, self.run.cluster
+        try:
+            untested = untested_kinds(cluster.each(NODE), self._tested)
+        except SuiteError:
+            untested = untested_kinds((site.node for site in run.sites), self._tested)
+        return Report(
+            run=run.workspace.id,
+            started=self._started,
+            seconds=cluster.stopwatch.elapsed,
+            context=cluster.connection.context,
+            server=cluster.connection.server,
+            versions={"nodespec": VERSION} | run.versions,
+            images=run.workspace.images,
+            nodes=[site.record() for site in run.sites if site.claimed],
+            untested=untested,
+            timings=cluster.stopwatch.split(),
+            problems=self._problems,
+            scenarios=self.results,
+        )
+
+    def _describe(self, result: Result, world: World) -> None:
+        result.seconds = round(time.monotonic() - self._began, 1)
+        result.notes, result.cpu_map = world.notes, world.cpu_map
+        if world.offers and result.outcome != "not-run":
+            result.node, result.kubelet = world.site.name, world.kubelet_settings
+            self._tested.update(site.name for site in world.sites)
+            if len(world.sites) > 1:
+                world.note(f"Ran on {', '.join(site.name for site in world.sites)}.")
+
+    def _site_of(self, node: Object) -> Site:
+        return next(site for site in self.run.sites if site.name == name_of(node))
+
+
+def _outcome(world: World, mishap: BaseException | None) -> tuple[Outcome, str | None]:
+    if isinstance(mishap, AssertionError):
+        return "failed", str(mishap).strip()
+    if isinstance(mishap, KeyboardInterrupt):
+        return "error", "the run was interrupted"
+    if mishap:
+        return "error", str(mishap) if isinstance(mishap, SuiteError) else f"{type(mishap).__name__}: {mishap}"
+    return ("not-run", world.not_run) if world.not_run else ("passed", None)

@@ -1,0 +1,106 @@
+"""Removes all that a run has left on the cluster. A run ends with this, and `nodespec clean` is this."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from support import progress
+from support.cluster import kinds
+from support.cluster.api import ApiError, Cluster
+from support.cluster.kinds import CRD, NODE, POD, Kind, Object, name_of
+from support.cluster.leases import RUN_LABEL
+from support.cluster.pods import ROLE_LABEL
+from support.deadlines import Wait
+from support.errors import NotRun, SuiteError
+from support.nfd.traces import remove_traces
+from support.node.kubelet_control import pinned_pods
+from support.node.record import KubeletChange, erase, record_of
+from support.node.site import Site
+
+# Each is gone before the next is deleted. Nodes are restored between the two, when nothing acts on them.
+ACTORS = (kinds.FEATURE_RULE, kinds.DAEMON_SET, POD)
+BELONGINGS = (
+    POD,
+    kinds.NODE_FEATURE,
+    kinds.FEATURE_GROUP,
+    kinds.CONFIG_MAP,
+    kinds.ROLE_BINDING,
+    kinds.ROLE,
+    kinds.CLUSTER_ROLE_BINDING,
+    kinds.CLUSTER_ROLE,
+    kinds.SERVICE_ACCOUNT,
+    kinds.NAMESPACE,
+)
+
+
+class Sweep:
+    def __init__(self, cluster: Cluster, run_id: str, site_of: Callable[[Object], Site]) -> None:
+        self._cluster = cluster
+        self._run_id = run_id
+        self._selector = f"{RUN_LABEL}={run_id}"
+        self._site_of = site_of
+        self._problems: list[str] = []
+
+    def run(self) -> list[str]:
+        """Goes on past what fails, and returns that. The run then stays marked as one to clean."""
+        with suppress(ApiError), self._noting():
+            for kind in ACTORS:
+                self._remove(kind, f"{self._selector},{ROLE_LABEL}!=inspector")
+            for node in list(self._cluster.each(NODE, labels=self._selector)):
+                with self._noting():
+                    self._restore(node)
+            for kind in BELONGINGS:
+                self._remove(kind, self._selector)
+            self._remove_unused_definitions()
+            if not self._problems:
+                self._remove(kinds.PRIORITY_CLASS, self._selector)
+        return self._problems
+
+    def _remove(self, kind: Kind, selector: str) -> None:
+        with self._noting():
+            doomed = list(self._cluster.each(kind, labels=selector))
+            for obj in doomed:
+                self._cluster.delete(obj)
+            if doomed and (left := self._cluster.watch(kind, lambda found: not found, Wait.DELETION, labels=selector)):
+                raise SuiteError(f"{kind.name} {name_of(left[0])} was deleted but does not go away")
+
+    def _restore(self, node: Object) -> None:
+        if record := record_of(node):
+            remove_traces(self._cluster, node, record)
+            if record.kubelet:
+                self._restore_kubelet(self._site_of(node), record.kubelet)
+        erase(self._cluster, node)
+
+    def _restore_kubelet(self, site: Site, change: KubeletChange) -> None:
+        if site.kubelet.needs_undoing(change):
+            if pinned := pinned_pods(site.other_pods()):
+                raise SuiteError(
+                    f"the kubelet of {site.name} keeps the run's settings, because a restart would "
+                    f"take the CPUs of pod {pinned[0]}, which has arrived since"
+                )
+            progress.say(f"Restoring the kubelet of {site.name}")
+            site.kubelet.undo(change)
+        site.kubelet.forget()
+
+    def _remove_unused_definitions(self) -> None:
+        for definition in list(self._cluster.each(CRD, labels=self._selector)):
+            spec = definition["spec"]
+            kind = Kind(
+                f"{spec['group']}/{spec['versions'][0]['name']}",
+                spec["names"]["kind"],
+                spec["names"]["plural"],
+            )
+            if next(self._cluster.each(kind), None):
+                progress.say(f"Keeping CRD {name_of(definition)}: somebody else has objects in it now")
+                self._cluster.patch(definition, {"metadata": {"labels": {RUN_LABEL: None}}})
+        self._remove(CRD, self._selector)
+
+    @contextmanager
+    def _noting(self) -> Iterator[None]:
+        """An API server that is away ends the sweep at once: every further step would wait for it in vain."""
+        try:
+            yield
+        except (SuiteError, NotRun) as error:
+            if str(error) not in self._problems:
+                self._problems.append(str(error))
+            if isinstance(error, ApiError) and error.status == 0:
+                raise

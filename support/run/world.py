@@ -1,0 +1,94 @@
+"""What lasts for one scenario: its nodes, the objects that it made, and what it has to tell."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any, Self
+
+from support.cluster.kinds import Object
+from support.cluster.pods import require_admission
+from support.node.site import Site
+from support.planning.needs import Need, Offer
+from support.report.model import CpuMap
+from support.run.run import Run
+
+Context = Any  # behave's, which has no types.
+
+
+class World:
+    def __init__(self, run: Run, needs: Sequence[Need]) -> None:
+        self.run = run
+        self.workspace = run.workspace
+        self.cluster = run.cluster
+        self.needs = needs
+        self.offers: list[Offer] = []
+        self.kubelet_settings: dict[str, str] = {}
+        self.made: list[Object] = []
+        self.notes: list[str] = []
+        self.cpu_map: CpuMap | None = None
+        self.exhibits: dict[str, Callable[[], str]] = {}  # Evidence beyond the objects made, by file name.
+        self.not_run: str | None = None
+        self.parts: dict[type[Part], Part] = {}
+        self._undo = ExitStack()
+
+    @property
+    def sites(self) -> list[Site]:
+        return [offer.site for offer in self.offers]
+
+    @property
+    def site(self) -> Site:
+        return self.offers[0].site
+
+    def prepare(self) -> None:
+        """Raises NotRun if the cluster lacks something."""
+        self.workspace.leases.require_intact()
+        self.offers = self.run.place(self.needs).offers
+        for part in list(self.run.parts.values()):
+            part.make_way(self.needs)
+        for offer in self.offers:
+            if offer.changes is not None:
+                offer.site.configure(offer.changes)
+        self.kubelet_settings = self.site.settings.summary()
+        for need in self.needs:
+            need.provide(self)
+
+    def create(self, manifest: Object, await_deletion: bool = False) -> Object:
+        """An object that goes when the scenario ends, before any that was made earlier."""
+        if manifest["kind"] == "Pod":
+            require_admission(self.workspace, manifest)
+        made = self.workspace.create(manifest)
+        self.made.append(made)
+        if await_deletion:
+            self.afterwards(lambda: self.cluster.until_gone(made))
+        self.afterwards(lambda: self.cluster.delete(made))
+        return made
+
+    def delete(self, obj: Object) -> None:
+        self.cluster.delete(obj)
+        self.cluster.until_gone(obj)
+
+    def afterwards(self, undo: Callable[[], object]) -> None:
+        self._undo.callback(undo)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def close(self) -> None:
+        self._undo.close()
+
+
+class Part:
+    """A subject's share of a scenario's state, made when a step first asks for it."""
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.workspace = world.workspace
+        self.cluster = world.cluster
+
+    @classmethod
+    def of(cls, holder: "World | Context") -> Self:
+        world: World = holder if isinstance(holder, World) else holder.world
+        part = world.parts.get(cls)
+        if not isinstance(part, cls):
+            part = world.parts[cls] = cls(world)
+        return part

@@ -1,0 +1,3 @@
+"""The version of nodespec."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,71 @@
+"""How steps are defined: behave's decorators, with what the step needs of the cluster."""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import behave
+import parse
+from behave.runner import the_step_registry as registry
+
+from support.errors import NotRun
+from support.planning.needs import Need
+from support.run.world import Context
+
+__all__ = ["Context", "given", "needs_of", "parameter_type", "precondition", "step", "then", "when"]
+
+Function = TypeVar("Function", bound=Callable[..., None])
+Needs = Iterable[Need] | Callable[..., Iterable[Need]]
+
+
+def _definer(keyword: str) -> Callable[..., Callable[[Function], Function]]:
+    def define(phrase: str, needs: Needs = ()) -> Callable[[Function], Function]:
+        """`needs` is a list, or a function of the step's arguments (and of `table`, if the step has one)."""
+
+        def register(function: Function) -> Function:
+            @functools.wraps(function)
+            def run(context: Context, **arguments: Any) -> None:
+                try:
+                    function(context, **arguments)
+                except NotRun as reason:
+                    context.world.not_run = str(reason)
+                    context.scenario.skip()
+
+            vars(run)["needs"] = needs
+            getattr(behave, keyword)(phrase)(run)
+            return function
+
+        return register
+
+    return define
+
+
+given, when, then = _definer("given"), _definer("when"), _definer("then")
+step = _definer("step")  # For a deed that is the Given of one scenario and the When of another.
+
+
+def precondition(phrase: str, needs: Needs) -> None:
+    """A Given that is all needs: the planner has made it true before the scenario starts."""
+
+    def planned(context: Context, **arguments: Any) -> None:
+        """The planner has seen to it."""
+
+    given(phrase, needs)(planned)
+
+
+def parameter_type(name: str, pattern: str, convert: Callable[[str], Any] = str) -> None:
+    """The pattern may have no capturing group."""
+    behave.register_type(**{name: parse.with_pattern(pattern)(lambda text: convert(text))})
+
+
+def needs_of(scenario: Any) -> list[Need]:
+    """Without running any step. A step that behave's own decorators define needs nothing."""
+    found: list[Need] = []
+    for each in scenario.all_steps:
+        match = registry.find_match(each)
+        needs = getattr(match.func, "needs", ()) if match else ()
+        if callable(needs):
+            arguments = {argument.name: argument.value for argument in match.arguments}
+            needs = needs(**arguments, **({"table": each.table} if each.table else {}))
+        found += needs
+    return found

@@ -1,0 +1,159 @@
+"""A scenario's pods and containers, and what the node's kernel has granted them."""
+
+from dataclasses import dataclass
+
+from hamcrest import assert_that
+from hamcrest.core.matcher import Matcher
+
+from support.cluster.kinds import Object
+from support.cluster.pods import await_pod, pod_manifest, statuses_of
+from support.cluster.shell import Shell
+from support.cpu.allocation import Allocation, Occupancy
+from support.cpu.cpulist import Cpus, named, parse_list
+from support.cpu.drawing import cpu_map
+from support.deadlines import Wait, eventually
+from support.errors import SuiteError
+from support.matchers.pods import runs
+from support.node.occupancy import tenant_name
+from support.run.world import Part, World
+from support.workloads.request import ContainerRequest, PodRequest
+
+WHO = r"each container|the (?:first |second |guaranteed |burstable |best-effort )?container|the sidecar"
+QOS_CLASSES = {"guaranteed": "Guaranteed", "burstable": "Burstable", "best-effort": "BestEffort"}
+
+
+@dataclass
+class Workload:
+    request: PodRequest
+    pod: Object
+
+
+@dataclass(frozen=True)
+class Container:
+    workload: Workload
+    request: ContainerRequest
+
+    @property
+    def name(self) -> str:
+        return tenant_name(self.workload.pod, self.request.name, ours=True)
+
+
+class Workloads(Part):
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self.site = world.site
+        self.room = world.offers[0].room
+        self.all: list[Workload] = []
+        self.earlier: Occupancy | None = None  # From before the deed that a Then asks about.
+        self._occupancy: Occupancy | None = None
+        self.site.settle()
+
+    def submit(self, request: PodRequest) -> Workload:
+        """Waits for the kubelet's decision, and insists that the pod runs if the request does."""
+        image = self.workspace.settings.image
+        by_role = [(each.role, each.manifest(image, request.qos, self.room)) for each in request.containers]
+        manifest = pod_manifest(
+            self.workspace,
+            request.qos,
+            [container for role, container in by_role if role == "app"],
+            "workload",
+            initContainers=[container for role, container in by_role if role != "app"],
+            nodeName=self.site.name,
+            restartPolicy="Always",
+        )
+        pod = self.world.create(manifest)
+        if pod["status"]["qosClass"] != QOS_CLASSES[request.qos]:
+            raise SuiteError(f"with these amounts a pod is {pod['status']['qosClass']}, not {request.qos}")
+        workload = Workload(request, await_pod(self.workspace, pod))
+        self.all.append(workload)
+        self.look_again()
+        if request.must_run:
+            if workload.pod["status"].get("reason", "").startswith("OutOf"):
+                raise SuiteError(f"the node has no room for the pod: {workload.pod['status']['message']}")
+            assert_that(workload.pod, runs())
+        return workload
+
+    def delete(self, qos: str) -> None:
+        for workload in [each for each in self.all if each.request.qos == qos]:
+            self.world.delete(workload.pod)
+            self.all.remove(workload)
+        self.look_again()
+
+    def containers(self, who: str) -> list[Container]:
+        """`the container` is the newest."""
+        role = "sidecar" if who == "the sidecar" else "app"
+        found = [Container(each, request) for each in self.all for request in each.request.containers]
+        found = [container for container in found if container.request.role == role]
+        match who.split():
+            case ["each", _]:
+                chosen = found
+            case [_, "first", _]:
+                chosen = found[:1]
+            case [_, "second", _]:
+                chosen = found[1:2]
+            case [_, qos, _]:
+                chosen = [container for container in found if container.workload.request.qos == qos]
+            case _:
+                chosen = found[-1:]
+        if not chosen:
+            raise SuiteError(f"no earlier step has made {who}")
+        return chosen
+
+    def asked_for(self, container: Container) -> int:
+        return container.request.millicpus(self.room).whole_cpus
+
+    def look_again(self) -> None:
+        self._occupancy = None
+
+    def remember(self) -> None:
+        self.earlier = self.occupancy()
+        self.look_again()
+
+    def occupancy(self) -> Occupancy:
+        """One reading serves every Then until something is done to the node."""
+        if not self._occupancy:
+            self._occupancy = self.site.occupancy()
+            self.world.cpu_map = cpu_map(self._occupancy)
+            before, now = self.room.held_by_others, self._occupancy.held_by_others
+            if now != before:
+                raise SuiteError(
+                    f"other people's pinned pods changed during the scenario, from {named(before)} to {named(now)}"
+                )
+        return self._occupancy
+
+    def allocation(self, container: Container, occupancy: Occupancy | None = None) -> Allocation:
+        occupancy = occupancy or self.occupancy()
+        for tenant in occupancy.tenants:
+            if tenant.name == container.name:
+                return Allocation(tenant, occupancy)
+        assert_that(self.cluster.refresh(container.workload.pod), runs())
+        raise SuiteError(f"no process on {occupancy.node} is in a cgroup of container {container.name}")
+
+    def check(self, who: str, matcher: Matcher[Allocation]) -> None:
+        for container in self.containers(who):
+            assert_that(self.allocation(container), matcher)
+
+    def check_once_reconciled(self, container: Container, matcher: Matcher[Allocation]) -> None:
+        """The kubelet resizes running containers only once in each of its periods."""
+
+        def read() -> Allocation:
+            self.look_again()
+            return self.allocation(container)
+
+        if not matcher.matches(self.allocation(container)):
+            with self.cluster.timing(Wait.RECONCILE):
+                eventually(read, matcher, self.site.reconcile_deadline)
+
+    def init_cpus(self) -> tuple[Container, Cpus]:
+        workload = self.all[-1]
+        request = next(each for each in workload.request.containers if each.role == "init")
+        told = statuses_of(workload.pod)[request.name]["state"]["terminated"].get("message", "")
+        return Container(workload, request), parse_list(told.partition(":")[2])
+
+    def execute(self, container: Container, script: str) -> None:
+        shell = Shell(self.cluster, container.workload.pod)
+        try:
+            with self.cluster.timing(Wait.EXEC):
+                shell.run_once("sh", "-c", script)
+        finally:
+            shell.close()

@@ -1,0 +1,47 @@
+"""What scenarios do to running containers."""
+
+from contextlib import suppress
+
+from hamcrest import assert_that
+
+from support.cluster.kinds import Object
+from support.cluster.pods import await_pod, is_running
+from support.errors import SuiteError
+from support.matchers.pods import container_ids, pod_that
+from support.workloads.containers import Workloads
+from support.workloads.request import PodRequest
+
+LOAD = "for n in 1 2; do timeout 3 sh -c 'while :; do :; done' & done; wait"
+LEAST_LOAD = 500_000  # µs of CPU time, below which the load would prove nothing
+
+
+def restart_kubelet(workloads: Workloads) -> None:
+    workloads.remember()
+    workloads.site.restart_kubelet()
+    # A kubelet takes pods in order. Once it runs a new one, it has judged those that it found.
+    workloads.all.remove(workloads.submit(PodRequest.of("best-effort", None)))
+
+
+def end_process(workloads: Workloads) -> None:
+    (container,) = workloads.containers("the container")
+    before = container.workload.pod
+    workloads.remember()
+    with suppress(SuiteError):  # The shell goes down with the container.
+        workloads.execute(container, "kill 1")
+
+    def is_back(pod: Object) -> bool:
+        return is_running(pod) and container_ids(pod) != container_ids(before)
+
+    container.workload.pod = await_pod(workloads.workspace, before, is_back)
+    assert_that(container.workload.pod, pod_that("runs in a new container", is_back))
+
+
+def load(workloads: Workloads) -> None:
+    containers = workloads.containers("each container")
+    workloads.remember()
+    for container in containers:
+        workloads.execute(container, LOAD)
+    for container in containers:
+        before, after = (workloads.allocation(container, at).tenant.grant for at in (workloads.earlier, None))
+        if after.cpu_microseconds - before.cpu_microseconds < LEAST_LOAD and not after.throttled_periods:
+            raise SuiteError(f"the load in {container.name} took next to no CPU time")

@@ -1,0 +1,63 @@
+"""What scenarios ask of a node's processors and of the pods already on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from support.cpu.cpulist import Cpus, union
+from support.cpu.topology import Topology
+from support.errors import NotRun
+from support.node.kubelet_control import pinned_pods
+from support.node.kubelet_wish import KubeletWish
+from support.node.site import Site
+from support.planning.needs import Condition, Need, Offer
+
+
+def _can_spread(offer: Offer) -> bool:
+    """With fewer cores, the request for all but one of each would fit into fewer NUMA nodes than all."""
+    topology, room = offer.site.topology, offer.room
+    sizes = {len(cpus) for cpus in topology.cpus_by_numa_node.values()}
+    cores = min(sizes) // topology.threads
+    free = topology.share_by_numa_node(union(core.cpus for core in room.free_cores))
+    return len(sizes) == 1 and cores > len(free) and min(free.values()) >= (cores - 1) * topology.threads
+
+
+SMT = Condition(
+    "lacks simultaneous multithreading, with as many threads on each core",
+    lambda offer: offer.site.topology.has_smt,
+)
+SEVERAL_NUMA_NODES = Condition(
+    "has CPUs in only one NUMA node", lambda offer: len(offer.site.topology.cpus_by_numa_node) > 1
+)
+ROOM_TO_SPREAD = Condition(
+    "lacks NUMA nodes of one size, with more cores each than there are NUMA nodes and all but one free",
+    _can_spread,
+)
+A_FREE_NUMA_NODE = Condition(
+    "has no NUMA node without reserved or pinned CPUs",
+    lambda offer: any(cpus <= offer.room.free for cpus in offer.site.topology.cpus_by_numa_node.values()),
+)
+
+RESERVATIONS: dict[str, Callable[[Topology], Cpus]] = {
+    "one thread of each of two cores": lambda topology: frozenset(min(core.cpus) for core in topology.cores[:2]),
+    "all but one core of each NUMA node": lambda topology: (
+        topology.online - union({core.numa_node: core.cpus for core in topology.cores}.values())
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Reservation(Need):
+    which: str
+
+    def wish(self, site: Site) -> KubeletWish:
+        cpus = RESERVATIONS[self.which](site.topology)
+        if not cpus:
+            raise NotRun(f"has too few cores to reserve {self.which}")
+        return KubeletWish(reservation=cpus)
+
+
+class OtherPeoplesPinnedPods(Need):
+    def check_node(self, offer: Offer) -> None:
+        running = [pod for pod in offer.site.other_pods() if pod["status"].get("phase") == "Running"]
+        if offer.settings.policy != "static" or not pinned_pods(running):
+            raise NotRun("runs no pinned pod, so there is nothing to audit")

@@ -1,0 +1,21 @@
+"""The kinds of word that steps about CPUs take. Importing this module makes them known to behave."""
+
+import re
+
+from support.cpu import amounts
+from support.node.kubelet_settings import OPTIONS
+from support.vocabulary import parameter_type
+from support.workloads.containers import QOS_CLASSES, WHO
+from support.workloads.hardware import RESERVATIONS
+
+parameter_type("Amount", amounts.PATTERN, amounts.Amount)
+parameter_type("Qos", "|".join(QOS_CLASSES))
+parameter_type("Who", WHO)
+parameter_type("Option", "|".join(OPTIONS))
+parameter_type("Switch", "on|off", lambda text: text == "on")
+parameter_type("CpuPolicy", "static|none")
+parameter_type("TopologyPolicy", "none|best-effort|restricted|single-numa-node")
+parameter_type("TopologyScope", "container|pod")
+parameter_type("Way", "amount|list")
+parameter_type("Reserved", "|".join(RESERVATIONS))
+parameter_type("Quota", r"no CPU quota|a CPU quota of \d+m", lambda text: int(re.sub(r"\D", "", text) or 0))

@@ -1,0 +1,107 @@
+"""A pod that a step asks for, and what that takes of a node."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from support.cluster.kinds import Object
+from support.cluster.pods import IDLE, container
+from support.cpu.amounts import Amount, Millicpus
+from support.cpu.cpulist import counted
+from support.cpu.room import Room
+from support.errors import NotRun
+from support.node.kubelet_settings import WHOLE_CORES
+from support.node.kubelet_wish import KubeletWish
+from support.node.site import Site
+from support.planning.needs import CONSENT, Need, Offer
+from support.quantities import requested
+
+# An init container is gone before anyone can look at it, so it leaves its own reading of the kernel.
+TELL_CPUS = ["sh", "-c", "grep Cpus_allowed_list /proc/self/status > /dev/termination-log"]
+
+
+@dataclass(frozen=True)
+class ContainerRequest:
+    name: str
+    amount: Amount | None = None
+    role: Literal["app", "init", "sidecar"] = "app"
+
+    def millicpus(self, room: Room) -> Millicpus:
+        return self.amount.on(room) if self.amount else Millicpus(0, 0)
+
+    def manifest(self, image: str, qos: str, room: Room) -> Object:
+        fields: Object = {"restartPolicy": "Always"} if self.role == "sidecar" else {}
+        if self.amount:
+            cpu = self.millicpus(room)
+            fields["resources"] = {
+                "requests": {"cpu": f"{cpu.request}m", "memory": "100Mi" if qos == "guaranteed" else "50Mi"},
+                "limits": {"cpu": f"{cpu.limit}m", "memory": "100Mi"},
+            }
+        return container(self.name, image, TELL_CPUS if self.role == "init" else IDLE, **fields)
+
+
+@dataclass(frozen=True)
+class PodRequest(Need):
+    qos: str  # guaranteed, burstable or best-effort
+    containers: tuple[ContainerRequest, ...]
+    must_run: bool = True
+
+    @classmethod
+    def of(cls, qos: str, *amounts: Amount | None, must_run: bool = True) -> "PodRequest":
+        names = ["app"] if len(amounts) == 1 else [f"app-{number + 1}" for number in range(len(amounts))]
+        return cls(qos, tuple(map(ContainerRequest, names, amounts)), must_run)
+
+    def pins(self, room: Room) -> list[int]:
+        """The CPUs that the static policy sets aside for it, by container. Later ones reuse an init's."""
+        counts = [(each.role, each.millicpus(room).whole_cpus) for each in self.containers]
+        lasting = [count for role, count in counts if count and role != "init"]
+        beyond = max((count for role, count in counts if role == "init"), default=0) - sum(lasting)
+        return (lasting + [beyond] * (beyond > 0)) if self.qos == "guaranteed" else []
+
+    def wish(self, site: Site) -> KubeletWish:
+        if WHOLE_CORES not in site.original_settings.options | site.settings.options:
+            return KubeletWish()
+        room = Room(site.topology, frozenset(), whole_cores_only=True)
+        counts = (each.millicpus(room).whole_cpus for each in self.containers if self.qos == "guaranteed")
+        splits_a_core = any(count % site.topology.threads for count in counts)
+        return KubeletWish(options={WHOLE_CORES: False} if splits_a_core else {})
+
+    def check_node(self, offer: Offer) -> None:
+        """The first pod of a scenario speaks for them all."""
+        pods = offer.all(PodRequest)
+        if self is pods[0]:
+            if offer.settings.policy == "static":
+                _require_cpus_to_pin(offer, pods)
+            _require_allocatable(offer, [pod for pod in pods if pod.must_run])
+
+
+def _require_cpus_to_pin(offer: Offer, pods: list[PodRequest]) -> None:
+    room, settings = offer.room, offer.settings
+    running = [pod for pod in pods if pod.must_run]
+    pins = [count for pod in running for count in pod.pins(room)]
+    if sum(pins) > len(room.pinnable):
+        raise NotRun(f"has {counted(len(room.pinnable))} free to pin, and the scenario pins {sum(pins)}")
+    at_most = sum(count for pod in pods for count in pod.pins(room))
+    if not offer.site.disposable and at_most > len(room.free) // 2:
+        raise NotRun(f"{CONSENT}, and the scenario pins {at_most} of its {len(room.free)} free CPUs: over half")
+    if settings.topology_policy in ("single-numa-node", "restricted"):
+        units = [sum(pod.pins(room)) for pod in running] if settings.topology_scope == "pod" else pins
+        if lack := room.lacks_numa_nodes_for(units):
+            raise NotRun(lack)
+
+
+def _require_allocatable(offer: Offer, pods: list[PodRequest]) -> None:
+    room = offer.room
+    wanted = sum(each.millicpus(room).request for pod in pods for each in pod.containers if each.role != "init")
+    taken = sum(requested(pod, "cpu") * 1000 for pod in offer.site.other_pods())
+    left = len(room.topology.online) * 1000 - offer.settings.reserved_millicpus - int(taken)
+    if wanted > left:
+        raise NotRun(f"has {left}m of CPU that no pod has requested, and the scenario requests {wanted}m")
+
+
+class UntouchedCores(Need):
+    """Only where there are enough whole cores does the kubelet promise not to split one."""
+
+    def check_node(self, offer: Offer) -> None:
+        pins = [count for pod in offer.all(PodRequest) if pod.must_run for count in pod.pins(offer.room)]
+        if lack := offer.room.lacks_cores_for(pins):
+            raise NotRun(lack)
