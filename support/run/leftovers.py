@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from support import progress
 from support.cluster import leases
 from support.cluster.api import Cluster
+from support.cluster.definitions import remove_definitions
 from support.cluster.kinds import LEASE, NODE, PRIORITY_CLASS, Object, labels_of, name_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.workspace import Workspace
@@ -42,6 +43,14 @@ def live_runs(cluster: Cluster) -> list[str]:
     return sorted(now)
 
 
+def leave(workspace: Workspace) -> None:
+    """Gives up the leases first: of two runs that end at once, at least one then finds itself the last."""
+    cluster = workspace.cluster
+    workspace.leases.release()
+    if not _last_signs(cluster) and not dead_runs(cluster):
+        remove_definitions(cluster)
+
+
 def clean(workspace: Workspace) -> list[str]:
     """Undoes what dead runs left, and returns what could not be undone."""
     cluster, problems = workspace.cluster, []
@@ -65,7 +74,7 @@ def clean(workspace: Workspace) -> list[str]:
     finally:
         if workspace.is_open:
             problems += Sweep(cluster, workspace.id, site_of).run()
-        workspace.leases.release()
+        leave(workspace)
     if not problems:
         progress.say("The cluster is clean" if dead else "There is nothing to clean")
     return problems

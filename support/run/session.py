@@ -10,7 +10,7 @@ from support.node.site import Site
 from support.planning.survey import untested_kinds
 from support.report.model import Outcome, Report, Result
 from support.run import evidence
-from support.run.leftovers import dead_runs
+from support.run.leftovers import dead_runs, leave
 from support.run.run import Run, connect
 from support.run.selection import Scenario, result_of
 from support.run.sweep import Sweep
@@ -100,9 +100,9 @@ class Session:
             problems = Sweep(self.run.cluster, workspace.id, self._site_of).run()
             self._problems += [f"{problem}. Run `nodespec clean` to try again" for problem in problems]
         try:
-            workspace.leases.release()
+            leave(workspace)
         except SuiteError as error:
-            self._problems.append(f"the run's leases are left to expire: {error}")
+            self._problems.append(f"the run's leases or CRDs are left: {error}")
 
     def report(self) -> Report:
         run, cluster = self.run, self.run.cluster

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from support import progress
 from support.cluster import kinds
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import CRD, NODE, POD, Kind, Object, name_of
+from support.cluster.kinds import NODE, POD, Kind, Object, name_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.pods import ROLE_LABEL
 from support.deadlines import Wait
@@ -22,6 +22,7 @@ BELONGINGS = (
     POD,
     kinds.NODE_FEATURE,
     kinds.FEATURE_GROUP,
+    kinds.RESOURCE_TOPOLOGY,
     kinds.CONFIG_MAP,
     kinds.ROLE_BINDING,
     kinds.ROLE,
@@ -50,7 +51,6 @@ class Sweep:
                     self._restore(node)
             for kind in BELONGINGS:
                 self._remove(kind, self._selector)
-            self._remove_unused_definitions()
             if not self._problems:
                 self._remove(kinds.PRIORITY_CLASS, self._selector)
         return self._problems
@@ -80,19 +80,6 @@ class Sweep:
             progress.say(f"Restoring the kubelet of {site.name}")
             site.kubelet.undo(change)
         site.kubelet.forget()
-
-    def _remove_unused_definitions(self) -> None:
-        for definition in list(self._cluster.each(CRD, labels=self._selector)):
-            spec = definition["spec"]
-            kind = Kind(
-                f"{spec['group']}/{spec['versions'][0]['name']}",
-                spec["names"]["kind"],
-                spec["names"]["plural"],
-            )
-            if next(self._cluster.each(kind), None):
-                progress.say(f"Keeping CRD {name_of(definition)}: somebody else has objects in it now")
-                self._cluster.patch(definition, {"metadata": {"labels": {RUN_LABEL: None}}})
-        self._remove(CRD, self._selector)
 
     @contextmanager
     def _noting(self) -> Iterator[None]:

@@ -1,0 +1,63 @@
+"""The CRDs that a run brings where the cluster has none. Runs share them, and the last to end removes them."""
+
+from support import progress
+from support.cluster.api import ApiError, Cluster
+from support.cluster.kinds import CRD, Kind, Object, name_of
+from support.cluster.leases import RUN_LABEL
+from support.cluster.workspace import Workspace
+from support.deadlines import Wait
+from support.errors import SuiteError
+
+
+def define(workspace: Workspace, *kinds: Kind, with_status: tuple[Kind, ...] = ()) -> None:
+    cluster = workspace.cluster
+    for kind in kinds:
+        if cluster.serves(kind):
+            continue
+        manifest = _definition(kind, kind in with_status)
+        try:
+            workspace.create(manifest)
+        except ApiError as error:
+            if error.status != 409:  # Another run was quicker.
+                raise
+        if not _is_established(cluster.until(manifest, _is_established, Wait.REACTION)):
+            raise SuiteError(f"CRD {name_of(manifest)} was not established")
+
+
+def _is_established(definition: Object) -> bool:
+    conditions = definition.get("status", {}).get("conditions") or []
+    return any((each["type"], each["status"]) == ("Established", "True") for each in conditions)
+
+
+def _definition(kind: Kind, with_status: bool) -> Object:
+    version = {
+        "name": kind.api_version.rpartition("/")[2],
+        "served": True,
+        "storage": True,
+        "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}},
+        "subresources": {"status": {}} if with_status else {},
+    }
+    spec = {
+        "group": kind.group,
+        "names": {"kind": kind.name, "plural": kind.plural},
+        "scope": "Namespaced" if kind.namespaced else "Cluster",
+        "versions": [version],
+    }
+    approval = {"api-approved.kubernetes.io": "unapproved, stands in for the project's own during a test"}
+    return CRD.manifest(f"{kind.plural}.{kind.group}", metadata={"annotations": approval}, spec=spec)
+
+
+def remove_definitions(cluster: Cluster) -> None:
+    """Call this only when no run is left that may use them."""
+    doomed = []
+    for definition in list(cluster.each(CRD, labels=RUN_LABEL)):
+        spec = definition["spec"]
+        kind = Kind(f"{spec['group']}/{spec['versions'][0]['name']}", spec["names"]["kind"], spec["names"]["plural"])
+        if definition["metadata"]["generation"] > 1 or next(cluster.each(kind), None):
+            progress.say(f"Keeping CRD {name_of(definition)}: somebody else uses it now")
+            cluster.patch(definition, {"metadata": {"labels": {RUN_LABEL: None}}})
+        else:
+            cluster.delete(definition)
+            doomed.append(definition)
+    for definition in doomed:
+        cluster.until_gone(definition)
