@@ -11,8 +11,8 @@ from behave.reporter.base import Reporter
 
 from support import progress
 from support.errors import SuiteError
-from support.report.model import Report
-from support.run.launch import BAD_INPUT, check_input, publish, unreached
+from support.report.model import Report, Result
+from support.run.launch import BAD_INPUT, INTERRUPTED, check_input, program, publish, unreached
 from support.run.selection import Scenario, select
 from support.run.session import Session, open_run
 from support.run.world import Context
@@ -33,7 +33,7 @@ class Hooks(Reporter):  # type: ignore[misc]
         self._runner.formatters.insert(0, _NoTracebacks())
 
     def before_all(self) -> None:
-        handle_signals(signal.default_int_handler)
+        handle_signals(self._interrupt)
         try:
             self.session = self.open()
         except (SuiteError, KeyboardInterrupt) as error:
@@ -51,14 +51,18 @@ class Hooks(Reporter):  # type: ignore[misc]
 
     def after_scenario(self, scenario: Scenario) -> None:
         assert self.session
-        self.session.end(scenario)
+        self.announce(self.session.end(scenario))
         if self.session.stopped:
             self.config.show_skipped = False
             for each in (*self._runner.features, *self.selected):
                 each.should_skip = each is not scenario
 
+    def announce(self, result: Result) -> None:
+        if result.outcome == "not-run":
+            progress.say(f"    Not run: {result.reason}")
+
     def after_all(self) -> None:
-        handle_signals(_be_patient)
+        handle_signals(be_patient)
         if self.session:
             self.session.clean_up()
 
@@ -71,13 +75,19 @@ class Hooks(Reporter):  # type: ignore[misc]
             sys.exit(BAD_INPUT)
         report = self.session.report()
         if self._runner.aborted:
-            report.problems.append("the run was interrupted")
+            report.problems.append(INTERRUPTED)
         sys.exit(self.conclude(self.session, report))
 
     def conclude(self, session: Session, report: Report) -> int:
         report.scenarios += unreached(self.selected, report, session.stopped)
-        command = getattr(self.config, "rerun_command", ["behave"])
+        report.untested = session.untested()
+        command = getattr(self.config, "rerun_command", None) or program()
         return publish(report, session.run.settings, command, self.config.userdata, session.bad_input)
+
+    def _interrupt(self, number: int, frame: FrameType | None) -> None:
+        """Only once: a second KeyboardInterrupt would abandon the clean-up."""
+        handle_signals(be_patient)
+        raise KeyboardInterrupt
 
 
 class _NoTracebacks(Formatter):  # type: ignore[misc]
@@ -105,5 +115,5 @@ def handle_signals(handler: Callable[[int, FrameType | None], Any]) -> None:
             signal.signal(number, handler)
 
 
-def _be_patient(number: int, frame: FrameType | None) -> None:
+def be_patient(number: int, frame: FrameType | None) -> None:
     progress.say("Still cleaning up. If you must, kill this process and run `nodespec clean` later")

@@ -1,6 +1,9 @@
 """The two ends of a run that touch no cluster: checking what the user gave, and publishing the verdict."""
 
+import shutil
+import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 from support import progress
 from support.errors import SuiteError
@@ -11,6 +14,7 @@ from support.run.selection import Scenario, result_of
 from support.settings import Settings, load_settings
 
 BAD_INPUT = 2
+INTERRUPTED = "the run was interrupted"
 
 
 def check_input(userdata: Mapping[str, str], reports: bool = True) -> Settings:
@@ -20,6 +24,14 @@ def check_input(userdata: Mapping[str, str], reports: bool = True) -> Settings:
     if reports:
         files.prepare(settings.reports)
     return settings
+
+
+def program() -> list[str]:
+    """The words that start this program again from the user's shell."""
+    path = Path(sys.argv[0])
+    if path.name == "__main__.py":
+        return [sys.executable, "-m", path.parent.name]
+    return [path.name if shutil.which(path.name) == sys.argv[0] else sys.argv[0]]
 
 
 def unreached(selected: list[Scenario], report: Report, reason: str | None) -> list[Result]:

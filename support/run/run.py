@@ -1,11 +1,13 @@
 """What lasts for a whole run: the cluster, the given nodes, and the subjects' standing parts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 from support.cluster.api import Cluster
 from support.cluster.connection import Connection
+from support.cluster.kinds import Object
 from support.cluster.workspace import Workspace
 from support.node.site import Site
 from support.planning.needs import Need
@@ -18,15 +20,24 @@ def connect(settings: Settings) -> Workspace:
     return Workspace(Cluster(Connection(settings.context), settings.timeout_scale), settings)
 
 
+@dataclass(frozen=True)
+class Survey:
+    """What another process has already found out, so that this one lists neither all nodes nor all pods."""
+
+    nodes: list[tuple[Object, bool]]  # Each with whether it is disposable.
+    programs: Callable[[], list[Program]]
+
+
 class Run:
     """A passive run only looks: it claims nothing and starts nothing."""
 
-    def __init__(self, workspace: Workspace, passive: bool = False) -> None:
+    def __init__(self, workspace: Workspace, passive: bool = False, survey: Survey | None = None) -> None:
         self.workspace = workspace
         self.cluster = workspace.cluster
         self.settings = workspace.settings
         self.passive = passive
-        nodes = given_nodes(self.cluster, self.settings)
+        self._survey = survey
+        nodes = survey.nodes if survey else given_nodes(self.cluster, self.settings)
         self.sites = [Site(workspace, node, disposable, passive) for node, disposable in nodes]
         self.versions = {"kubernetes": self.cluster.version}
         self.parts: dict[type[RunPart], RunPart] = {}
@@ -36,11 +47,11 @@ class Run:
         return Planner(self, needs).place(self.sites)
 
     def installed(self, name: str) -> list[Program]:
-        return [program for program in self._programs if program.name == name]
+        return [program for program in self.programs if program.name == name]
 
     @cached_property
-    def _programs(self) -> list[Program]:
-        return installed_programs(self.cluster)
+    def programs(self) -> list[Program]:
+        return self._survey.programs() if self._survey else installed_programs(self.cluster)
 
 
 class RunPart:

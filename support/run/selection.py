@@ -79,11 +79,12 @@ def _heading(container: Any) -> Heading:
 
 
 def _step_record(step: Any) -> StepRecord:
-    status = step.status.name if step.status.name in ("passed", "failed") else "skipped"
+    unusual = "error" if step.status.has_failed() else "skipped"
+    status: Any = step.status.name if step.status.name in ("passed", "failed") else unusual
     return StepRecord(
         keyword=step.keyword,
         text=step.name,
         table=[list(step.table.headings), *(list(row.cells) for row in step.table)] if step.table else [],
-        status="error" if status == "skipped" and step.status.has_failed() else status,
+        status=status,
         seconds=round(step.duration, 1),
     )

@@ -8,7 +8,7 @@ from support.cluster.kinds import NODE, Object, name_of
 from support.errors import BadInput, NotRun, SuiteError
 from support.node.site import Site
 from support.planning.survey import untested_kinds
-from support.report.model import Outcome, Report, Result
+from support.report.model import NodeKind, Outcome, Report, Result
 from support.run import evidence
 from support.run.leftovers import dead_runs, leave
 from support.run.run import Run, connect
@@ -44,7 +44,7 @@ class Session:
         self.bad_input: str | None = None
         self.results: list[Result] = []
         self._problems: list[str] = []
-        self._tested: set[str] = set()
+        self.tested: set[str] = set()
         self._keeping = False
         self._started = datetime.now(UTC)
         self._began = 0.0
@@ -73,8 +73,6 @@ class Session:
         if isinstance(mishap, KeyboardInterrupt):
             self.stopped = "the run was interrupted"
             return result
-        if result.outcome == "not-run":
-            progress.say(f"    Not run: {result.reason}")
         if mishap:
             result.evidence = evidence.collect(world)
         if isinstance(mishap, BadInput):
@@ -96,7 +94,7 @@ class Session:
         if self._keeping:
             progress.say(f"Everything stays as it is, in namespace {workspace.namespace}, until `nodespec clean`")
         else:
-            progress.say("Cleaning up")
+            progress.say(f"Cleaning up after run {workspace.id}")
             problems = Sweep(self.run.cluster, workspace.id, self._site_of).run()
             self._problems += [f"{problem}. Run `nodespec clean` to try again" for problem in problems]
         try:
@@ -104,12 +102,15 @@ class Session:
         except SuiteError as error:
             self._problems.append(f"the run's leases or CRDs are left: {error}")
 
-    def report(self) -> Report:
-        run, cluster = self.run, self.run.cluster
+    def untested(self) -> list[NodeKind]:
         try:
-            untested = untested_kinds(cluster.each(NODE), self._tested)
+            return untested_kinds(self.run.cluster.each(NODE), self.tested)
         except SuiteError:
-            untested = untested_kinds((site.node for site in run.sites), self._tested)
+            return untested_kinds((site.node for site in self.run.sites), self.tested)
+
+    def report(self) -> Report:
+        """Without the untested kinds of node, which take a list of all nodes."""
+        run, cluster = self.run, self.run.cluster
         return Report(
             run=run.workspace.id,
             started=self._started,
@@ -119,7 +120,6 @@ class Session:
             versions={"nodespec": VERSION} | run.versions,
             images=run.workspace.images,
             nodes=[site.record() for site in run.sites if site.claimed],
-            untested=untested,
             timings=cluster.stopwatch.split(),
             problems=self._problems,
             scenarios=self.results,
@@ -130,7 +130,7 @@ class Session:
         result.notes, result.cpu_map = world.notes, world.cpu_map
         if world.offers and result.outcome != "not-run":
             result.node, result.kubelet = world.site.name, world.kubelet_settings
-            self._tested.update(site.name for site in world.sites)
+            self.tested.update(site.name for site in world.sites)
             if len(world.sites) > 1:
                 world.note(f"Ran on {', '.join(site.name for site in world.sites)}.")
 

@@ -1,0 +1,10 @@
+"""The `nodespec` command. Importing it makes `support` and `lab` importable."""
+
+import sys
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the suite's tree in nodespec/suite. In a checkout, the tree lies around this package.
+ROOT = _PACKAGE / "suite" if (_PACKAGE / "suite").is_dir() else _PACKAGE.parent
+
+sys.path.insert(0, str(ROOT))

@@ -1,0 +1,7 @@
+"""`python -m nodespec`."""
+
+import sys
+
+from nodespec.cli import main
+
+sys.exit(main())

@@ -1,0 +1,165 @@
+"""The command line. A command's module is imported when it runs, so that --help is quick."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from lab import cli as lab_cli
+from lab.errors import LabError
+from support import progress
+from support.errors import BadInput, SuiteError
+from support.version import VERSION
+
+PASS_ON_TO_BEHAVE = ("run", "doctor")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message}. See `{self.prog} --help`")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        args = parse(sys.argv[1:] if argv is None else argv)
+        return int(import_module(f"nodespec.commands.{args.command}").main(args))
+    except (SuiteError, LabError) as error:
+        progress.complain(str(error))
+        return 2
+    except KeyboardInterrupt:
+        progress.complain("interrupted")
+        return 130
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """`behave_arguments` gets the -D options, and whatever else the command passes on."""
+    args, rest = build_parser().parse_known_args(argv)
+    if args.command not in PASS_ON_TO_BEHAVE:
+        strict = Parser(prog=f"nodespec {args.command}", add_help=False)
+        _add_define(strict)
+        strict.parse_args(rest, args)
+        rest = []
+    args.behave_arguments = [*(f"--define={each}" for each in args.define), *rest]
+    return args
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="nodespec",
+        description="An executable specification of how Kubernetes treats node hardware.",
+        epilog=_examples(
+            "nodespec run --lab --tags=@smoke",
+            "nodespec doctor -D nodes=pool=telco",
+            "nodespec run -D nodes=pool=telco",
+            "nodespec run --help",
+        ),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"nodespec {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", required=True)
+
+    def add(name: str, summary: str, *examples: str) -> Parser:
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            epilog=_examples(*examples),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        _add_define(command)
+        return command
+
+    run = add(
+        "run",
+        "run the specification on the cluster that kubectl would use, or on the lab",
+        "nodespec run --lab --jobs all",
+        "nodespec run --lab --binaries ~/kubernetes/_output/bin --tags=@cpu-manager",
+        "nodespec run -D nodes=pool=telco --tags=@smt-alignment",
+        "nodespec run -D nodes=all --each-node --jobs 8 --tags=@audit",
+        "nodespec run my-features/",
+    )
+    _add_run_options(run)
+    doctor = add(
+        "doctor",
+        "say what would run on this cluster and what is missing for the rest; changes nothing",
+        "nodespec doctor",
+        "nodespec doctor -D nodes=pool=telco --tags=@cpu-manager",
+    )
+    _pass_on(doctor, "%(prog)s [-D NAME=VALUE]")
+    add("clean", "undo what dead runs left, and leave live runs alone", "nodespec clean -D context=staging")
+    add(
+        "images",
+        "list every image that a run needs",
+        "nodespec images",
+        "nodespec images -D registry=mirror.example.com",
+    )
+    compare = add(
+        "compare",
+        "say what changed between two reports; exit 1 on a regression",
+        "nodespec compare before/report.json after/report.json",
+    )
+    compare.add_argument("old", type=Path, metavar="OLD", help="a report.json, or its folder")
+    compare.add_argument("new", type=Path, metavar="NEW", help="likewise")
+    lab = add(
+        "lab",
+        "keep a local cluster whose nodes have SMT and NUMA",
+        "nodespec lab up",
+        'eval "$(nodespec lab env)"',
+        "nodespec lab down",
+    )
+    lab_cli.configure(lab)
+    return parser
+
+
+def _add_run_options(run: Parser) -> None:
+    _pass_on(run, "%(prog)s [--lab [the lab's options]] [--jobs N] [--each-node] [-D NAME=VALUE]")
+    run.add_argument("--lab", action="store_true", help="use the lab and no other cluster; start it if it is down")
+    run.add_argument(
+        "-j",
+        "--jobs",
+        type=_jobs,
+        metavar="N",
+        help="work on N nodes side by side, or on `all` (default: 1; with --each-node, 4)",
+    )
+    run.add_argument("--each-node", action="store_true", help="run the selection on every given node")
+    lab_cli.add_options(run)
+
+
+def _pass_on(command: Parser, usage: str) -> None:
+    command.usage = f"{usage} [behave's arguments]"
+    command.add_argument_group(
+        "behave's arguments",
+        "--tags EXPRESSION   such as @smoke, or '@nfd and not @disruptive'\n"
+        "--name PATTERN      scenarios whose name matches\n"
+        "PATH[:LINE]         a folder, a feature or one scenario; ours or your own\n"
+        "`behave --help` has the rest.",
+    )
+
+
+def _add_define(command: Parser) -> None:
+    command.add_argument(
+        "-D",
+        "--define",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a setting, such as nodes=pool=test, context=staging or settings=FILE",
+    )
+
+
+def _jobs(text: str) -> int:
+    if text == "all":
+        return sys.maxsize
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a number from 1, or `all`, not {text!r}")
+    return int(text)
+
+
+def _examples(*lines: str) -> str:
+    return "\n  ".join(["examples:", *lines])

@@ -1,0 +1,15 @@
+"""`nodespec compare`."""
+
+import argparse
+
+from nodespec import library
+from support.report.compare import compare, print_comparison
+from support.report.files import load
+from support.settings import load_settings
+
+
+def main(args: argparse.Namespace) -> int:
+    load_settings(library.configure(args.behave_arguments).userdata, environ={})  # A mistyped one is still refused.
+    comparison = compare(load(args.old), load(args.new))
+    print_comparison(comparison)
+    return 1 if comparison.regressed else 0

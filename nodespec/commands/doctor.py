@@ -1,0 +1,110 @@
+"""`nodespec doctor`: the planner's answers, with nothing started or changed."""
+
+import argparse
+from collections import defaultdict
+from dataclasses import dataclass
+
+from nodespec import library
+from support.cluster.permissions import missing_permissions
+from support.errors import BadInput, NotRun, SuiteError
+from support.node.facts import kind_of_node
+from support.node.site import Site
+from support.planning.needs import KubeletRestart
+from support.planning.planner import Placement
+from support.report.console import heading, say
+from support.report.text import plural, some_names, title
+from support.run.launch import check_input
+from support.run.run import Run
+from support.run.selection import Scenario, result_of, select
+from support.run.session import open_run
+from support.vocabulary import needs_of
+
+MOST_KUBELETS = 3  # Of each kind of node. A fleet's are not all asked.
+RUNS, UNCERTAIN, NOT_RUN, UNKNOWN = "Would run", "Only a run can tell", "Would not run", "Could not find out"
+COLOURS = {RUNS: "green", UNCERTAIN: "cyan", NOT_RUN: "yellow", UNKNOWN: "magenta"}
+
+
+@dataclass(frozen=True)
+class Prognosis:
+    outlook: str
+    detail: str
+
+
+def main(args: argparse.Namespace) -> int:
+    config = library.configure(args.behave_arguments)
+    settings = check_input(config.userdata, reports=False)
+    library.load_steps(config)
+    selected = select(config, library.read_features(config))
+    run = open_run(settings, passive=True)  # This names the leftovers of dead runs.
+    _print_nodes(run.sites)
+    found: dict[Prognosis, list[Scenario]] = defaultdict(list)
+    for scenario in selected:
+        found[_prognosis(run, scenario)].append(scenario)
+    counts = {outlook: _print_outlook(outlook, found) for outlook in COLOURS}
+    missing = missing_permissions(run.cluster)
+    if missing:
+        heading("Missing permissions", "red")
+        say("\n".join(missing), depth=1)
+    summary = [f"{outlook.lower()}: {count}" for outlook, count in counts.items() if count]
+    heading(f"{plural(len(selected), 'scenario')}; {'; '.join(summary)}. Nothing was changed.")
+    return 0 if (counts[RUNS] or counts[UNCERTAIN]) and not (missing or counts[UNKNOWN]) else 1
+
+
+def _print_nodes(sites: list[Site]) -> None:
+    kinds: dict[str, list[Site]] = defaultdict(list)
+    for site in sites:
+        kinds[kind_of_node(site.node) + ("; disposable" if site.disposable else "; not disposable")].append(site)
+    for kind, alike in kinds.items():
+        say(f"{plural(len(alike), 'node')}: {kind}", "bold")
+        kubelets = defaultdict(list)
+        for site in alike[:MOST_KUBELETS]:
+            kubelets[_kubelet_text(site)].append(site.name)
+        for text, names in kubelets.items():
+            say(some_names(names), depth=1)
+            say(text, "dim", depth=2)
+        if others := [site.name for site in alike[MOST_KUBELETS:]]:
+            say(f"{some_names(others)} (settings not shown)", depth=1)
+
+
+def _kubelet_text(site: Site) -> str:
+    try:
+        return "\n".join(f"{name}: {value}" for name, value in site.settings.summary().items())
+    except (SuiteError, NotRun) as error:
+        return f"The kubelet's settings cannot be read: {error}"
+
+
+def _prognosis(run: Run, scenario: Scenario) -> Prognosis:
+    try:
+        placement = run.place(needs_of(scenario))
+    except NotRun as reason:
+        return Prognosis(NOT_RUN, str(reason))
+    except BadInput:
+        raise
+    except SuiteError as error:
+        return Prognosis(UNKNOWN, str(error))
+    if placement.uncertain:
+        return Prognosis(UNCERTAIN, f"{_where(placement)}, if the node's hardware, free CPUs and files allow")
+    return Prognosis(RUNS, _where(placement))
+
+
+def _where(placement: Placement) -> str:
+    place = f"On {some_names([offer.site.name for offer in placement.offers])}"
+    for offer in placement.offers:
+        if offer.changes is not None:
+            before, after = offer.site.settings.summary(), offer.settings.summary()
+            changes = "; ".join(f"{name}: {value}" for name, value in after.items() if value != before[name])
+            return f"{place}, after a kubelet restart ({changes})"
+    restarts = any(offer.all(KubeletRestart) for offer in placement.offers)
+    return f"{place}, with a kubelet restart as part of the scenario" if restarts else place
+
+
+def _print_outlook(outlook: str, found: dict[Prognosis, list[Scenario]]) -> int:
+    groups = {prognosis.detail: scenarios for prognosis, scenarios in found.items() if prognosis.outlook == outlook}
+    count = sum(map(len, groups.values()))
+    if count:
+        heading(f"{outlook} ({count})", COLOURS[outlook])
+    for detail, scenarios in groups.items():
+        say(detail, depth=1)
+        for scenario in scenarios:
+            say(title(result_of(scenario, "not-run")), "dim", depth=2)
+    return count

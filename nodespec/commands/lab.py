@@ -1,0 +1,12 @@
+"""`nodespec lab`."""
+
+import argparse
+
+
+def main(args: argparse.Namespace) -> int:
+    if args.behave_arguments:  # No setting bears on the lab, but a mistyped one is still refused.
+        from nodespec import library
+        from support.settings import load_settings
+
+        load_settings(library.configure(args.behave_arguments).userdata, environ={})
+    return int(args.func(args))

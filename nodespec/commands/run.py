@@ -1,0 +1,88 @@
+"""`nodespec run`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import fields
+
+from behave.__main__ import run_behave
+
+from lab import session as lab_session
+from lab.options import Options, flag
+from nodespec import library, serial
+from nodespec.library import Config
+from nodespec.parallel import coordinator
+from nodespec.runner import Runner
+from support.errors import BadInput
+from support.run.launch import check_input, program
+from support.run.selection import select
+
+NODES_AT_A_TIME = 4  # For --each-node, unless --jobs says otherwise.
+
+
+def main(args: argparse.Namespace) -> int:
+    config = library.configure(args.behave_arguments)
+    if config.tags_help or config.lang_list or config.lang_help or "help" in (config.lang, *(config.format or [])):
+        return int(run_behave(config))
+    jobs = args.jobs or (NODES_AT_A_TIME if args.each_node else 1)
+    side_by_side = (jobs > 1 or args.each_node) and not config.dry_run
+    _check(args, config, side_by_side)
+    library.load_steps(config)
+    features = library.read_features(config)
+    selected = select(config, features)
+    config.format = _formats(config)
+    config.rerun_command = [*program(), "run", *own_arguments(args)]
+    if config.dry_run:
+        return int(Runner(config, features).run_model())
+    with _lab(args) if args.lab else nullcontext():
+        if side_by_side:
+            return coordinator.run(config, args.behave_arguments, selected, jobs, args.each_node)
+        return serial.run(config, features)
+
+
+def own_arguments(args: argparse.Namespace) -> list[str]:
+    """The options that say where and how to run, for the command that runs the failures again."""
+    words = ["--lab", *_lab_arguments(args)] if args.lab else []
+    if args.jobs:
+        words.append(f"--jobs={'all' if args.jobs == sys.maxsize else args.jobs}")
+    return [*words, "--each-node"] if args.each_node else words
+
+
+def _lab_arguments(args: argparse.Namespace) -> list[str]:
+    given = ((flag(option.name), getattr(args, option.name)) for option in fields(Options))
+    chosen = [(name, value) for name, value in given if value is not False and value not in (None, "")]
+    return [name if value is True else f"{name}={value}" for name, value in chosen]
+
+
+def _check(args: argparse.Namespace, config: Config, side_by_side: bool) -> None:
+    """All that can be refused before the lab has taken its time to start."""
+    if not args.lab and (given := _lab_arguments(args)):
+        hint = ". To choose nodes of your cluster, use -D nodes=SELECTOR" if args.nodes else ""
+        raise BadInput(f"{given[0]} is an option of the lab, and needs --lab{hint}")
+    if side_by_side and (config.format or config.outfiles or config.junit):
+        raise BadInput("behave's --format, --outfile and --junit need one process: leave out --jobs and --each-node")
+    if args.lab:
+        for name in ("MASTER", "NODESPEC_SETTINGS"):  # They describe another cluster.
+            os.environ.pop(name, None)
+    settings = check_input(config.userdata, reports=not config.dry_run)
+    if args.lab and settings.context:
+        raise BadInput(f"--lab runs on the lab only: leave out either it or the setting context={settings.context}")
+
+
+def _formats(config: Config) -> list[str]:
+    """As behave has it: the default formatter speaks unless the command line names one."""
+    formats = list(config.format or [])
+    if len(formats) == len(config.defaults.get("format", [])):
+        formats.append(config.default_format)
+    if len(config.outputs) > len(formats):
+        raise BadInput("each --outfile needs a --format")
+    return formats
+
+
+@contextmanager
+def _lab(args: argparse.Namespace) -> Iterator[None]:
+    with lab_session.running(args) as variables:
+        os.environ.update(variables)
+        yield

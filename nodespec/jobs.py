@@ -1,0 +1,32 @@
+"""A scenario, as far as scheduling has to know it."""
+
+from dataclasses import dataclass, field
+
+from support.node.kubelet_wish import KubeletWish
+from support.planning.planner import node_count, stated_wish
+from support.run.selection import Scenario
+from support.vocabulary import needs_of
+from support.workloads.hardware import Reservation
+
+
+@dataclass(frozen=True)
+class Job:
+    location: str
+    wish: KubeletWish = field(default_factory=KubeletWish, compare=False)
+    reservation: str = ""  # CPUs to reserve, in words. Which ones they are depends on the node.
+    one_at_a_time: bool = False  # It needs something that the cluster has one of, and a run holds until it ends.
+    least_nodes: int = 1
+    most_nodes: int = 1
+
+
+def job_of(scenario: Scenario) -> Job:
+    needs = needs_of(scenario)
+    count = node_count(needs)
+    return Job(
+        location=str(scenario.location),
+        wish=stated_wish(needs),
+        reservation=next((need.which for need in needs if isinstance(need, Reservation)), ""),
+        one_at_a_time=any(getattr(need, "one_at_a_time", False) for need in needs),
+        least_nodes=count.least,
+        most_nodes=count.most,
+    )

@@ -1,0 +1,137 @@
+"""Who does which scenario, and when. Pure bookkeeping: the coordinator does the talking."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nodespec.jobs import Job
+from nodespec.ordering import Kubelet, choose
+
+ALL_NODES = ""  # On a board, in place of a node's name: one run that has them all.
+
+
+class Board(ABC):
+    """`nodes` each get a run of their own. `later` is for one last run, which has all nodes."""
+
+    def __init__(self, nodes: Sequence[str]) -> None:
+        self.nodes = list(nodes)
+        self.later: list[Job] = []
+        self.running: dict[str, Job] = {}
+        self._holder: str | None = None  # The node whose run has what there is only one of.
+
+    @abstractmethod
+    def take(self, node: str, kubelet: Kubelet | None) -> Job | None:
+        """None if there is nothing for this node just now."""
+
+    @abstractmethod
+    def may_get_more(self, node: str) -> bool:
+        """Whether a node for which there is nothing just now has to wait."""
+
+    @abstractmethod
+    def leave(self, node: str) -> list[Job]:
+        """The node's run is over. Returns the jobs that are lost with it."""
+
+    def done(self, node: str) -> None:
+        del self.running[node]
+
+    def refuse(self, node: str, reason: str) -> str | None:
+        """The node's job was not run. Returns the whole reason if that is final, and None if another will try."""
+        self.done(node)
+        return reason
+
+    def _start(self, node: str, job: Job) -> Job:
+        self.running[node] = job
+        if job.one_at_a_time:
+            self._holder = node
+        return job
+
+    def _may_start(self, node: str, job: Job) -> bool:
+        return not job.one_at_a_time or self._holder in (None, node)
+
+
+class Shared(Board):
+    """Each job runs once, on whichever node is free for it. `spare` says that the run has further nodes."""
+
+    def __init__(self, jobs: Sequence[Job], nodes: Sequence[str], spare: bool = False) -> None:
+        self._pending = [job for job in jobs if job.most_nodes == 1]
+        super().__init__(nodes[: len(self._pending)])
+        self.later = [job for job in jobs if job.most_nodes > 1]
+        self._live = set(self.nodes)
+        self._spare = spare or len(nodes) > len(self.nodes)
+        self._refusals: dict[Job, dict[str, str]] = defaultdict(dict)
+        self._kubelets: dict[str, Kubelet] = {}
+
+    def take(self, node: str, kubelet: Kubelet | None) -> Job | None:
+        self._kubelets.pop(node, None)
+        jobs = [job for job in self._pending if self._is_open_to(node, job)]
+        if not jobs:
+            return None
+        chain = [job for job in jobs if job.one_at_a_time]  # It cannot be split, so it goes first.
+        job = choose(chain or jobs, kubelet, [] if chain else list(self._kubelets.values()))
+        self._pending.remove(job)
+        if kubelet:
+            self._kubelets[node] = kubelet.after(job)
+        return self._start(node, job)
+
+    def may_get_more(self, node: str) -> bool:
+        return any(self._is_open_to(node, job) for job in self.running.values())
+
+    def refuse(self, node: str, reason: str) -> str | None:
+        job = self.running.pop(node)
+        refusals = self._refusals[job]
+        refusals[node] = reason
+        if self._has_takers(job):
+            self._pending.insert(0, job)
+        elif self._spare or len(refusals) < len(self.nodes):
+            self.later.append(job)
+        else:
+            return "; ".join(dict.fromkeys(refusals[name] for name in self.nodes))
+        return None
+
+    def leave(self, node: str) -> list[Job]:
+        self._live.remove(node)
+        self._kubelets.pop(node, None)
+        self.later += [job for job in self._pending if not self._has_takers(job)]
+        self._pending = [job for job in self._pending if self._has_takers(job)]
+        return [self.running.pop(node)] if node in self.running else []
+
+    def _is_open_to(self, node: str, job: Job) -> bool:
+        return node not in self._refusals[job] and self._may_start(node, job)
+
+    def _has_takers(self, job: Job) -> bool:
+        return any(self._is_open_to(node, job) for node in self._live)
+
+
+class EachNode(Board):
+    """Each job runs on every node."""
+
+    def __init__(self, jobs: Sequence[Job], nodes: Sequence[str]) -> None:
+        own = [job for job in jobs if job.least_nodes == 1]
+        super().__init__(nodes if own else [])
+        self.later = [job for job in jobs if job.least_nodes > 1]
+        self._pending = {node: list(own) for node in self.nodes}
+
+    def take(self, node: str, kubelet: Kubelet | None) -> Job | None:
+        jobs = [job for job in self._pending[node] if self._may_start(node, job)]
+        if not jobs:
+            return None
+        # The chain goes last: from its first job until this run ends, every other node has to wait for it.
+        job = choose([job for job in jobs if not job.one_at_a_time] or jobs, kubelet)
+        self._pending[node].remove(job)
+        return self._start(node, job)
+
+    def may_get_more(self, node: str) -> bool:
+        return bool(self._pending[node])
+
+    def leave(self, node: str) -> list[Job]:
+        if self._holder == node:
+            self._holder = None
+        return ([self.running.pop(node)] if node in self.running else []) + self._pending.pop(node)
+
+
+class Together(EachNode):
+    """The last run. Alone on the cluster and with every node, it has nothing to put off."""
+
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        super().__init__([replace(job, least_nodes=1, one_at_a_time=False) for job in jobs], [ALL_NODES])

@@ -1,0 +1,26 @@
+"""One report out of those of several runs."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from support.report.grouping import natural
+from support.report.model import Report
+
+
+def merge(whole: Report, parts: Iterable[Report]) -> Report:
+    """`whole` gives the run's id, its time by the clock and its results. Timings add up over the parts."""
+    merged = whole.model_copy(update={"versions": dict(whole.versions), "images": dict(whole.images)})
+    timings: Counter[str] = Counter()
+    problems, nodes = list(whole.problems), {node.name: node for node in whole.nodes}
+    for part in parts:
+        merged.versions |= part.versions
+        merged.images |= part.images
+        timings.update(part.timings)
+        problems += part.problems
+        for node in part.nodes:
+            known = nodes.setdefault(node.name, node)
+            nodes[node.name] = known.model_copy(update={"hardware": node.hardware | known.hardware})
+    merged.timings = {activity: round(seconds, 1) for activity, seconds in timings.most_common()}
+    merged.problems = list(dict.fromkeys(problems))
+    merged.nodes = sorted(nodes.values(), key=lambda node: natural(node.name))
+    return merged

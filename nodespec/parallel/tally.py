@@ -1,0 +1,47 @@
+"""The results of a run side by side, as they come in: one line for each."""
+
+from nodespec.parallel.messages import Finished
+from support.report.console import say
+from support.report.grouping import natural
+from support.report.model import Outcome, Result
+from support.report.text import OUTCOMES, duration, title
+from support.run.selection import Scenario, result_of
+
+COLOURS = {"passed": "green", "failed": "red", "error": "magenta", "not-run": "yellow", "known-fault": "yellow"}
+
+
+class Tally:
+    """`expected` has a location for each result to come, with its node if it has to be a certain one."""
+
+    def __init__(self, selected: list[Scenario], expected: list[tuple[str, str | None]]) -> None:
+        self._scenarios = {str(scenario.location): scenario for scenario in selected}
+        self._awaited = dict.fromkeys(expected)
+        self._total = len(expected)
+        self._results: list[Result] = []
+        self.runs: list[Finished] = []
+        self.problems: list[str] = []
+
+    def add(self, result: Result, node: str | None) -> None:
+        if node and (result.location, node) in self._awaited:
+            del self._awaited[result.location, node]
+            result.node = node
+            if result.reason and result.reason.startswith(f"{node} "):  # So that like reasons are listed once.
+                result.reason = f"the node{result.reason.removeprefix(node)}"
+        else:
+            del self._awaited[result.location, None]
+        self._results.append(result)
+        count = f"[{len(self._results):>{len(str(self._total))}}/{self._total}]"
+        facts = f"  ({result.node}, {duration(result.seconds)})" if result.node else ""
+        say(f"{count} {OUTCOMES[result.outcome]:7} {title(result)}{facts}", COLOURS[result.outcome])
+
+    def add_lost(self, location: str, node: str | None, reason: str) -> None:
+        self.add(self._stand_in(location, node, "error", reason), node)
+
+    def results(self, why_unreached: str) -> list[Result]:
+        """In the order as written, with those that never came."""
+        unreached = [self._stand_in(location, node, "not-run", why_unreached) for location, node in self._awaited]
+        places = {location: place for place, location in enumerate(self._scenarios)}
+        return sorted(self._results + unreached, key=lambda it: (places[it.location], natural(it.node or "")))
+
+    def _stand_in(self, location: str, node: str | None, outcome: Outcome, reason: str) -> Result:
+        return result_of(self._scenarios[location], outcome, reason).model_copy(update={"node": node})

@@ -1,0 +1,109 @@
+"""A worker process: one run after another, each on the nodes that the coordinator assigns."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection
+from typing import Any
+
+from nodespec import library
+from nodespec.ordering import kubelet_of
+from nodespec.parallel.messages import Assignment, Ended, Failed, Finished, WantsPrograms, WantsWork
+from nodespec.runner import Runner
+from support.errors import SuiteError
+from support.planning.survey import Program
+from support.report.model import Report, Result
+from support.run.hooks import Hooks
+from support.run.run import Run, Survey, connect
+from support.run.selection import Scenario, select
+from support.run.session import Session
+from support.run.world import Context
+from support.settings import load_settings
+
+
+class Line:
+    """To the coordinator. If that is gone, nobody wants more work done, and the run still cleans up."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def tell(self, message: object) -> None:
+        with suppress(OSError):
+            self._connection.send(message)
+
+    def listen(self) -> Any:
+        with suppress(OSError, EOFError):
+            return self._connection.recv()
+
+    def ask(self, question: object) -> Any:
+        self.tell(question)
+        return self.listen()
+
+
+class WorkerHooks(Hooks):
+    def __init__(self, line: Line, assignment: Assignment, context: Context) -> None:
+        super().__init__(context)
+        self._line = line
+        self._assignment = assignment
+
+    def open(self) -> Session:
+        self.selected = select(self.config, self._runner.features)
+        survey = Survey(self._assignment.nodes, self._programs)
+        return Session(Run(connect(load_settings(self.config.userdata)), survey=survey))
+
+    def announce(self, result: Result) -> None:
+        assert self.session
+        self._line.tell(Ended(result, self.session.stopped))
+
+    def end(self) -> None:
+        if self.session:
+            super().end()
+        self._line.tell(Failed(self._complaint))
+
+    def conclude(self, session: Session, report: Report) -> int:
+        self._line.tell(Finished(report.model_copy(update={"scenarios": []}), session.tested, session.bad_input))
+        return 0
+
+    def _programs(self) -> list[Program]:
+        answer = self._line.ask(WantsPrograms())
+        if not isinstance(answer, list):
+            raise SuiteError(answer or "the coordinator is gone")
+        return answer
+
+
+def serve(line: Line) -> None:
+    assignment = line.listen()
+    if assignment:
+        library.load_steps(library.configure(assignment.behave_arguments))
+    while assignment and _carry_out(assignment, line):
+        assignment = line.listen()
+
+
+def _carry_out(assignment: Assignment, line: Line) -> bool:
+    """False after an interruption."""
+    config = library.configure(assignment.behave_arguments)
+    config.format, config.stop = [], False
+    config.hooks_class = partial(WorkerHooks, line, assignment)
+    runner = Runner(config, library.read_features(config))
+    runner.run_batches(_work(runner, line))
+    return not runner.aborted
+
+
+def _work(runner: Runner, line: Line) -> Iterator[list[Scenario]]:
+    hooks = runner.our_hooks
+    assert hooks.session
+    run = hooks.session.run
+    scenarios = {str(scenario.location): scenario for scenario in hooks.selected}
+    while True:
+        kubelet = kubelet_of(next((site for site in run.sites if site.changes), run.sites[0]))
+        with run.cluster.stopwatch.timing("waiting for work"):
+            location = line.ask(WantsWork(kubelet))
+        if not location:
+            return
+        yield [scenarios[location]]
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt):
+        serve(Line(Connection(int(sys.argv[1]))))

@@ -1,0 +1,62 @@
+"""Runs behave with our hooks, on scenarios in an order of our choosing."""
+
+import copy
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from behave.formatter._registry import make_formatters
+from behave.runner import Context, ModelRunner
+from behave.runner_util import exec_file
+
+from nodespec import ROOT
+from nodespec.library import Config, Feature
+from support.run.hooks import Hooks
+from support.run.selection import Scenario
+
+
+class Runner(ModelRunner):  # type: ignore[misc]
+    def __init__(self, config: Config, features: list[Feature]) -> None:
+        super().__init__(config, features)
+        self.context = Context(self)
+        exec_file(str(ROOT / "environment.py"), self.hooks)
+        self.formatters = make_formatters(config, config.outputs)
+
+    @property
+    def our_hooks(self) -> Hooks:
+        hooks: Hooks = self.context.hooks
+        return hooks
+
+    def run_batches(self, batches: Iterable[Sequence[Scenario]]) -> int:
+        """Each batch is of one feature. The first is asked for once the run is open. Returns the exit code."""
+        try:
+            try:
+                return int(self.run_model(self._excerpts(iter(batches))))
+            except KeyboardInterrupt:  # Between two batches, where behave does not expect it.
+                self.abort()
+                self.our_hooks.after_all()
+                self.our_hooks.end()
+                raise
+        except SystemExit as verdict:
+            return int(verdict.code or 0)
+
+    def _excerpts(self, batches: Iterator[Sequence[Scenario]]) -> Iterator[Feature]:
+        while self._goes_on() and (batch := next(batches, None)):
+            yield excerpt(batch[0].feature, batch)
+
+    def _goes_on(self) -> bool:
+        session = self.our_hooks.session
+        return bool(session and not (session.stopped or self.aborted or (self.config.stop and self.context.failed)))
+
+
+def excerpt(container: Any, scenarios: Sequence[Scenario]) -> Any:
+    """A feature or rule with only these scenarios. They are not copies, so the whole learns how they ended."""
+    wanted = {id(scenario) for scenario in scenarios}
+    part = copy.copy(container)
+    part.run_items = []
+    for item in container.run_items:
+        if hasattr(item, "run_items"):
+            rule = excerpt(item, scenarios)
+            part.run_items += [rule] if rule.run_items else []
+        else:
+            part.run_items += [each for each in getattr(item, "scenarios", [item]) if id(each) in wanted]
+    return part

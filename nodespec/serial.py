@@ -1,0 +1,57 @@
+"""A run in this one process, in the order that spares kubelet restarts."""
+
+from collections.abc import Iterable, Iterator
+
+from nodespec.jobs import job_of
+from nodespec.library import Config, Feature
+from nodespec.ordering import in_order, kubelet_of
+from nodespec.runner import Runner
+from support.report.model import Report
+from support.run.hooks import Hooks
+from support.run.selection import Scenario
+from support.run.session import Session
+from support.run.world import Context
+
+
+def run(config: Config, features: list[Feature]) -> int:
+    config.hooks_class = _OrderedHooks
+    runner = Runner(config, features)
+    return runner.run_batches(_batches(runner))
+
+
+def _batches(runner: Runner) -> Iterator[list[Scenario]]:
+    hooks = runner.our_hooks
+    assert hooks.session
+    sites = sorted(hooks.session.run.sites, key=lambda site: not site.disposable)
+    scenarios = {job_of(scenario): scenario for scenario in hooks.selected}
+    jobs = in_order(list(scenarios), next(filter(None, map(kubelet_of, sites)), None))
+    yield from batches_of(scenarios[job] for job in jobs)
+
+
+def batches_of(scenarios: Iterable[Scenario]) -> Iterator[list[Scenario]]:
+    """Stretches that behave would run in this order by itself: of one feature, from top to bottom."""
+    batch: list[Scenario] = []
+    for scenario in scenarios:
+        if batch and (batch[-1].feature is not scenario.feature or batch[-1].line > scenario.line):
+            yield batch
+            batch = []
+        batch.append(scenario)
+    yield batch
+
+
+class _OrderedHooks(Hooks):
+    """Reports go by the order as written. behave's reporters, such as --junit, get each feature whole and once."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._reporters = self.config.reporters[:-1]
+        del self.config.reporters[:-1]
+
+    def conclude(self, session: Session, report: Report) -> int:
+        places = {str(scenario.location): place for place, scenario in enumerate(self.selected)}
+        report.scenarios.sort(key=lambda result: places[result.location])
+        for reporter in self._reporters:
+            for feature in self._runner.features:
+                reporter.feature(feature)
+            reporter.end()
+        return super().conclude(session, report)
