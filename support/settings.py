@@ -6,17 +6,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
 from support.errors import BadInput
-from support.userfile import UserFile, first_complaint
+from support.userfile import Section, Text, UserFile, first_complaint
 
 DEFAULT_IMAGES = {
     "image": "docker.io/library/busybox:1.37.0",
     "nfd_image": "registry.k8s.io/nfd/node-feature-discovery:v0.20.1",
 }
 NAME = r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?"
+LABEL_WORD = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 
 
 def _like(pattern: str, expected: str) -> AfterValidator:
@@ -26,6 +27,13 @@ def _like(pattern: str, expected: str) -> AfterValidator:
         return text
 
     return AfterValidator(check)
+
+
+def _at_home(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"there is no home folder {path.parts[0]}") from None
 
 
 def _items(value: Any) -> Any:
@@ -49,14 +57,24 @@ def _taint(value: Any) -> Any:
     return {"key": key, "operator": "Equal" if equals else "Exists", "value": wanted, "effect": effect}
 
 
-class Toleration(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, alias_generator=to_camel)
+class Toleration(Section):
+    model_config = ConfigDict(alias_generator=to_camel)
 
     key: str = ""
     operator: Literal["Equal", "Exists"] = "Equal"
     value: str = ""
     effect: Literal["", "NoSchedule", "PreferNoSchedule", "NoExecute"] = ""
     toleration_seconds: int | None = None
+
+    @model_validator(mode="after")
+    def _as_the_api_server_demands(self) -> Self:
+        if self.operator == "Equal" and not self.key:
+            raise ValueError("expected a key, or operator Exists")
+        if self.operator == "Exists" and self.value:
+            raise ValueError("operator Exists takes no value")
+        if self.toleration_seconds is not None and self.effect != "NoExecute":
+            raise ValueError("tolerationSeconds needs the effect NoExecute")
+        return self
 
     def tolerates(self, taint: Mapping[str, str]) -> bool:
         return (
@@ -70,11 +88,15 @@ Name = Annotated[str, _like(NAME, "a Kubernetes name: lower-case letters, digits
 Selector = Annotated[str, _like(r".*\w.*", "a label selector, such as pool=test")]
 Image = Annotated[str, _like(r"\w[\w.:/@\[\]-]*", "the name of an image")]
 Registry = Annotated[str, _like(r"[\w.\[\]:-]+(/[\w.-]+)*/?", "host[:port][/path], with no https://")]
+LabelKey = Annotated[str, _like(f"({NAME}/)?{LABEL_WORD}", "a label's key, such as example.com/team")]
+LabelValue = Annotated[Text, _like(f"({LABEL_WORD})?", "a label's value: up to 63 letters, digits, -, _ and .")]
+UserPath = Annotated[Path, AfterValidator(_at_home)]
+Tolerations = Annotated[list[Annotated[Toleration, BeforeValidator(_taint)]], BeforeValidator(_items)]
 BindingMode = Literal["Immediate", "WaitForFirstConsumer"]
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+class Settings(Section):
+    model_config = ConfigDict(str_strip_whitespace=True)
 
     context: str | None = None
     nodes: Selector | None = None
@@ -84,18 +106,18 @@ class Settings(BaseModel):
     registry: Registry | None = None
     pull_secret: Annotated[str, _like(f"{NAME}/{NAME}", "namespace/name")] | None = None
     namespace: Name | None = None
-    pod_labels: Annotated[dict[str, str], BeforeValidator(_pairs)] = {}
-    tolerations: Annotated[list[Annotated[Toleration, BeforeValidator(_taint)]], BeforeValidator(_items)] = []
-    nfd_e2e_config: Path | None = None
+    pod_labels: Annotated[dict[LabelKey, LabelValue], BeforeValidator(_pairs)] = Field(default_factory=dict)
+    tolerations: Tolerations = Field(default_factory=list)
+    nfd_e2e_config: UserPath | None = None
     storage_class: Name | None = None
-    topology_keys: Annotated[list[str], BeforeValidator(_items)] = []
-    binding_modes: Annotated[list[BindingMode], BeforeValidator(_items)] = []
+    topology_keys: Annotated[list[str], BeforeValidator(_items)] = Field(default_factory=list)
+    binding_modes: Annotated[list[BindingMode], BeforeValidator(_items)] = Field(default_factory=list)
     claim_size: Annotated[str, _like(r"\d+(\.\d+)?([KMGTP]i|[kMGTP])?", "a size, such as 1Gi")] = "1Gi"
     topologies_per_volume: int = Field(default=1, ge=1)
     timeout_scale: float = Field(default=1, gt=0, le=1000)
     strict: bool = False
     keep_failed: bool = False
-    reports: Path = Path("reports")
+    reports: UserPath = Path("reports")
 
     def mirrored(self) -> Self:
         """With the default images moved to `registry`. An image that the user named stays as named."""
@@ -124,8 +146,5 @@ def _read(path: Path) -> dict[str, Any]:
     """A settings file's values. Paths in it are relative to the file."""
     file = UserFile(path)
     parsed = file.parse(Settings)
-    return file.values | {
-        name: path.parent / value.expanduser()
-        for name, value in parsed
-        if name in file.values and isinstance(value, Path)
-    }
+    given = {name: value for name, value in file.values.items() if value is not None}
+    return given | {name: path.parent / value for name, value in parsed if name in given and isinstance(value, Path)}

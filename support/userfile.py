@@ -3,16 +3,30 @@
 import difflib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from support.errors import BadInput
 
 SIZE_LIMIT = 1024 * 1024
 Model = TypeVar("Model", bound=BaseModel)
 KeyPath = Sequence[str | int]
+Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]  # Such as a label's value.
+
+
+class Section(BaseModel):
+    """Names and their values. A known name with nothing after it keeps its default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            raise ValueError("expected lines of the form `name: value`")
+        return {name: value for name, value in given.items() if value is not None or name not in _fields(cls)}
 
 
 class UserFile:
@@ -45,15 +59,21 @@ class UserFile:
                 content = stream.read(SIZE_LIMIT + 1)
             if len(content) > SIZE_LIMIT:
                 raise BadInput(f"{self.path}:1: the file is larger than 1 MB")
-            root: yaml.Node | None = yaml.compose(content, yaml.SafeLoader)
+            documents: list[yaml.Node] = list(yaml.compose_all(content, yaml.SafeLoader))
         except OSError as error:
             raise BadInput(f"cannot read {self.path}: {error.strerror}") from None
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise BadInput(f"{self.path}:{line}: not valid YAML: {error.problem}") from None
-        except yaml.YAMLError:
-            raise BadInput(f"{self.path}:1: not a text file in UTF-8") from None
-        return root
+            raise BadInput(f"{self.path}:{line}: not valid YAML: {error.problem}{_unseen(content)}") from None
+        except yaml.reader.ReaderError as error:
+            line = content.count(b"\n", 0, error.position) + 1
+            raise BadInput(f"{self.path}:{line}: not text in UTF-8") from None
+        except RecursionError:
+            raise BadInput(f"{self.path}:1: the values are nested too deeply") from None
+        filled = [document for document in documents if not document.tag.endswith(":null")]
+        if filled[1:]:
+            raise BadInput(f"{self.path}:{filled[1].start_mark.line + 1}: a second YAML document; join the two")
+        return filled[0] if filled else None
 
     def _values(self, node: yaml.Node, keys: tuple[str | int, ...]) -> Any:
         if len(keys) > 20 or len(self._lines) > SIZE_LIMIT:
@@ -75,7 +95,13 @@ class UserFile:
                 merged |= value
             else:
                 own[name] = value
-        return {name: value for name, value in (merged | own).items() if value is not None}
+        return merged | own
+
+
+def _unseen(content: bytes) -> str:
+    """Text copied from a web page looks right and is not."""
+    lines = (number for number, line in enumerate(content.splitlines(), 1) if "\N{NO-BREAK SPACE}".encode() in line)
+    return next((f"; line {number} has a no-break space" for number in lines), "")
 
 
 def first_complaint(error: ValidationError, model: type[BaseModel]) -> tuple[KeyPath, str]:
@@ -83,10 +109,10 @@ def first_complaint(error: ValidationError, model: type[BaseModel]) -> tuple[Key
     detail = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
     keys = detail["loc"]
     if detail["type"] == "extra_forbidden":
-        return keys, f"unknown name {keys[-1]!r}{suggestion(str(keys[-1]), _names(model))}"
+        return keys, f"unknown name {keys[-1]!r}{suggestion(str(keys[-1]), _names(model, keys[:-1]))}"
     reason = detail["msg"].removeprefix("Value error, ")
     found = f" (found {detail['input']!r})" if isinstance(detail["input"], str) else ""
-    return keys, f"{'.'.join(map(str, keys))}: {reason[0].lower()}{reason[1:]}{found}"
+    return keys, f"{'.'.join(str(key) for key in keys if key != '[key]')}: {reason[0].lower()}{reason[1:]}{found}"
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
@@ -95,8 +121,16 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
     return f"; did you mean {by_folded[nearest[0]]}?" if nearest else ""
 
 
-def _names(annotation: Any) -> list[str]:
+def _names(model: type[BaseModel], keys: KeyPath) -> list[str]:
+    """The names that are known under these keys."""
+    fields = _fields(model)
+    for key in keys:
+        if isinstance(key, str):
+            fields = _fields(fields[key])
+    return list(fields)
+
+
+def _fields(annotation: Any) -> dict[str, Any]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        fields = annotation.model_fields.items()
-        return [each for name, field in fields for each in (field.alias or name, *_names(field.annotation))]
-    return [name for argument in get_args(annotation) for name in _names(argument)]
+        return {field.alias or name: field.annotation for name, field in annotation.model_fields.items()}
+    return {name: field for argument in get_args(annotation) for name, field in _fields(argument).items()}

@@ -4,13 +4,15 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from support.userfile import UserFile
+from support.userfile import Section, Text, UserFile
 
 
 def _pattern(text: str) -> str:
+    if named_class := re.search(r"\[:\^?[a-z]+:\]", text):  # Go knows these. Python would read something else.
+        raise ValueError(f"write {named_class[0]} as a range, such as 0-9 or a-z")
     try:
         re.compile(text)
     except re.error as error:
@@ -18,8 +20,8 @@ def _pattern(text: str) -> str:
     return text
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, alias_generator=to_camel)
+class _Section(Section):
+    model_config = ConfigDict(alias_generator=to_camel)
 
 
 class KubeletPaths(_Section):
@@ -30,16 +32,16 @@ class KubeletPaths(_Section):
 class NodeEntry(_Section):
     name: str = ""
     node_name_regexp: Annotated[str, AfterValidator(_pattern)] = ""
-    expected_label_values: dict[str, str] = {}
-    expected_label_keys: list[str] = []
-    expected_annotation_values: dict[str, str] = {}
-    expected_annotation_keys: list[str] = []
+    expected_label_values: dict[str, Text] = Field(default_factory=dict)
+    expected_label_keys: list[str] = Field(default_factory=list)
+    expected_annotation_values: dict[str, Text] = Field(default_factory=dict)
+    expected_annotation_keys: list[str] = Field(default_factory=list)
 
 
 class DefaultFeatures(_Section):
-    label_whitelist: list[str] = []
-    annotation_whitelist: list[str] = []
-    nodes: list[NodeEntry] = []
+    label_whitelist: list[str] = Field(default_factory=list)
+    annotation_whitelist: list[str] = Field(default_factory=list)
+    nodes: list[NodeEntry] = Field(default_factory=list)
     kubelet: KubeletPaths | None = None
 
 
