@@ -74,6 +74,11 @@ class Allocation:
         return self.tenant.grant.cpus
 
     @property
+    def affinity(self) -> Cpus:
+        """The kernel's mask may also name CPUs that are offline, or not plugged in yet."""
+        return self.tenant.grant.affinity & (self.topology.online | self.cpus)
+
+    @property
     def topology(self) -> Topology:
         return self.occupancy.topology
 

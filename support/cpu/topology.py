@@ -48,19 +48,15 @@ class Topology:
         return {numa_node: len(cpus & own) for numa_node, own in self.cpus_by_numa_node.items()}
 
     def lowest(self, count: int) -> Cpus:
-        """What a kubelet reserves when it is given an amount: the lowest cores of the smallest socket."""
+        """What a kubelet reserves when it is given an amount: the lowest cores of the smallest socket or NUMA node."""
         sockets = Counter(core.socket for core in self.cores for _ in core.cpus)
+        sockets_hold_numa_nodes = len(sockets) < len(self.cpus_by_numa_node)
 
         def rank(core: Core) -> tuple[int, ...]:
-            numa_size = len(self.cpus_by_numa_node[core.numa_node])
-            return (
-                sockets[core.socket],
-                core.socket,
-                numa_size,
-                core.numa_node,
-                len(core.cpus),
-                min(core.cpus),
-            )
+            socket = (sockets[core.socket], core.socket)
+            numa_node = (len(self.cpus_by_numa_node[core.numa_node]), core.numa_node)
+            place = socket + numa_node if sockets_hold_numa_nodes else numa_node + socket
+            return (*place, len(core.cpus), min(core.cpus))
 
         cores = sorted(self.cores, key=rank)
         return frozenset([cpu for core in cores for cpu in sorted(core.cpus)][:count])

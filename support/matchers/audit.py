@@ -36,7 +36,7 @@ def agree_with_the_record() -> Expectation[Nodes]:
     def offences(found: Allocation) -> Iterator[str]:
         if found.tenant.recorded != found.cpus:
             yield f"the kubelet's record gives it {named(found.tenant.recorded or frozenset())}"
-        if outside := found.tenant.grant.affinity - found.cpus:
+        if outside := found.affinity - found.cpus:
             yield f"its processes may run on {named(outside)}"
 
     return _each_pinned("have the CPUs that the kubelet has on record", offences)

@@ -11,8 +11,8 @@ from support.matchers.base import Expectation
 def _about_cpus(expected: str, complaints: Callable[[Allocation], Iterable[str]]) -> Expectation[Allocation]:
     def with_affinity(found: Allocation) -> Iterator[str]:
         yield from complaints(found)
-        if found.tenant.grant.affinity != found.cpus:
-            yield f"the affinity of its processes is {named(found.tenant.grant.affinity)}"
+        if found.affinity != found.cpus:
+            yield f"the affinity of its processes is {named(found.affinity)}"
 
     return Expectation(
         expected,

@@ -1,0 +1,56 @@
+"""Constructed topologies, and containers on them."""
+
+from hypothesis import strategies as st
+
+from support.cpu.allocation import Allocation, Grant, Occupancy, Tenant
+from support.cpu.topology import Core, Topology
+
+
+def machine(*numa_nodes, sockets=None):
+    """Each NUMA node is a list of cores, and is a socket too unless `sockets` says otherwise."""
+    sockets = sockets or range(len(numa_nodes))
+    cores = [Core(frozenset(cpus), n, sockets[n]) for n, node in enumerate(numa_nodes) for cpus in node]
+    return Topology(tuple(sorted(cores, key=lambda core: min(core.cpus))), tuple(range(len(numa_nodes))))
+
+
+LAB = machine([(0, 1), (2, 3), (4, 5)], [(6, 7), (8, 9), (10, 11)])
+FAR_SIBLINGS = machine([(0, 4), (1, 5)], [(2, 6), (3, 7)])
+ALTERNATING = machine([(0, 4), (2, 6)], [(1, 5), (3, 7)])
+HYBRID = machine([(0, 1), (2, 3), (4,), (5,), (6,), (7,)])
+NO_SMT = machine([(0,), (1,), (2,), (3,)])
+MEMORY_ONLY_NODE = machine([(0, 1), (2, 3)], [], [(4, 5), (6, 7)])
+
+
+@st.composite
+def machines(draw):
+    """Any numbering, with holes, cores of mixed sizes and NUMA nodes without CPUs."""
+    cpus = draw(st.lists(st.integers(0, 40), min_size=1, max_size=16, unique=True))
+    numa_nodes = [[] for _ in range(draw(st.integers(1, 4)))]
+    while cpus:
+        threads = draw(st.sampled_from([1, 2, 4]))
+        numa_nodes[draw(st.integers(0, len(numa_nodes) - 1))].append(cpus[:threads])
+        cpus = cpus[threads:]
+    return machine(*numa_nodes)
+
+
+@st.composite
+def machines_with_some_cpus(draw):
+    topology = draw(machines())
+    return topology, draw(st.frozensets(st.sampled_from(sorted(topology.online)), min_size=1))
+
+
+def tenant(name, cpus, pinned=True, ours=True, recorded=None, affinity=None, **grant):
+    granted = Grant(frozenset(cpus), frozenset(affinity or cpus), **grant)
+    return Tenant(name, granted, pinned, ours, recorded and frozenset(recorded))
+
+
+def node(*tenants, name="worker-1", topology=LAB, reserved=(0,), **more):
+    return Occupancy(name, topology, frozenset(reserved), tenants, **more)
+
+
+def among(subject, *neighbours, **where):
+    return Allocation(subject, node(subject, *neighbours, **where))
+
+
+def app(*cpus, **where):
+    return among(tenant("app", cpus), **where)

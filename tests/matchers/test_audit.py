@@ -1,0 +1,62 @@
+import pytest
+
+from support.cpu.allocation import Quota
+from support.matchers import audit
+from tests.cpu.machines import node, tenant
+from tests.matchers.failures import complaint, failure
+
+QUOTA = Quota(200000, 100000, "/pod")
+MATCHERS = [
+    audit.have_their_cpus_to_themselves(),
+    audit.agree_with_the_record(),
+    audit.have_no_quota(),
+    audit.have_whole_cores(),
+]
+
+
+def theirs(cpus, name="db", **more):
+    return tenant(name, cpus, ours=False, **more)
+
+
+@pytest.mark.parametrize("matcher", MATCHERS)
+def test_a_pod_may_pin_its_own_threads(matcher):
+    assert matcher.matches([node(theirs({2, 3}, recorded={2, 3}, affinity={3}))])
+
+
+@pytest.mark.parametrize("matcher", MATCHERS)
+def test_only_other_peoples_pinned_containers_are_audited(matcher):
+    assert matcher.matches([node(tenant("ours", {0}, quota=QUOTA), theirs({0}, pinned=False, quota=QUOTA))])
+    assert not matcher.matches([node(theirs({0}, quota=QUOTA))])
+
+
+@pytest.mark.parametrize(
+    ("matcher", "offender", "words"),
+    [
+        (audit.agree_with_the_record(), theirs({2}), "the kubelet's record gives it no CPU"),
+        (audit.agree_with_the_record(), theirs({2}, recorded={4}), "the kubelet's record gives it CPU 4"),
+        (audit.agree_with_the_record(), theirs({2}, recorded={2}, affinity={2, 5}), "its processes may run on CPU 5"),
+        (audit.have_whole_cores(), theirs({2}), "it shares a core between its CPU 2 and CPU 3"),
+        (
+            audit.have_no_quota(),
+            theirs({2}, pod_quota=QUOTA),
+            "its pod has a quota of 200000 µs in each 100000 µs, set in /pod "
+            "(a pod from before an upgrade keeps that until it is recreated)",
+        ),
+    ],
+)
+def test_an_offence_is_told(matcher, offender, words):
+    assert complaint([node(offender)], matcher) == f"db on worker-1 has CPU 2, and {words}"
+
+
+def test_every_offender_is_named_and_only_their_nodes_are_drawn():
+    nodes = [node(theirs({2, 3})), node(theirs({0, 1}), theirs({1}, "cache"), name="worker-2")]
+    assert failure(nodes, audit.have_their_cpus_to_themselves()).splitlines() == [
+        "Expected: pinned containers that have no CPU that is shared, reserved or offline",
+        "     but: db on worker-2 has CPUs 0-1, and it has the reserved CPU 0, and cache may run on CPU 1 too; "
+        "cache on worker-2 has CPU 1, and db may run on CPU 1 too",
+        "",
+        "  worker-2",
+        "  NUMA 0   0-1 [RA AB]    2-3 [. .]    4-5 [. .]",
+        "  NUMA 1     6-7 [. .]    8-9 [. .]  10-11 [. .]",
+        "  R reserved   A db   B cache   . shared",
+    ]
