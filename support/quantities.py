@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from decimal import Decimal
 
+import durationpy
+
 from support.cluster.kinds import Object
 
 
@@ -18,9 +20,8 @@ def millis(text: str | int) -> int:
 
 
 def seconds(duration: str) -> float:
-    from kubernetes.utils import parse_duration
-
-    return float(parse_duration(duration).total_seconds())
+    """As Go prints it. The client's own parser refuses `1.5s`."""
+    return durationpy.from_str(duration).total_seconds()
 
 
 def requested(pod: Object, resource: str) -> Decimal:

@@ -21,6 +21,9 @@ FLAGS = {
     "reservedSystemCPUs": "reserved-cpus",
     "kubeReserved": "kube-reserved",
     "systemReserved": "system-reserved",
+    "kubeReservedCgroup": "kube-reserved-cgroup",
+    "systemReservedCgroup": "system-reserved-cgroup",
+    "enforceNodeAllocatable": "enforce-node-allocatable",
     "cpuCFSQuota": "cpu-cfs-quota",
     "cpuCFSQuotaPeriod": "cpu-cfs-quota-period",
     "topologyManagerPolicy": "topology-manager-policy",
@@ -94,7 +97,8 @@ def rewritten(originals: dict[str, bytes], changes: Object) -> dict[str, bytes]:
     """
     contents = {}
     for position, (path, original) in enumerate(originals.items()):
-        before = yaml.safe_load(original) or {}
+        # As the kubelet reads it: libyaml takes JSON with tabs, and only the first document counts.
+        before = next(yaml.load_all(original, yaml.CSafeLoader), None) or {}
         after = merge_patch(before, _cleared(changes) if position else changes)
         contents[path] = original if after == before else json.dumps(after, indent=2, default=str).encode()
     return contents

@@ -26,6 +26,14 @@ OPTIONS = {
     STRICT_RESERVATION: (32, 33),
     "prefer-align-cpus-by-uncorecache": (32, 34),
 }
+# A kubelet will not start with both of a pair.
+RIVALS = (
+    {"distribute-cpus-across-cores", WHOLE_CORES},
+    {"distribute-cpus-across-cores", "distribute-cpus-across-numa"},
+    {"distribute-cpus-across-cores", "prefer-align-cpus-by-uncorecache"},
+    {"distribute-cpus-across-numa", "prefer-align-cpus-by-uncorecache"},
+    {"align-by-socket", "single-numa-node"},
+)
 
 
 def parse_version(text: str) -> Version:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from support.cluster.kinds import Object
 from support.cpu.cpulist import Cpus, format_list
 from support.errors import NotRun
-from support.node.kubelet_settings import OPTIONS, QUOTA_GATE, KubeletSettings
+from support.node.kubelet_settings import OPTIONS, QUOTA_GATE, RIVALS, KubeletSettings
 from support.quantities import quantity
 
 
@@ -29,7 +29,8 @@ class KubeletWish:
         """Both wishes; where they differ, the second."""
         given = [(each.name, getattr(wish, each.name)) for wish in (self, other) for each in fields(self)]
         merged: dict[str, Any] = {name: value for name, value in given if value is not None}
-        return KubeletWish(**merged | {"options": self.options | other.options})
+        merged["options"] = self.options | other.options
+        return KubeletWish(**merged)
 
     def changes(self, settings: KubeletSettings) -> Object:
         """A merge patch for the kubelet's configuration, which is empty if the settings fit as they are."""
@@ -53,7 +54,9 @@ class KubeletWish:
 
     def _options(self, settings: KubeletSettings) -> Object:
         unnamed = None if self.any_other_option or not self.policy else False
-        wanted = dict.fromkeys(settings.options, unnamed) | self.options
+        wanted = dict.fromkeys(sorted(settings.options), unnamed) | self.options
+        named = {self.topology_policy, *(name for name, on in self.options.items() if on)}
+        wanted |= {name: False for pair in RIVALS if pair & named for name in pair - named if name in wanted}
         flips = {name: on for name, on in wanted.items() if on not in (None, name in settings.options)}
         if self.policy == "none":
             flips = dict.fromkeys(settings.config.get("cpuManagerPolicyOptions") or {}, False)
@@ -69,7 +72,7 @@ class KubeletWish:
     def _reservation(self, settings: KubeletSettings) -> Object:
         if isinstance(self.reservation, frozenset):
             fits = settings.reserved_list == self.reservation
-            return {} if fits else {"reservedSystemCPUs": format_list(self.reservation)}
+            return {} if fits else _reserved_list(self.reservation, settings)
         if self.reservation == "amount" and (settings.reserved_list or not settings.reserved_millicpus):
             return {
                 "reservedSystemCPUs": None,
@@ -78,7 +81,7 @@ class KubeletWish:
             }
         needs_any = self.policy == "static" and not settings.reserved_millicpus
         if needs_any or (self.reservation == "list" and not settings.reserved_list):
-            return {"reservedSystemCPUs": "0"}
+            return _reserved_list(frozenset({0}), settings)
         return {}
 
     def _quota(self, settings: KubeletSettings) -> Object:
@@ -94,8 +97,17 @@ class KubeletWish:
         return changes
 
 
+def _reserved_list(cpus: Cpus, settings: KubeletSettings) -> Object:
+    """A kubelet refuses a list beside a cgroup for its reservations, which EKS names."""
+    changes: Object = {key: None for key in ("kubeReservedCgroup", "systemReservedCgroup") if settings.config.get(key)}
+    enforced = settings.config.get("enforceNodeAllocatable") or []
+    if any("reserved" in each for each in enforced):
+        changes["enforceNodeAllocatable"] = [each for each in enforced if "reserved" not in each]
+    return changes | {"reservedSystemCPUs": format_list(cpus)}
+
+
 def _reserved_memory(settings: KubeletSettings) -> Object:
-    """The static memory manager wants to be told, to the byte, what the other settings hold back."""
+    """The static memory manager wants to be told, exactly, what the other settings hold back."""
     config = settings.config
     threshold = (config.get("evictionHard") or {}).get("memory.available", "0")
     changes: Object = {}
@@ -103,5 +115,5 @@ def _reserved_memory(settings: KubeletSettings) -> Object:
         threshold = "100Mi"
         changes["evictionHard"] = {"memory.available": threshold}
     reserved = [(config.get(key) or {}).get("memory", 0) for key in ("kubeReserved", "systemReserved")]
-    total = int(sum(map(quantity, [threshold, *reserved])))
-    return changes | {"reservedMemory": [{"numaNode": 0, "limits": {"memory": str(total)}}]}
+    total = sum(map(quantity, reserved), quantity(threshold)).normalize()  # 1.1Gi is not a whole number of bytes.
+    return changes | {"reservedMemory": [{"numaNode": 0, "limits": {"memory": f"{total:f}"}}]}

@@ -1,0 +1,67 @@
+import json
+
+import pytest
+
+from support.node.occupancy import asks_for_pinning, assignments_in, tenants_of
+from tests.node.readings import constructed, constructed_process, constructed_v2, recorded
+
+ID = "c0" * 32
+CGROUP = f"/kubepods/pod1/{ID}"
+FILES = constructed(constructed_process(7, f"0::{CGROUP}", "2-3") | constructed_v2(CGROUP, cpus="2-3"))
+
+
+def pod(cpu="2", qos="Guaranteed", annotations=None, **spec):
+    """Of its three containers one has ended, one runs and one has not started."""
+    app = {"name": "app", "resources": {"requests": {"cpu": cpu}}}
+    return {
+        "metadata": {"namespace": "shop", "name": "db", "uid": "uid-1", "annotations": annotations},
+        "spec": {"initContainers": [{"name": "init"}], "containers": [app, {"name": "late"}], **spec},
+        "status": {
+            "qosClass": qos,
+            "initContainerStatuses": [{"name": "init", "containerID": f"containerd://{'e1' * 32}"}],
+            "containerStatuses": [{"name": "app", "containerID": f"containerd://{ID}"}, {"name": "late"}],
+        },
+    }
+
+
+def test_the_recorded_lab_node_has_pinned_nothing():
+    assert assignments_in(recorded("lab-containers"), "/var/lib/kubelet") == {}
+
+
+def test_the_kubelets_record_is_under_its_own_root():
+    state = {"policyName": "static", "defaultCpuSet": "0-1", "entries": {"uid-1": {"app": "2-3", "side": "5"}}}
+    files = constructed({"/data/kubelet/cpu_manager_state": json.dumps(state)})
+    assert assignments_in(files, "/data/kubelet") == {"uid-1": {"app": {2, 3}, "side": {5}}}
+    assert assignments_in(files, "/var/lib/kubelet") == {}
+
+
+@pytest.mark.parametrize(
+    ("asking", "pinned"),
+    [
+        (pod("2"), True),
+        (pod("2000m"), True),
+        (pod("1500m"), False),
+        (pod("0"), False),
+        (pod("2", "Burstable"), False),
+        (pod("2", resources={"limits": {"cpu": "2"}}), False),
+    ],
+)
+def test_only_whole_cpus_in_a_guaranteed_pod_are_pinned(asking, pinned):
+    assert asks_for_pinning(asking, asking["spec"]["containers"][0]) == pinned
+
+
+def test_only_running_containers_are_tenants():
+    (found,) = tenants_of([pod()], FILES, {"uid-1": {"app": {4}}}, static=True, ours=lambda _: False)
+    assert (found.name, found.pinned, found.ours) == ("shop/db/app", True, False)
+    assert (found.grant.cpus, found.recorded) == ({2, 3}, {4})
+
+
+def test_nothing_is_pinned_without_the_static_policy():
+    (found,) = tenants_of([pod()], FILES, {}, static=False, ours=lambda _: True)
+    assert (found.name, found.pinned, found.ours, found.recorded) == ("db/app", False, True, None)
+
+
+def test_a_static_pod_is_on_record_under_its_hash():
+    mirror = pod(annotations={"kubernetes.io/config.mirror": "hash-1"})
+    (found,) = tenants_of([mirror], FILES, {"hash-1": {"app": {2, 3}}}, static=True, ours=lambda _: False)
+    assert found.recorded == {2, 3}
