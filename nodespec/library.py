@@ -1,7 +1,10 @@
 """behave's configuration, steps and features, found from any folder: ours, and a team's own."""
 
+import configparser
+import io
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +25,11 @@ Feature = Any
 def configure(arguments: Sequence[str]) -> Config:
     """A behave.ini in the working folder goes before ours."""
     try:
-        config = Configuration(list(arguments), **read_configuration(str(ROOT / "behave.ini")))
-    except (ConfigError, TagExpressionError) as error:
+        with redirect_stderr(io.StringIO()) as complaint:
+            config = Configuration(list(arguments), **read_configuration(str(ROOT / "behave.ini")))
+    except SystemExit:  # behave's parser has printed its usage, and then what is wrong.
+        raise BadInput(f"{complaint.getvalue().partition('error: ')[2].strip()}. See `behave --help`") from None
+    except (ConfigError, TagExpressionError, configparser.Error) as error:
         raise BadInput(str(error)) from None
     except re.error as error:
         raise BadInput(f"{error.pattern!r} is not a regular expression: {error}") from None

@@ -50,7 +50,7 @@ def choose(jobs: Sequence[Job], kubelet: Kubelet | None, others: Sequence[Kubele
         return fitting
     unserved = [job for job in jobs if not any(other.fits(job) for other in others)]
     if not unserved:
-        return max(reversed(jobs), key=lambda job: sum(map(kubelet.after(job).fits, jobs)))
+        return max(jobs, key=lambda job: sum(map(kubelet.after(job).fits, jobs)))
     if plain := [job for job in unserved if not job.reservation]:
         return _most_particular(plain, kubelet)
     return min(unserved, key=lambda job: (job.reservation, repr(job.wish)))

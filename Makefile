@@ -1,0 +1,71 @@
+.DEFAULT_GOAL := help
+.NOTPARALLEL:
+.PHONY: help setup acceptance test lint unit smoke chaos faults docs chromium
+
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+# What the user types reaches a recipe only through the environment, and make does not expand it.
+OPTIONS := TAGS BINARIES FEATURE_GATES LAB_IMAGES PULL PYTHON
+$(foreach name,$(OPTIONS),$(eval override $(name) := $$(value $(name))))
+export $(OPTIONS)
+
+LAB = $${BINARIES:+"--binaries=$$BINARIES"} $${FEATURE_GATES:+"--feature-gates=$$FEATURE_GATES"} \
+	$${LAB_IMAGES:+"--images=$$LAB_IMAGES"} $(if $(filter-out 0 no false,$(PULL)),--pull)
+
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+# One broken third-party source fails the update, and need not stop the install.
+apt_install = echo "Installing with $(strip $(SUDO) apt-get): $(1)" && { $(SUDO) apt-get -qq update; \
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $(1) >/dev/null; }
+
+help: ## Show this
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
+	@echo
+	@echo 'Options of make acceptance; all but TAGS also shape the lab of make test:'
+	@echo '  TAGS=@smt-alignment           a tag expression'
+	@echo '  BINARIES=DIR                  your own kubelet, kube-apiserver and so on'
+	@echo '  FEATURE_GATES=NAME=BOOL,...   for the kubelet and the control plane'
+	@echo '  LAB_IMAGES=DIR                image archives to load'
+	@echo '  PULL=1                        pull the official images instead of building some of them'
+
+acceptance: $(READY) ## Start the lab, run the specification on all of its nodes, stop the lab
+	@exec $(BIN)/nodespec run --lab --jobs=all $(LAB) $${TAGS:+"--tags=$$TAGS"}
+
+test: lint unit smoke ## Lint, unit and smoke: what CI runs
+
+lint: $(READY) ## Check style, types and the Gherkin
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q tests/gherkin
+
+unit: $(READY) chromium ## Run the tests that need no lab
+	$(BIN)/pytest -q --ignore=tests/gherkin
+
+smoke: $(READY) ## Run @smoke and the integration tests, on one lab
+	@exec $(BIN)/python .ci/smoke.py $(LAB)
+
+chaos: $(READY) ## Kill runs on the lab, and check that nothing is lost
+	$(BIN)/pytest tests/chaos
+
+faults: $(READY) ## Break the lab's nodes, and check that the scenarios notice
+	$(BIN)/pytest tests/faults
+
+docs: $(READY) ## Generate docs/steps.md from the step definitions
+	$(BIN)/python -m nodespec.glossary docs/steps.md
+
+setup: $(READY) ## Only make .venv, with behave and nodespec in .venv/bin
+
+$(READY): requirements.txt pyproject.toml
+	@"$$PYTHON" -c 'import sys; sys.version_info >= (3, 11) or sys.exit("nodespec needs Python 3.11 or later: make PYTHON=python3.11")'
+	@"$$PYTHON" -c 'import ensurepip' 2>/dev/null || { $(call apt_install,$(VENV_PACKAGE)); }
+	"$$PYTHON" -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements.txt
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
+	@touch $@
+
+VENV_PACKAGE = python3.$$("$$PYTHON" -c 'import sys; print(sys.version_info.minor)')-venv
+
+chromium:
+	@command -v chromium >/dev/null || { $(call apt_install,chromium); }
