@@ -12,10 +12,13 @@ from behave.__main__ import run_behave
 from lab import session as lab_session
 from lab.options import Options, flag
 from nodespec import library, serial
-from nodespec.library import Config
+from nodespec.library import Config, Feature
 from nodespec.parallel import coordinator
 from nodespec.runner import Runner
+from support import progress
 from support.errors import BadInput
+from support.report.text import plural
+from support.run.hooks import is_summary
 from support.run.launch import check_input, program
 from support.run.selection import select
 
@@ -35,7 +38,7 @@ def main(args: argparse.Namespace) -> int:
     config.format = _formats(config)
     config.rerun_command = [*program(), "run", *own_arguments(args)]
     if config.dry_run:
-        return int(Runner(config, features).run_model())
+        return _dry_run(config, features, len(selected))
     with _lab(args) if args.lab else nullcontext():
         if side_by_side:
             return coordinator.run(config, args.behave_arguments, selected, jobs, args.each_node)
@@ -69,6 +72,15 @@ def _check(args: argparse.Namespace, config: Config, side_by_side: bool) -> None
     settings = check_input(config.userdata, reports=not config.dry_run)
     if args.lab and settings.context:
         raise BadInput(f"--lab runs on the lab only: leave out either it or the setting context={settings.context}")
+
+
+def _dry_run(config: Config, features: list[Feature], count: int) -> int:
+    """Without behave's summary, which counts a rule as failed for having an outline that did not run."""
+    config.reporters[:] = [reporter for reporter in config.reporters if not is_summary(reporter)]
+    failed = Runner(config, features).run_model()
+    if config.summary:
+        progress.say(f"{plural(count, 'scenario')} selected, and none run")
+    return int(failed)
 
 
 def _formats(config: Config) -> list[str]:

@@ -29,7 +29,7 @@ class Hooks(Reporter):  # type: ignore[misc]
         self.session: Session | None = None
         self.selected: list[Scenario] = []
         self._complaint = "interrupted"
-        self.config.reporters[:] = [each for each in self.config.reporters if not _is_summary(each)] + [self]
+        self.config.reporters[:] = [each for each in self.config.reporters if not is_summary(each)] + [self]
         self._runner.formatters.insert(0, _NoTracebacks())
 
     def before_all(self) -> None:
@@ -104,7 +104,7 @@ class _NoTracebacks(Formatter):  # type: ignore[misc]
         """Nor one to close."""
 
 
-def _is_summary(reporter: Any) -> bool:
+def is_summary(reporter: Any) -> bool:
     """behave's summary counts what was not selected as skipped, and would contradict the verdict."""
     return "summary" in type(reporter).__module__
 
