@@ -23,6 +23,7 @@ class Wait(Enum):
     KUBELET_RESTART = ("kubelet restarts", 150)
     RECONCILE = ("reconciling", 20)  # On top of two of the kubelet's own periods.
     REACTION = ("components reacting", 60)
+    INSTALLED_SCAN = ("components reacting", 150)  # An installed updater may scan only once a minute.
     PROVISIONING = ("provisioning", 180)
 
     def __init__(self, activity: str, seconds: float) -> None:

@@ -1,17 +1,21 @@
-"""The pinned pods that are already running."""
+"""What is already on the nodes."""
 
 from hamcrest.core.matcher import Matcher
 
 from support.cpu.allocation import Occupancy
 from support.cpu.drawing import cpu_map
 from support.deadlines import Wait, eventually
-from support.matchers import audit
+from support.matchers import audit, zones
+from support.nfd.installed import InstalledUpdater, InstalledWorker
 from support.node.kubelet_settings import QUOTA_GATE, WHOLE_CORES
 from support.planning.needs import EVERY_NODE, Condition
 from support.run.world import World
 from support.vocabulary import Context, precondition, then
 from support.workloads.hardware import OtherPeoplesPinnedPods
+from support.zones.observer import Zones
 
+precondition("the nodes that an installed NFD labels", [EVERY_NODE, InstalledWorker()])
+precondition("the nodes that an installed topology updater describes", [EVERY_NODE, InstalledUpdater()])
 precondition("the nodes on which pinned pods already run", [EVERY_NODE, OtherPeoplesPinnedPods()])
 precondition(
     "their kubelets already exempt pinned pods from CPU quotas",
@@ -53,3 +57,15 @@ def pinned_have_no_quota(context: Context) -> None:
 @then("no pinned container splits a core")
 def pinned_have_whole_cores(context: Context) -> None:
     assert_of_pinned(context.world, audit.have_whole_cores())
+
+
+@then("each node's NodeResourceTopology agrees with its hardware and its running pods")
+def zones_are_true(context: Context) -> None:
+    for site in context.world.sites:
+        site.settle()
+        for matcher in (
+            zones.has_a_zone_for_each_numa_node(site.topology),
+            zones.counts_the_cpus_of(site.topology),
+            zones.agrees_with(site.occupancy()),
+        ):
+            Zones.of(context).expect(matcher, site)

@@ -12,7 +12,7 @@ from support.planning.needs import KubeletRestart
 from support.vocabulary import Context, step, then, when
 from support.workloads import disturbances
 from support.workloads.containers import Workloads
-from support.workloads.request import ContainerRequest, PodRequest
+from support.workloads.request import RUNS_ONCE, ContainerRequest, PodRequest
 
 
 def pod_step(phrase: str) -> Callable[[Callable[..., PodRequest]], None]:
@@ -70,6 +70,11 @@ def restart_kubelet(context: Context) -> None:
 @when("the container's process exits and the kubelet starts it again")
 def end_process(context: Context) -> None:
     disturbances.end_process(Workloads.of(context))
+
+
+@when("the pod finishes and is not deleted", needs=[RUNS_ONCE])
+def finish(context: Context) -> None:
+    disturbances.finish(Workloads.of(context))
 
 
 @when("each container takes all the CPU time that it can get")

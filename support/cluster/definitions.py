@@ -14,7 +14,7 @@ def define(workspace: Workspace, *kinds: Kind, with_status: tuple[Kind, ...] = (
     for kind in kinds:
         if cluster.serves(kind):
             continue
-        manifest = _definition(kind, kind in with_status)
+        manifest = definition(kind, kind in with_status)
         try:
             workspace.create(manifest)
         except ApiError as error:
@@ -24,12 +24,12 @@ def define(workspace: Workspace, *kinds: Kind, with_status: tuple[Kind, ...] = (
             raise SuiteError(f"CRD {name_of(manifest)} was not established")
 
 
-def _is_established(definition: Object) -> bool:
-    conditions = definition.get("status", {}).get("conditions") or []
+def _is_established(crd: Object) -> bool:
+    conditions = crd.get("status", {}).get("conditions") or []
     return any((each["type"], each["status"]) == ("Established", "True") for each in conditions)
 
 
-def _definition(kind: Kind, with_status: bool) -> Object:
+def definition(kind: Kind, with_status: bool = False) -> Object:
     version = {
         "name": kind.api_version.rpartition("/")[2],
         "served": True,
@@ -50,14 +50,14 @@ def _definition(kind: Kind, with_status: bool) -> Object:
 def remove_definitions(cluster: Cluster) -> None:
     """Call this only when no run is left that may use them."""
     doomed = []
-    for definition in list(cluster.each(CRD, labels=RUN_LABEL)):
-        spec = definition["spec"]
+    for crd in list(cluster.each(CRD, labels=RUN_LABEL)):
+        spec = crd["spec"]
         kind = Kind(f"{spec['group']}/{spec['versions'][0]['name']}", spec["names"]["kind"], spec["names"]["plural"])
-        if definition["metadata"]["generation"] > 1 or next(cluster.each(kind), None):
-            progress.say(f"Keeping CRD {name_of(definition)}: somebody else uses it now")
-            cluster.patch(definition, {"metadata": {"labels": {RUN_LABEL: None}}})
+        if crd["metadata"]["generation"] > 1 or next(cluster.each(kind), None):
+            progress.say(f"Keeping CRD {name_of(crd)}: somebody else uses it now")
+            cluster.patch(crd, {"metadata": {"labels": {RUN_LABEL: None}}})
         else:
-            cluster.delete(definition)
-            doomed.append(definition)
-    for definition in doomed:
-        cluster.until_gone(definition)
+            cluster.delete(crd)
+            doomed.append(crd)
+    for crd in doomed:
+        cluster.until_gone(crd)

@@ -32,6 +32,7 @@ class Workspace:
         self.id = secrets.token_hex(3)
         self.namespace = settings.namespace or f"nodespec-{self.id}"
         self.priority_class = f"nodespec-{self.id}"
+        self.label = {RUN_LABEL: self.id}
         self.leases = Leases(cluster, self.id)
         self.uids: set[str] = set()
         self.images: dict[str, str] = {}  # name -> digest, of what has run
@@ -78,7 +79,7 @@ class Workspace:
     def create(self, manifest: Object, dry_run: bool = False) -> Object:
         self.open()
         kind = kind_of(manifest)
-        metadata = {**manifest["metadata"], "labels": labels_of(manifest) | {RUN_LABEL: self.id}}
+        metadata = {**manifest["metadata"], "labels": labels_of(manifest) | self.label}
         if kind.namespaced:
             metadata.setdefault("namespace", self.namespace)
         try:

@@ -1,1 +1,1 @@
-"""Node Feature Discovery and its topology updater."""
+"""Node Feature Discovery: its master, workers and rules."""

@@ -16,7 +16,7 @@ from support.errors import SuiteError
 from support.matchers.pods import runs
 from support.node.occupancy import tenant_name
 from support.run.world import Part, World
-from support.workloads.request import ContainerRequest, PodRequest
+from support.workloads.request import RUNS_ONCE, ContainerRequest, PodRequest
 
 WHO = r"each container|the (?:first |second |guaranteed |burstable |best-effort )?container|the sidecar"
 QOS_CLASSES = {"guaranteed": "Guaranteed", "burstable": "Burstable", "best-effort": "BestEffort"}
@@ -59,7 +59,7 @@ class Workloads(Part):
             "workload",
             initContainers=[container for role, container in by_role if role != "app"],
             nodeName=self.site.name,
-            restartPolicy="Always",
+            restartPolicy="Never" if RUNS_ONCE in self.world.needs else "Always",
         )
         pod = self.world.create(manifest)
         if pod["status"]["qosClass"] != QOS_CLASSES[request.qos]:

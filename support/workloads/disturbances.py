@@ -5,10 +5,10 @@ from contextlib import suppress
 from hamcrest import assert_that
 
 from support.cluster.kinds import Object
-from support.cluster.pods import await_pod, is_running
+from support.cluster.pods import await_pod, describe, has_ended, is_running
 from support.errors import SuiteError
 from support.matchers.pods import container_ids, pod_that
-from support.workloads.containers import Workloads
+from support.workloads.containers import Container, Workloads
 from support.workloads.request import PodRequest
 
 LOAD = "for n in 1 2; do timeout 3 sh -c 'while :; do :; done' & done; wait"
@@ -26,14 +26,25 @@ def end_process(workloads: Workloads) -> None:
     (container,) = workloads.containers("the container")
     before = container.workload.pod
     workloads.remember()
-    with suppress(SuiteError):  # The shell goes down with the container.
-        workloads.execute(container, "kill 1")
+    _kill(workloads, container)
 
     def is_back(pod: Object) -> bool:
         return is_running(pod) and container_ids(pod) != container_ids(before)
 
     container.workload.pod = await_pod(workloads.workspace, before, is_back)
     assert_that(container.workload.pod, pod_that("runs in a new container", is_back))
+
+
+def finish(workloads: Workloads) -> None:
+    (container,) = workloads.containers("the container")
+    _kill(workloads, container)
+    if not has_ended(pod := await_pod(workloads.workspace, container.workload.pod, has_ended)):
+        raise SuiteError(f"the pod did not finish: {describe(pod)}")
+
+
+def _kill(workloads: Workloads, container: Container) -> None:
+    with suppress(SuiteError):  # The shell goes down with the container.
+        workloads.execute(container, "kill 1")
 
 
 def load(workloads: Workloads) -> None:
@@ -43,5 +54,8 @@ def load(workloads: Workloads) -> None:
         workloads.execute(container, LOAD)
     for container in containers:
         before, after = (workloads.allocation(container, at).tenant.grant for at in (workloads.earlier, None))
-        if after.cpu_microseconds - before.cpu_microseconds < LEAST_LOAD and not after.throttled_periods:
+        if (
+            after.cpu_microseconds - before.cpu_microseconds < LEAST_LOAD
+            and after.throttled_periods == before.throttled_periods
+        ):
             raise SuiteError(f"the load in {container.name} took next to no CPU time")

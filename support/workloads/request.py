@@ -15,6 +15,8 @@ from support.node.site import Site
 from support.planning.needs import CONSENT, Need, Offer
 from support.quantities import requested
 
+MEMORY = 100 * 2**20
+
 # An init container is gone before anyone can look at it, so it leaves its own reading of the kernel.
 TELL_CPUS = ["sh", "-c", "grep Cpus_allowed_list /proc/self/status > /dev/termination-log"]
 
@@ -33,8 +35,8 @@ class ContainerRequest:
         if self.amount:
             cpu = self.millicpus(room)
             fields["resources"] = {
-                "requests": {"cpu": f"{cpu.request}m", "memory": "100Mi" if qos == "guaranteed" else "50Mi"},
-                "limits": {"cpu": f"{cpu.limit}m", "memory": "100Mi"},
+                "requests": {"cpu": f"{cpu.request}m", "memory": str(MEMORY if qos == "guaranteed" else MEMORY // 2)},
+                "limits": {"cpu": f"{cpu.limit}m", "memory": str(MEMORY)},
             }
         return container(self.name, image, TELL_CPUS if self.role == "init" else IDLE, **fields)
 
@@ -96,6 +98,9 @@ def _require_allocatable(offer: Offer, pods: list[PodRequest]) -> None:
     left = len(room.topology.online) * 1000 - offer.settings.reserved_millicpus - int(taken)
     if wanted > left:
         raise NotRun(f"has {left}m of CPU that no pod has requested, and the scenario requests {wanted}m")
+
+
+RUNS_ONCE = Need()  # The scenario's containers are not started again when they exit.
 
 
 class UntouchedCores(Need):

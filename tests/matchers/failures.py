@@ -10,6 +10,11 @@ def failure(found, matcher):
     return str(raised.value).strip()
 
 
+def mismatch(matcher, found):
+    """All that comes after `but:`."""
+    return failure(found, matcher).partition("but: ")[2]
+
+
 def complaint(found, matcher):
     """The line after `but:`."""
-    return failure(found, matcher).partition("but: ")[2].splitlines()[0]
+    return mismatch(matcher, found).splitlines()[0]

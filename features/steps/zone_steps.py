@@ -1,0 +1,93 @@
+"""The topology updater, and the figures that it publishes for each NUMA node."""
+
+from hamcrest import assert_that
+
+import support.workloads.phrases  # noqa: F401
+from support.cpu.cpulist import union
+from support.matchers import cpus, zones
+from support.vocabulary import Context, given, precondition, then
+from support.workloads.containers import Workloads
+from support.workloads.request import MEMORY
+from support.zones.figures import zone_name
+from support.zones.observer import Zones
+from support.zones.updater import TopologyUpdater
+
+precondition("a topology updater", [TopologyUpdater()])
+precondition("a topology updater with no timer", [TopologyUpdater("to stop its timer", {"sleep-interval": "0"})])
+precondition(
+    "a topology updater that does not watch the kubelet",
+    [TopologyUpdater("to keep it from watching", {"kubelet-state-dir": ""})],
+)
+precondition(
+    'a topology updater that excludes "{resource:S}"',
+    lambda resource: [TopologyUpdater("to configure it", config={"excludeList": {"*": [resource]}})],
+)
+
+
+@given("the updater has seen the node at rest")
+def settle(context: Context) -> None:
+    Zones.of(context).settle()
+
+
+@then("the node's NodeResourceTopology names the kubelet's topology policy and scope")
+def names_policy(context: Context) -> None:
+    Zones.of(context).expect(zones.names_the_policy_of(context.world.site.settings))
+
+
+@then("it has a zone for each NUMA node, with the cost of reaching each")
+def has_zones(context: Context) -> None:
+    Zones.of(context).expect(zones.has_a_zone_for_each_numa_node(context.world.site.topology))
+
+
+@then("each zone has the capacity of its NUMA node's CPUs")
+def has_capacity(context: Context) -> None:
+    Zones.of(context).expect(zones.counts_the_cpus_of(context.world.site.topology))
+
+
+@then("no zone has more available than allocatable, or more allocatable than its capacity")
+def is_ordered(context: Context) -> None:
+    assert_that(Zones.of(context).expect(), zones.has_ordered_figures())
+
+
+@then("the available CPUs of each zone are those that are neither reserved nor pinned")
+def agrees_with_node(context: Context) -> None:
+    Zones.of(context).expect(zones.agrees_with(context.world.site.occupancy()))
+
+
+@then("the available CPUs fall by those that are pinned, in the zones where they are")
+def cpus_fall(context: Context) -> None:
+    workloads = Workloads.of(context)
+    pinned = [each for each in workloads.containers("each container") if workloads.asked_for(each)]
+    for container in pinned:
+        assert_that(workloads.allocation(container), cpus.is_pinned_to(workloads.asked_for(container)))
+    shares = workloads.room.topology.share_by_numa_node(union(workloads.allocation(each).cpus for each in pinned))
+    Zones.of(context).expect_fall("cpu", {zone_name(numa_node): count for numa_node, count in shares.items()})
+
+
+@then("the available memory falls by the container's, in the zone where it is")
+def memory_falls(context: Context) -> None:
+    workloads = Workloads.of(context)
+    (container,) = workloads.containers("the container")
+    home = min(workloads.allocation(container).tenant.grant.memory_nodes)
+    Zones.of(context).expect_fall("memory", {zone_name(home): MEMORY})
+
+
+@then("the available CPUs are as they were before")
+def cpus_return(context: Context) -> None:
+    Zones.of(context).expect_fall("cpu", {})
+
+
+@then("a scan that has seen the pod finds no fewer CPUs available")
+def nothing_falls(context: Context) -> None:
+    observer = Zones.of(context)
+    assert_that(observer.await_later_scan(), zones.has_fallen(observer.before, "cpu", {}))
+
+
+@then('no zone shows "{resource:S}"')
+def hides_resource(context: Context, resource: str) -> None:
+    assert_that(Zones.of(context).expect(), zones.hides(resource))
+
+
+@then("the fingerprint is that of the pods on the node")
+def follows_pods(context: Context) -> None:
+    Zones.of(context).await_scan()

@@ -1,0 +1,25 @@
+"""NodeFeatureGroups: named sets of nodes that a master keeps up to date."""
+
+from hamcrest import assert_that, equal_to
+
+from support.cluster.kinds import FEATURE_GROUP, Object, name_of
+from support.deadlines import Wait
+from support.nfd.conditions import ALWAYS, matching
+from support.nfd.workers import marker
+from support.node.site import Site
+from support.run.world import Part
+
+
+def _members(group: Object) -> list[str]:
+    return sorted(node["name"] for node in group.get("status", {}).get("nodes") or [])
+
+
+class Groups(Part):
+    def create(self, sites: list[Site]) -> None:
+        rules = [{"name": site.name, **matching(ALWAYS, marker(site))} for site in sites]
+        self._group = self.world.create(FEATURE_GROUP.manifest(self.workspace.name("group"), spec={"rules": rules}))
+
+    def expect_members(self, sites: list[Site]) -> None:
+        wanted = sorted(site.name for site in sites)
+        group = self.cluster.until(self._group, lambda now: _members(now) == wanted, Wait.REACTION)
+        assert_that(_members(group), equal_to(wanted), f"the nodes of NodeFeatureGroup {name_of(group)}")

@@ -1,0 +1,20 @@
+"""Needs for an audit, which examines the programs that are there and starts none."""
+
+from support.errors import NotRun
+from support.nfd.workers import has_installed_worker
+from support.planning.needs import Need, Offer
+from support.zones.updater import Updaters
+
+
+class InstalledWorker(Need):
+    def check_node(self, offer: Offer) -> None:
+        if not (offer.run.installed("nfd-master") and has_installed_worker(offer.run, offer.site)):
+            raise NotRun("is not labelled by an installed NFD, so there is nothing to audit")
+
+
+class InstalledUpdater(Need):
+    def check_node(self, offer: Offer) -> None:
+        if not Updaters.of(offer.run).is_installed(offer.site):
+            raise NotRun("has no installed topology updater, so there is nothing to audit")
+        if offer.settings.policy != "static" or offer.site.changes:
+            raise NotRun("does not have the static CPU policy of its own, so its zones count no pinned CPUs")

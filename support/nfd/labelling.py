@@ -1,0 +1,111 @@
+"""One scenario's dealings with NFD: its rules, and its nodes as they were before."""
+
+from functools import partial
+
+from hamcrest import assert_that
+from hamcrest.core.matcher import Matcher
+
+from support.cluster import kinds
+from support.cluster.kinds import NODE, Object, labels_of, name_of
+from support.deadlines import Wait
+from support.errors import SuiteError
+from support.matchers.marks import bears_none_of, has_gained_exactly, has_labels, is_as_before
+from support.nfd import rules
+from support.nfd.marks import marks_of
+from support.nfd.rules import Row
+from support.nfd.traces import FEATURE
+from support.nfd.workers import Workers, marker
+from support.node.record import write_down
+from support.run.evidence import as_yaml
+from support.run.world import Part, World
+
+WITNESS = f"{FEATURE}/nodespec-witness"
+
+
+class Labelling(Part):
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self.site = world.site
+        self.before = {site.name: marks_of(self.cluster.refresh(site.node)) for site in world.sites}
+        self.objects: list[Object] = []  # Rule objects and third parties' features, oldest first.
+        self.gained: dict[str, frozenset[str]] = {}  # What the latest Then found, by aspect.
+        self.seen: Object = self.site.node
+        self._stem = self.workspace.name("nodespec")
+        self._taint_keys: list[str] = []
+        for site in world.sites:
+            world.exhibits[f"node-{site.name}.yaml"] = partial(as_yaml, self.cluster, site.node)
+        world.afterwards(self._await_undoing)
+
+    @property
+    def workers(self) -> Workers:
+        """Through here, so that the nodes are looked at before any worker runs."""
+        return Workers.of(self.world)
+
+    def add_rules(self, rows: list[Row]) -> None:
+        # A master runs rule objects in the order of their names.
+        name = f"{self._stem}-{len(self.world.made):02}"
+        self.objects.append(self.world.create(kinds.FEATURE_RULE.manifest(name, spec=self._spec(rows))))
+
+    def edit_rules(self, rows: list[Row]) -> None:
+        self.cluster.patch(self.objects[-1], {"spec": self._spec(rows)})
+
+    def add_third_party(self, rows: list[Row], namespace: str | None = None) -> None:
+        labels = dict(rules.pair(row["label"]) for row in rows)
+        self.objects.append(self.world.create(self.features_for(self.site.name, labels, namespace)))
+
+    def features_for(self, node: str, labels: dict[str, str], namespace: str | None = None) -> Object:
+        metadata = {
+            "namespace": namespace or self.workspace.namespace,
+            "labels": {"nfd.node.kubernetes.io/node-name": node},
+        }
+        return kinds.NODE_FEATURE.manifest(
+            self.workspace.name("third-party"), metadata=metadata, spec={"labels": labels}
+        )
+
+    def delete_newest(self) -> None:
+        self.world.delete(self.objects.pop())
+
+    def expect(self, matcher: Matcher[Object], node: Object | None = None) -> None:
+        self.seen = self.cluster.until(node or self.site.node, matcher.matches, Wait.REACTION)
+        assert_that(self.seen, matcher)
+
+    def expect_gains(self, aspect: str, texts: frozenset[str]) -> None:
+        self.expect(has_gained_exactly(self.before[self.site.name], {aspect: texts}))
+        self.gained[aspect] = texts
+        others = (marks_of(node) for node in self.cluster.each(NODE) if name_of(node) != self.site.name)
+        assert_that([marks for marks in others if marks[aspect] & texts], bears_none_of(aspect, texts))
+
+    def await_full_pass(self) -> None:
+        """Proof that the master has acted on all that came before: it sets a label, and then removes it."""
+        self.add_rules([{"label": f"{WITNESS}=true"}])
+        self.expect(has_labels({WITNESS: "true"}, "a rule that shows the master at work"))
+        self.delete_newest()
+        self.expect(has_labels({WITNESS: None}, "the deletion of a rule that showed the master at work"))
+
+    def alter_label(self) -> None:
+        key = min(self.gained["label"]).partition("=")[0]
+        altered = self.cluster.patch(self.site.node, {"metadata": {"labels": {key: "altered"}}})
+        assert labels_of(altered)[key] == "altered"
+
+    def history(self) -> list[Object]:
+        """Every version of the node since the latest Then. A gap is an error, never a pass."""
+        since = self.seen["metadata"]["resourceVersion"]
+        self.await_full_pass()
+        query = {"fieldSelector": f"metadata.name={self.site.name}", "resourceVersion": since}
+        versions = []
+        for _, node in self.cluster.changes(NODE, None, query, self.cluster.seconds(Wait.REQUEST)):
+            versions.append(node)
+            if node["metadata"]["resourceVersion"] == self.seen["metadata"]["resourceVersion"]:
+                return versions
+        raise SuiteError(f"the API server no longer has every change to {self.site.name}, so a gap could go unseen")
+
+    def _spec(self, rows: list[Row]) -> Object:
+        made = [rules.rule(number, row, marker(self.site)) for number, row in enumerate(rows, 1)]
+        if keys := [taint["key"] for rule in made for taint in rule.get("taints", [])]:
+            self._taint_keys += keys
+            write_down(self.cluster, self.site.node, self.workspace.id, taints=self._taint_keys)
+        return {"rules": made}
+
+    def _await_undoing(self) -> None:
+        for site in self.world.sites:
+            self.expect(is_as_before(self.before[site.name]), site.node)

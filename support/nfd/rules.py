@@ -1,0 +1,58 @@
+"""NFD's rule objects, from the tables in which features state them."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from support.cluster.kinds import Object
+from support.nfd.conditions import ALWAYS, SUBJECTS, matching
+from support.nfd.traces import qualified
+
+Row = Mapping[str, str]
+EACH_INSTANCE = "{instance}"
+NO_PREFIX = "(no prefix) "
+OUTPUTS = {"label": "labels", "annotation": "annotations", "resource": "extendedResources"}
+
+
+def rows_of(table: Iterable[Row]) -> list[Row]:
+    """behave's rows, without their empty cells."""
+    return [{name: cell for name, cell in row.items() if cell} for row in table]
+
+
+def pair(text: str) -> tuple[str, str]:
+    """`key=value`. A key with no prefix has NFD's own."""
+    key, _, value = text.partition("=")
+    return qualified(key), value
+
+
+def taint(text: str) -> Object:
+    """`key=value:effect`."""
+    rest, _, effect = text.rpartition(":")
+    key, value = pair(rest.removeprefix(NO_PREFIX))
+    return {"key": key.rpartition("/")[2] if text.startswith(NO_PREFIX) else key, "value": value, "effect": effect}
+
+
+def rule(number: int, row: Row, marker: str) -> Object:
+    made: Object = {"name": f"rule-{number}", **matching(row.get("when", ALWAYS), marker)}
+    for column, field in OUTPUTS.items():
+        if column in row:
+            key, value = pair(row[column])
+            source = re.fullmatch(r"the value of attribute (\w+)", value)
+            made[field] = {key: f"@{SUBJECTS['attribute']}.{source[1]}" if source else value}
+    if EACH_INSTANCE in row.get("label", ""):
+        ((key, value),) = made.pop("labels").items()
+        line = f"{key.replace(EACH_INSTANCE, '{{ .name }}')}={value}"
+        made["labelsTemplate"] = "{{ range .fake.instance }}" + line + "\n{{ end }}"
+    if "taint" in row:
+        made["taints"] = [taint(row["taint"])]
+    return made
+
+
+def node_name_rule(label: str, named: str, node: str) -> Object:
+    """A custom rule of a worker. The pattern leaves out the name's last character, so it is no exact name."""
+    expressions = {
+        "its own name": {"op": "In", "value": [node]},
+        "a pattern that fits its name": {"op": "InRegexp", "value": [f"^{re.escape(node[:-1])}.$"]},
+        "another node's name": {"op": "In", "value": [f"{node}-other"]},
+    }
+    term = {"feature": "system.name", "matchExpressions": {"nodename": expressions[named]}}
+    return {"name": label, "labels": dict([pair(label)]), "matchFeatures": [term]}

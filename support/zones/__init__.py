@@ -1,0 +1,1 @@
+"""The topology updater, and the NodeResourceTopology that it publishes."""

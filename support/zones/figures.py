@@ -1,0 +1,76 @@
+"""A NodeResourceTopology as plain values."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import xxhash
+
+from support.cluster.kinds import Object, name_of
+from support.cluster.pods import has_ended
+from support.quantities import quantity
+
+FINGERPRINT = "nodeTopologyPodsFingerprint"
+
+
+@dataclass(frozen=True)
+class Figures:
+    capacity: int
+    allocatable: int
+    available: int
+
+
+@dataclass(frozen=True)
+class Zone:
+    name: str
+    kind: str
+    costs: dict[str, int]
+    resources: dict[str, Figures]
+
+
+@dataclass(frozen=True)
+class ResourceTopology:
+    node: str
+    attributes: dict[str, str]
+    zones: dict[str, Zone]
+
+    @property
+    def fingerprint(self) -> str | None:
+        """None unless it covers every pod: some updaters leave out those with nothing exclusive."""
+        covers_all = self.attributes.get(f"{FINGERPRINT}Method", "all") == "all"
+        return self.attributes.get(FINGERPRINT) if covers_all else None
+
+
+def zone_name(numa_node: int) -> str:
+    return f"node-{numa_node}"
+
+
+def resource_topology(obj: Object) -> ResourceTopology:
+    zones = (
+        Zone(
+            zone["name"],
+            zone["type"],
+            {cost["name"]: cost["value"] for cost in zone.get("costs") or []},
+            {
+                each["name"]: Figures(*(int(quantity(each[key])) for key in ("capacity", "allocatable", "available")))
+                for each in zone.get("resources") or []
+            },
+        )
+        for zone in obj.get("zones") or []
+    )
+    attributes = {each["name"]: each["value"] for each in obj.get("attributes") or []}
+    return ResourceTopology(name_of(obj), attributes, {zone.name: zone for zone in zones})
+
+
+def fingerprint(pods: Iterable[tuple[str, str]]) -> str:
+    """Version 1 of the pods fingerprint, of (namespace, name) pairs."""
+    hashes = sorted(
+        xxhash.xxh64_intdigest(name.encode(), seed=xxhash.xxh64_intdigest(namespace.encode()))
+        for namespace, name in pods
+    )
+    return "pfp0v001" + xxhash.xxh64_hexdigest(b"".join(each.to_bytes(8, "little") for each in hashes))
+
+
+def fingerprints_of(pods: list[Object]) -> set[str]:
+    """With and without the pods that have ended, which a kubelet lists only before 1.34."""
+    sets = (pods, [pod for pod in pods if not has_ended(pod)])
+    return {fingerprint((pod["metadata"]["namespace"], name_of(pod)) for pod in each) for each in sets}
