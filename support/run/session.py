@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 from support import progress
 from support.cluster.kinds import NODE, Object, name_of
 from support.errors import BadInput, NotRun, SuiteError
+from support.node.facts import versions_of
 from support.node.site import Site
 from support.planning.survey import untested_kinds
 from support.report.model import NodeKind, Outcome, Report, Result
-from support.run import evidence
+from support.run import evidence, known_faults
 from support.run.leftovers import dead_runs, leave
 from support.run.run import Run, connect
 from support.run.selection import Scenario, result_of
@@ -75,6 +76,8 @@ class Session:
             return result
         if mishap:
             result.evidence = evidence.collect(world)
+        if world.offers:
+            known_faults.judge(result, self.run.versions | versions_of(world.site.node))
         if isinstance(mishap, BadInput):
             self.stopped, self.bad_input = "the run stopped at bad input", str(mishap)
         elif result.outcome in ("failed", "error") and self.run.settings.keep_failed:

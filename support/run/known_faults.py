@@ -1,0 +1,72 @@
+"""Tells a documented upstream bug from any other failure."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import yaml
+from pydantic import BaseModel, ConfigDict
+
+from support.node.kubelet_settings import parse_version
+from support.report.model import Result
+
+# A release, or a vendor's build of one. Not -alpha, -rc, -dirty, or so many commits past a tag.
+RELEASED = re.compile(r"v?(?!0\.0\.)\d+\.\d+\.\d+(-(eks|gke)[-.]\w+|-minimal|-full|\+[\w.]+)?")
+
+
+class KnownFault(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    behaviour: str
+    cases: list[str] | None = None
+    subject: Literal["kubelet", "nfd"]
+    since: str = "0.0.0"
+    fixed: str | None = None
+    expected: bool = False
+    condition: str | None = None
+    summary: str
+    step: str
+    message: str
+    link: str
+
+    def concerns(self, result: Result, versions: Mapping[str, str]) -> bool:
+        version = versions.get(self.subject, "")
+        return (
+            self.behaviour == result.id
+            and result.case in (self.cases or [result.case])
+            and bool(RELEASED.fullmatch(version))
+            and parse_version(self.since) <= parse_version(version)
+            and not (self.fixed and parse_version(self.fixed) <= parse_version(version))
+        )
+
+    def explains(self, result: Result) -> bool:
+        steps = [step.text for step in result.steps if step.status == "failed"]
+        return any(re.search(self.step, step) for step in steps) and bool(re.search(self.message, result.reason or ""))
+
+    def __str__(self) -> str:
+        fix = f"; fixed in {self.subject} {self.fixed}" if self.fixed else ""
+        return f"{self.summary} ({self.link}{fix})"
+
+
+@cache
+def known_faults() -> list[KnownFault]:
+    text = Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")
+    return [KnownFault.model_validate(entry) for entry in yaml.safe_load(text)]
+
+
+def judge(result: Result, versions: Mapping[str, str]) -> None:
+    """Amends the result. `versions` are those of the subjects that the scenario ran against."""
+    for fault in (each for each in known_faults() if each.concerns(result, versions)):
+        if result.outcome == "failed" and fault.explains(result):
+            if fault.expected:
+                result.outcome, result.reason = "known-fault", f"Known fault: {fault}\n\n{result.reason}"
+            else:
+                result.reason = f"{result.reason}\n\nHint: {fault}"
+        elif result.outcome == "passed" and fault.expected:
+            unless = f" It shows only when {fault.condition}." if fault.condition else ""
+            result.notes.append(
+                f"Passed on {fault.subject} {versions[fault.subject]}, which is listed as having a known fault: "
+                f"{fault}.{unless} If this version is rid of it, its entry in known_faults.yaml can go."
+            )

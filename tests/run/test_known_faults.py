@@ -1,0 +1,55 @@
+import pytest
+
+from support.report.model import Result, StepRecord
+from support.run.known_faults import judge
+
+STEP = "the pod still runs in the same container"
+MESSAGE = "but: pod a on n1 is Failed; SMTAlignmentError: no"
+
+
+def judged(kubelet="v1.34.3", behaviour="CPU-22", step=STEP, reason=MESSAGE, outcome="failed"):
+    steps = [StepRecord(keyword="Then", text=step, status=outcome)]
+    result = Result(id=behaviour, case="1", name="", outcome=outcome, reason=reason, steps=steps)
+    judge(result, {"kubelet": kubelet})
+    return result
+
+
+@pytest.mark.parametrize(
+    "version", ["v1.34.3", "v1.36.9", "v1.33.1-eks-7308294", "v1.33.5-gke.1080000", "v1.34.1+k3s1"]
+)
+def test_the_listed_failure_on_an_affected_release_is_a_known_fault(version):
+    result = judged(version)
+    assert result.outcome == "known-fault"
+    assert "issues/129078" in result.reason
+    assert MESSAGE in result.reason
+
+
+@pytest.mark.parametrize(
+    "difference",
+    [
+        {"kubelet": "v1.37.0"},
+        {"kubelet": "v1.34.3-dirty"},
+        {"kubelet": "v1.34.3-12+0123456789abcd"},
+        {"kubelet": "v1.35.0-alpha.1"},
+        {"kubelet": "v0.0.0-master+$Format:%H$"},
+        {"step": "a guaranteed pod runs with 2 CPUs"},
+        {"reason": "but: pod a on n1 is Failed; Evicted"},
+        {"behaviour": "CPU-21"},
+    ],
+    ids=str,
+)
+def test_any_other_failure_stays_one(difference):
+    result = judged(**difference)
+    assert (result.outcome, result.reason) == ("failed", difference.get("reason", MESSAGE))
+
+
+def test_a_pass_is_reported_so_that_the_entry_can_go():
+    result = judged(outcome="passed", reason=None)
+    assert result.outcome == "passed"
+    assert "its entry in known_faults.yaml can go" in result.notes[0]
+
+
+def test_a_fault_with_a_released_fix_fails_with_a_hint():
+    result = judged("v1.31.4", "CPU-12", "the container has no CPU quota", "has a quota of 100000 µs")
+    assert result.outcome == "failed"
+    assert result.reason.endswith("issues/70585; fixed in kubelet 1.33.0)")
