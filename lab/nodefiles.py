@@ -6,12 +6,13 @@ from pathlib import Path
 
 import yaml
 
-from lab import catalog, controlplane, kubelet, network, paths, pki
+from lab import binaries, catalog, controlplane, kubelet, network, paths, pki
 from lab.network import Node
 from lab.options import Options
 from lab.tarball import Entry, Link, Secret
 
 DISPOSABLE = "nodespec.test/disposable=true"
+OWN_BUILD = "nodespec.test/own-build=true"  # No fault of such a kubelet is excused as a known one.
 UNITS = ("kubelet.service", "lab-network.service", "lab-shell.service", "lab-node.target")
 # Each of these costs an emulated boot time, and does nothing that a node needs.
 MASKED_UNITS = (
@@ -97,7 +98,8 @@ def _network(node: Node, members: list[Node]) -> dict[str, Entry]:
 def _kubelet(node: Node, options: Options, authority: pki.Authority) -> dict[str, Entry]:
     serving = authority.server([node.name], [node.address])
     login = authority.kubeconfig(controlplane.SERVER, f"system:node:{node.name}", "system:nodes")
-    flags = f"--node-ip={node.address} --node-labels={DISPOSABLE} --housekeeping-interval=60s"
+    labels = [DISPOSABLE, *([OWN_BUILD] if "kubelet" in binaries.own(options.binaries) else [])]
+    flags = f"--node-ip={node.address} --node-labels={','.join(labels)} --housekeeping-interval=60s"
     return {
         "var/lib/kubelet/config.yaml": yaml.safe_dump(kubelet.settings(options)),
         "etc/default/kubelet": f"KUBELET_EXTRA_ARGS={flags}\n",

@@ -97,6 +97,8 @@ class Planner:
         return None
 
     def _require_usable(self, site: Site) -> None:
+        if site.claimed and not site.passive:
+            site.node = site.cluster.refresh(site.node)  # It may have died during an earlier scenario.
         if not ready_condition(site.node):
             raise NotRun("is not Ready")
         if site.node["status"]["nodeInfo"]["operatingSystem"] != "linux":

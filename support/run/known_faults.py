@@ -9,9 +9,12 @@ from typing import Literal
 import yaml
 from pydantic import BaseModel, ConfigDict
 
+from support.cluster.kinds import Object, labels_of
+from support.node.facts import versions_of
 from support.node.kubelet_settings import parse_version
 from support.report.model import Result
 
+OWN_BUILD = "nodespec.test/own-build"
 # A release, or a vendor's build of one. Not -alpha, -rc, -dirty, or so many commits past a tag.
 RELEASED = re.compile(r"v?(?!0\.0\.)\d+\.\d+\.\d+(-(eks|gke)[-.]\w+|-minimal|-full|\+[\w.]+)?")
 
@@ -54,6 +57,11 @@ class KnownFault(BaseModel):
 def known_faults() -> list[KnownFault]:
     text = Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")
     return [KnownFault.model_validate(entry) for entry in yaml.safe_load(text)]
+
+
+def kubelet_release(node: Object) -> dict[str, str]:
+    """Nothing for somebody's own build, whichever version it claims."""
+    return {} if labels_of(node).get(OWN_BUILD) == "true" else {"kubelet": versions_of(node)["kubelet"]}
 
 
 def judge(result: Result, versions: Mapping[str, str]) -> None:

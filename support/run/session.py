@@ -4,9 +4,9 @@ import time
 from datetime import UTC, datetime
 
 from support import progress
+from support.cluster.api import ApiError
 from support.cluster.kinds import NODE, Object, name_of
 from support.errors import BadInput, NotRun, SuiteError
-from support.node.facts import versions_of
 from support.node.site import Site
 from support.planning.survey import untested_kinds
 from support.report.model import NodeKind, Outcome, Report, Result
@@ -74,10 +74,13 @@ class Session:
         if isinstance(mishap, KeyboardInterrupt):
             self.stopped = "the run was interrupted"
             return result
+        if isinstance(mishap, ApiError) and mishap.status == 0:
+            self.stopped = "the API server had stopped answering"
+            return result
         if mishap:
             result.evidence = evidence.collect(world)
         if world.offers:
-            known_faults.judge(result, self.run.versions | versions_of(world.site.node))
+            known_faults.judge(result, self.run.versions | known_faults.kubelet_release(world.site.node))
         if isinstance(mishap, BadInput):
             self.stopped, self.bad_input = "the run stopped at bad input", str(mishap)
         elif result.outcome in ("failed", "error") and self.run.settings.keep_failed:

@@ -1,7 +1,7 @@
 import pytest
 
 from support.report.model import Result, StepRecord
-from support.run.known_faults import judge
+from support.run.known_faults import judge, kubelet_release
 
 STEP = "the pod still runs in the same container"
 MESSAGE = "but: pod a on n1 is Failed; SMTAlignmentError: no"
@@ -53,3 +53,9 @@ def test_a_fault_with_a_released_fix_fails_with_a_hint():
     result = judged("v1.31.4", "CPU-12", "the container has no CPU quota", "has a quota of 100000 µs")
     assert result.outcome == "failed"
     assert result.reason.endswith("issues/70585; fixed in kubelet 1.33.0)")
+
+
+def test_a_node_can_say_that_its_kubelet_is_no_release():
+    node = {"metadata": {}, "status": {"nodeInfo": {"kubeletVersion": "v1.34.3"}}}
+    assert kubelet_release(node) == {"kubelet": "v1.34.3"}
+    assert kubelet_release(node | {"metadata": {"labels": {"nodespec.test/own-build": "true"}}}) == {}
