@@ -36,6 +36,9 @@ class Runner(ModelRunner):  # type: ignore[misc]
                 self.our_hooks.after_all()
                 self.our_hooks.end()
                 raise
+            except Exception:  # Even a bug must not leave the cluster as it is.
+                self.our_hooks.after_all()
+                raise
         except SystemExit as verdict:
             return int(verdict.code or 0)
 
