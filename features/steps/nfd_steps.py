@@ -181,7 +181,7 @@ def fits_e2e_config(context: Context) -> None:
     for site in context.world.sites:
         entry = config.entry_for(site.name)
         assert entry, "the planner has seen to this"
-        Labelling.of(context).expect(marks.fits_entry(config.default_features, entry), site.node)
+        Labelling.of(context).expect_once_labelled(marks.fits_entry(config.default_features, entry), site.node)
 
 
 @then("the labels agree with what the node itself shows of its:")
@@ -189,7 +189,7 @@ def labels_are_true(context: Context) -> None:
     for site in context.world.sites:
         files = site.inspector.machine
         wanted = {key: value for row in context.table for key, value in labels_for(row["topic"], files).items()}
-        Labelling.of(context).expect(
+        Labelling.of(context).expect_once_labelled(
             marks.has_labels(wanted, f"what a node with kernel {kernel_of(files)} shows"), site.node
         )
 

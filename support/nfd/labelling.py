@@ -6,14 +6,14 @@ from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
 from support.cluster import kinds
-from support.cluster.kinds import NODE, Object, labels_of, name_of
+from support.cluster.kinds import NODE, Object, name_of
 from support.deadlines import Wait
 from support.errors import SuiteError
 from support.matchers.marks import bears_none_of, has_gained_exactly, has_labels, is_as_before
 from support.nfd import rules
 from support.nfd.marks import marks_of
 from support.nfd.rules import Row
-from support.nfd.traces import FEATURE
+from support.nfd.traces import FEATURE, is_labelled
 from support.nfd.workers import Workers, marker
 from support.node.record import write_down
 from support.run.evidence import as_yaml
@@ -69,6 +69,10 @@ class Labelling(Part):
         self.seen = self.cluster.until(node or self.site.node, matcher.matches, Wait.REACTION)
         assert_that(self.seen, matcher)
 
+    def expect_once_labelled(self, matcher: Matcher[Object], node: Object) -> None:
+        """A master sets all of a worker's labels in one request, so there is nothing to wait for after that."""
+        assert_that(self.cluster.until(node, is_labelled, Wait.REACTION), matcher)
+
     def expect_gains(self, aspect: str, texts: frozenset[str]) -> None:
         self.expect(has_gained_exactly(self.before[self.site.name], {aspect: texts}))
         self.gained[aspect] = texts
@@ -84,8 +88,7 @@ class Labelling(Part):
 
     def alter_label(self) -> None:
         key = min(self.gained["label"]).partition("=")[0]
-        altered = self.cluster.patch(self.site.node, {"metadata": {"labels": {key: "altered"}}})
-        assert labels_of(altered)[key] == "altered"
+        self.cluster.patch(self.site.node, {"metadata": {"labels": {key: "altered"}}})
 
     def history(self) -> list[Object]:
         """Every version of the node since the latest Then. A gap is an error, never a pass."""

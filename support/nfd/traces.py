@@ -24,6 +24,11 @@ def bears_nfd(node: Object) -> bool:
     return any(key.partition("/")[0].endswith(BOOKKEEPING) for key in annotations_of(node))
 
 
+def is_labelled(node: Object) -> bool:
+    """A master with `-instance` puts that name before its annotations."""
+    return any(key.endswith(LABELS) for key in annotations_of(node))
+
+
 def remove_traces(cluster: Cluster, node: Object, record: Record) -> None:
     """The run's programs have stopped by now, so nothing puts these back."""
     if record.resource_topology and (topology := cluster.get(RESOURCE_TOPOLOGY, name_of(node))):
