@@ -15,6 +15,9 @@ from support.run.world import Context
 
 def run(config: Config, features: list[Feature]) -> int:
     config.hooks_class = _OrderedHooks
+    for scenario in (scenario for feature in features for scenario in feature.walk_scenarios()):
+        if not scenario.should_run(config):
+            scenario.mark_skipped()  # As behave would in passing. Its reporters take any other for untested.
     runner = Runner(config, features)
     return runner.run_batches(_batches(runner))
 

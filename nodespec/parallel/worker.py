@@ -1,8 +1,9 @@
 """A worker process: one run after another, each on the nodes that the coordinator assigns."""
 
+import io
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
@@ -105,5 +106,6 @@ def _work(runner: Runner, line: Line) -> Iterator[list[Scenario]]:
 
 
 if __name__ == "__main__":
-    with suppress(KeyboardInterrupt):
+    # behave's own remarks would come once from each worker. support.progress goes past this.
+    with suppress(KeyboardInterrupt), redirect_stdout(io.StringIO()):
         serve(Line(Connection(int(sys.argv[1]))))
