@@ -1,0 +1,107 @@
+"""NFD's master, workers and garbage collector."""
+
+from collections import defaultdict
+from typing import Any
+
+from hamcrest import assert_that, empty, not_none
+
+from support.nfd import rules
+from support.nfd.garbage import Garbage
+from support.nfd.hardware_labels import DescribedInE2eConfig
+from support.nfd.labelling import Labelling
+from support.nfd.master import OWN_NAMESPACE, Master, NfdMaster
+from support.nfd.workers import RealFeatures, fake_source
+from support.planning.needs import EVERY_NODE, Need
+from support.vocabulary import Context, given, parameter_type, precondition, step, then, when
+
+RESTRICTIONS = {"labels": "disableLabels", "extended resources": "disableExtendedResources"}
+parameter_type("Restricted", "|".join(RESTRICTIONS))
+
+
+def configured(**restrictions: Any) -> list[Need]:
+    return [NfdMaster("to give it a configuration file", config={"restrictions": restrictions})]
+
+
+precondition("an NFD master", [NfdMaster()])
+precondition("an NFD master that may set taints", [NfdMaster(taints=True)])
+precondition(
+    "an NFD master that may not set taints", [NfdMaster("to turn taints off", flags={"enable-taints": "false"})]
+)
+precondition(
+    "an NFD master that often looks at all nodes", [NfdMaster("to set its period", flags={"resync-period": "2s"})]
+)
+precondition("an NFD master that keeps node feature groups", [NfdMaster("to turn its feature gate on")])
+precondition(
+    "an NFD master whose configuration turns {what:Restricted} off",
+    lambda what: configured(**{RESTRICTIONS[what]: True}),
+)
+precondition(
+    "an NFD master whose configuration names the namespace to trust",
+    configured(nodeFeatureNamespaceSelector=OWN_NAMESPACE),
+)
+precondition("the nodes that the e2e config describes", [EVERY_NODE, DescribedInE2eConfig()])
+
+
+@given("a worker has published the fake features")
+def publish_fake_features(context: Context) -> None:
+    Labelling.of(context).workers.publish_fake_features()
+
+
+@step("a worker runs once with only the fake source")
+def run_fake_worker(context: Context) -> None:
+    site = context.world.site
+    Labelling.of(context).workers.run_once({site: fake_source(site, labels=True)}, {})
+
+
+@given("a DaemonSet keeps a worker running with only the fake source")
+def run_daemon_set(context: Context) -> None:
+    Labelling.of(context).workers.run_as_daemon_set()
+
+
+@when("a worker runs with the default sources", needs=[RealFeatures()])
+def run_default_workers(context: Context) -> None:
+    Labelling.of(context).workers.run_with_default_sources()
+
+
+@when("a worker runs with these custom rules:", needs=[NfdMaster("to publish real features")])
+def run_custom_worker(context: Context) -> None:
+    folders = defaultdict(list)
+    for row in context.table:
+        folders[row["folder"]].append(rules.node_name_rule(row["label"], row["node named by"], context.world.site.name))
+    Labelling.of(context).workers.run_with_custom_rules(folders)
+
+
+@when("the worker is removed")
+def remove_worker(context: Context) -> None:
+    Labelling.of(context).workers.remove()
+
+
+@when("the worker's pod is replaced")
+def replace_worker(context: Context) -> None:
+    Labelling.of(context).workers.replace_daemon()
+
+
+@when("the master restarts", needs=[NfdMaster("to restart it")])
+def restart_master(context: Context) -> None:
+    master = Master.of(context.world.run)
+    master.start_anew(context.world.site.name)
+    master.await_start()
+
+
+@given(
+    "a NodeFeature and a NodeResourceTopology for a node that is gone, and a NodeFeature for one that is not",
+    needs=[NfdMaster("to run its garbage collector")],
+)
+def leave_garbage(context: Context) -> None:
+    Garbage.of(context)
+
+
+@when("the garbage collector runs")
+def collect_garbage(context: Context) -> None:
+    Garbage.of(context).collect()
+
+
+@then("only the objects of the node that is gone are removed")
+def garbage_is_gone(context: Context) -> None:
+    assert_that(Garbage.of(context).remaining_orphans(), empty(), "the objects of a node that is gone")
+    assert_that(Garbage.of(context).living(), not_none(), "the NodeFeature of a node that exists")

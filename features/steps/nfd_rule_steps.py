@@ -1,0 +1,69 @@
+"""The objects that tell NFD's master what to do: rules, third parties' features and groups."""
+
+from typing import Any
+
+from support.cluster.kinds import NAMESPACE, name_of
+from support.nfd.groups import Groups
+from support.nfd.labelling import Labelling
+from support.nfd.rules import rows_of
+from support.planning.needs import Consent, Need, Nodes
+from support.vocabulary import Context, precondition, step, then, when
+
+precondition("two nodes", [Nodes(2, 2)])
+
+
+def for_rules(table: Any) -> list[Need]:
+    return [Consent("taints it")] if any("taint" in row for row in rows_of(table)) else []
+
+
+@step("a rule object says:", needs=for_rules)
+@step("a second rule object says:", needs=for_rules)
+def add_rules(context: Context) -> None:
+    Labelling.of(context).add_rules(rows_of(context.table))
+
+
+@when("the rule object is edited to say:", needs=for_rules)
+def edit_rules(context: Context) -> None:
+    Labelling.of(context).edit_rules(rows_of(context.table))
+
+
+@step("a third party publishes these labels for the node:")
+def add_third_party(context: Context) -> None:
+    Labelling.of(context).add_third_party(rows_of(context.table))
+
+
+@step("a third party in another namespace publishes these labels for the node:")
+def add_distant_third_party(context: Context) -> None:
+    labelling = Labelling.of(context)
+    namespace = context.world.create(NAMESPACE.manifest(context.world.workspace.name("nodespec")))
+    labelling.add_third_party(rows_of(context.table), name_of(namespace))
+
+
+@when("that object is deleted")
+def delete_object(context: Context) -> None:
+    Labelling.of(context).delete_newest()
+
+
+@when("somebody alters one of those labels")
+def alter_label(context: Context) -> None:
+    Labelling.of(context).alter_label()
+
+
+@when("a group asks for a feature that only the first node has")
+def group_of_one(context: Context) -> None:
+    Groups.of(context).create(context.world.sites[:1])
+
+
+@when("a group asks for features that between them both nodes have")
+def group_of_two(context: Context) -> None:
+    Groups.of(context).create(context.world.sites)
+
+
+@then("the group lists exactly the first node")
+def lists_one(context: Context) -> None:
+    Groups.of(context).expect_members(context.world.sites[:1])
+
+
+@then("the group lists exactly both nodes")
+def lists_two(context: Context) -> None:
+    Groups.of(context).expect_members(context.world.sites)
