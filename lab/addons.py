@@ -1,6 +1,6 @@
 """Programs that the lab installs in the cluster when it has all of their images."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lab import catalog, paths
 
@@ -11,6 +11,7 @@ class Addon:
     images: tuple[str, ...]  # official names, which is how the manifest names them too
     manifest: str  # a file in manifests/
     ready: tuple[tuple[str, ...], ...]  # kubectl commands that all succeed once it works; they are retried
+    settings: dict[str, object] = field(default_factory=dict)  # for the suite; a later add-on's win
 
 
 ADDONS = (
@@ -19,6 +20,24 @@ ADDONS = (
         images=(catalog.LOCAL_PATH, catalog.BUSYBOX),
         manifest="local-path.yaml",
         ready=(("rollout", "status", "--timeout=5s", "-n", "local-path-storage", "deployment/provisioner"),),
+        settings={"topology_keys": ["kubernetes.io/hostname"]},
+    ),
+    Addon(
+        name="the CSI hostpath driver",
+        images=catalog.CSI_HOSTPATH,
+        manifest="csi-hostpath.yaml",
+        ready=(
+            ("rollout", "status", "--timeout=5s", "-n", "csi-hostpath", "daemonset/driver"),
+            ("wait", "--timeout=5s", "--for=jsonpath={.spec.drivers[0].name}=hostpath.csi.k8s.io", "csinode", "--all"),
+        ),
+        settings={"storage_class": "csi-hostpath", "topology_keys": []},
+    ),
+    Addon(
+        name="Volcano",
+        images=catalog.VOLCANO,
+        manifest="volcano.yaml",
+        # The scheduler makes this queue, and the controller opens it.
+        ready=(("wait", "--timeout=5s", "--for=jsonpath={.status.state}=Open", "queue/default"),),
     ),
 )
 

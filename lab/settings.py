@@ -1,11 +1,11 @@
-"""What the lab tells the suite: its images, and what NFD should find on its nodes."""
+"""What the lab tells the suite: its images, its storage, and what NFD should find on its nodes."""
 
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from lab import catalog, debian
+from lab import addons, catalog, debian
 from lab.options import Options
 
 LABEL = "feature.node.kubernetes.io/"
@@ -15,11 +15,13 @@ ANNOTATION = "nfd.node.kubernetes.io/"
 def write(target: Path, options: Options, images: dict[str, str]) -> None:
     e2e_file = target.with_name("nfd-e2e.yaml")
     e2e_file.write_text(yaml.safe_dump(nfd_e2e_config(options)))
-    values = {
+    values: dict[str, object] = {
         "image": images[catalog.BUSYBOX],
         "nfd_image": images[catalog.NFD],
         "nfd_e2e_config": str(e2e_file),
     }
+    for addon in addons.available(images):
+        values |= addon.settings
     target.write_text(yaml.safe_dump(values))
 
 

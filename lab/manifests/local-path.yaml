@@ -61,6 +61,7 @@ data:
     metadata: {name: folder}
     spec:
       automountServiceAccountToken: false
+      tolerations: [{operator: Exists}]
       containers: [{name: helper-pod, image: "docker.io/library/busybox:1.37.0"}]
 ---
 apiVersion: apps/v1
@@ -74,7 +75,7 @@ spec:
       serviceAccountName: provisioner
       # Scenarios taint and fill the nodes, and must not evict it by doing so.
       priorityClassName: system-cluster-critical
-      tolerations: [{operator: Exists, effect: NoExecute}]
+      tolerations: [{operator: Exists}]
       containers:
         - name: provisioner
           image: docker.io/rancher/local-path-provisioner:v0.0.37
