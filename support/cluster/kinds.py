@@ -54,6 +54,16 @@ FEATURE_RULE = Kind(_NFD, "NodeFeatureRule", "nodefeaturerules", namespaced=Fals
 FEATURE_GROUP = Kind(_NFD, "NodeFeatureGroup", "nodefeaturegroups")
 RESOURCE_TOPOLOGY = Kind("topology.node.k8s.io/v1alpha2", "NodeResourceTopology", "noderesourcetopologies", False)
 
+CLAIM = Kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+VOLUME = Kind("v1", "PersistentVolume", "persistentvolumes", namespaced=False)
+STORAGE_CLASS = Kind("storage.k8s.io/v1", "StorageClass", "storageclasses", namespaced=False)
+CSI_NODE = Kind("storage.k8s.io/v1", "CSINode", "csinodes", namespaced=False)
+
+QUEUE = Kind("scheduling.volcano.sh/v1beta1", "Queue", "queues", namespaced=False)
+POD_GROUP = Kind("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups")
+VOLCANO_JOB = Kind("batch.volcano.sh/v1alpha1", "Job", "jobs")
+VOLCANO_COMMAND = Kind("bus.volcano.sh/v1alpha1", "Command", "commands")
+
 _KINDS = {(kind.api_version, kind.name): kind for kind in list(globals().values()) if isinstance(kind, Kind)}
 
 

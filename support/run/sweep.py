@@ -15,11 +15,16 @@ from support.nfd.traces import remove_traces
 from support.node.kubelet_control import pinned_pods
 from support.node.record import KubeletChange, erase, record_of
 from support.node.site import Site
+from support.volumes.leftovers import remove_class
 
 # Each is gone before the next is deleted. Nodes are restored between the two, when nothing acts on them.
-ACTORS = (kinds.FEATURE_RULE, kinds.DAEMON_SET, POD)
+ACTORS = (kinds.FEATURE_RULE, kinds.DAEMON_SET, kinds.VOLCANO_JOB, POD)
 BELONGINGS = (
     POD,
+    kinds.CLAIM,
+    kinds.POD_GROUP,
+    kinds.VOLCANO_COMMAND,
+    kinds.QUEUE,
     kinds.NODE_FEATURE,
     kinds.FEATURE_GROUP,
     kinds.RESOURCE_TOPOLOGY,
@@ -31,6 +36,15 @@ BELONGINGS = (
     kinds.SERVICE_ACCOUNT,
     kinds.NAMESPACE,
 )
+
+
+def remove_all(cluster: Cluster, kind: Kind, selector: str) -> None:
+    """Deletes them together, and returns when they are gone."""
+    doomed = list(cluster.each(kind, labels=selector))
+    for obj in doomed:
+        cluster.delete(obj)
+    if doomed and (left := cluster.watch(kind, lambda found: not found, Wait.DELETION, labels=selector)):
+        raise SuiteError(f"{kind.name} {name_of(left[0])} was deleted but does not go away")
 
 
 class Sweep:
@@ -51,17 +65,20 @@ class Sweep:
                     self._restore(node)
             for kind in BELONGINGS:
                 self._remove(kind, self._selector)
+            self._remove_storage_classes()
             if not self._problems:
                 self._remove(kinds.PRIORITY_CLASS, self._selector)
         return self._problems
 
     def _remove(self, kind: Kind, selector: str) -> None:
         with self._noting():
-            doomed = list(self._cluster.each(kind, labels=selector))
-            for obj in doomed:
-                self._cluster.delete(obj)
-            if doomed and (left := self._cluster.watch(kind, lambda found: not found, Wait.DELETION, labels=selector)):
-                raise SuiteError(f"{kind.name} {name_of(left[0])} was deleted but does not go away")
+            remove_all(self._cluster, kind, selector)
+
+    def _remove_storage_classes(self) -> None:
+        with self._noting():
+            for storage_class in list(self._cluster.each(kinds.STORAGE_CLASS, labels=self._selector)):
+                with self._noting():
+                    remove_class(self._cluster, storage_class)
 
     def _restore(self, node: Object) -> None:
         if record := record_of(node):

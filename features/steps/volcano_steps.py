@@ -1,0 +1,94 @@
+"""Volcano's queues, what it says of gangs, and its command line."""
+
+from hamcrest import assert_that
+
+import support.scheduling.phrases
+import support.workloads.phrases  # noqa: F401
+from support.cluster.kinds import name_of
+from support.cpu.amounts import Amount
+from support.matchers import scheduling
+from support.scheduling import pinning
+from support.scheduling.outcomes import Outcomes
+from support.scheduling.queues import Queues
+from support.scheduling.resources import ONE_POD
+from support.scheduling.submissions import Submissions
+from support.scheduling.vcctl import Vcctl, vcctl
+from support.scheduling.volcano import VOLCANO, VolcanoWith
+from support.vocabulary import Context, given, precondition, step, then, when
+
+precondition('Volcano has the {part:VolcanoPart} "{name:w}"', lambda part, name: [VolcanoWith(name, part)])
+
+
+@given('a queue "{name:Nickname}"', needs=[VOLCANO])
+def queue(context: Context, name: str) -> None:
+    Queues.of(context).open(name)
+
+
+@given('a queue "{name:Nickname}" that deserves room for {pods:PodCount}', needs=[VOLCANO])
+def deserving_queue(context: Context, name: str, pods: int) -> None:
+    Queues.of(context).open(name, deserved=pods)
+
+
+@given('a queue "{name:Nickname}" with a capability of {pods:PodCount}', needs=[VOLCANO])
+def capped_queue(context: Context, name: str, pods: int) -> None:
+    Queues.of(context).open(name, capability=pods)
+
+
+@when('a queue "{name:Nickname}" is made with weight {weight:d}, deserving room for {pods:PodCount}', needs=[VOLCANO])
+def new_queue(context: Context, name: str, weight: int, pods: int) -> None:
+    Queues.of(context).create(name, weight, deserved=pods)
+
+
+@when('the queue "{name:Nickname}" is told to close')
+def close_queue(context: Context, name: str) -> None:
+    Queues.of(context).close(name)
+
+
+@then('the queue "{name:Nickname}" becomes {state:w}')
+def queue_state(context: Context, name: str, state: str) -> None:
+    Queues.of(context).expect(name, state)
+
+
+@then('the queue "{name:Nickname}" has weight {weight:d} and deserves room for {pods:PodCount}')
+def queue_share(context: Context, name: str, weight: int, pods: int) -> None:
+    assert_that(Queues.of(context).named(name), scheduling.has_share(weight, ONE_POD * pods))
+
+
+@when('the queue "{name:Nickname}" is deleted')
+def delete_queue(context: Context, name: str) -> None:
+    context.world.cluster.delete(Queues.of(context).named(name))
+
+
+@then('the queue "{name:Nickname}" is gone')
+def queue_is_gone(context: Context, name: str) -> None:
+    assert_that(Queues.of(context).lingering(name), scheduling.is_gone())
+
+
+@step('Volcano reports "{name:Nickname}" as {state:w}')
+def gang_state(context: Context, name: str, state: str) -> None:
+    Outcomes.of(context).expect_report(name, scheduling.is_in_state(state))
+
+
+@then('Volcano reports "{name:Nickname}" as unschedulable with "{reason:w}"')
+def gang_is_unschedulable(context: Context, name: str, reason: str) -> None:
+    Outcomes.of(context).expect_report(name, scheduling.is_unschedulable_for(reason))
+
+
+@when(
+    "a gang of {size:d} guaranteed pods runs, each with {amount:Amount}",
+    needs=lambda size, amount: [VOLCANO, *pinning.members(size, amount)],
+)
+def pinned_gang(context: Context, size: int, amount: Amount) -> None:
+    pinning.run_gang(context.world, pinning.members(size, amount))
+
+
+@then('vcctl lists the queue "{name:Nickname}" as {state:w}', needs=[Vcctl()])
+def lists_queue(context: Context, name: str, state: str) -> None:
+    listing = vcctl(context.world.run, "queue", "list")
+    assert_that(listing, scheduling.lists(name_of(Queues.of(context).named(name)), state))
+
+
+@then('vcctl lists the job "{name:Nickname}" as {state:w}', needs=[Vcctl()])
+def lists_job(context: Context, name: str, state: str) -> None:
+    listing = vcctl(context.world.run, "job", "list", "--namespace", context.world.workspace.namespace)
+    assert_that(listing, scheduling.lists(Submissions.of(context).named(name).name, state))

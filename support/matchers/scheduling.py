@@ -1,0 +1,104 @@
+"""What a scheduler has done with pods, and what Volcano says of its queues and gangs."""
+
+from collections.abc import Iterator, Mapping
+from subprocess import CompletedProcess
+
+from support.cluster.kinds import Object, name_of
+from support.cluster.pods import describe, is_running
+from support.matchers.base import Expectation
+from support.scheduling.placement import refusal_of
+from support.scheduling.resources import Resources
+from support.scheduling.tally import Standing, Tally, is_leaving
+
+
+def _pods(found: Standing) -> str:
+    lines = [describe(pod) + ("; it is being deleted" if is_leaving(pod) else "") for pod in found.pods]
+    return "\n".join(f"  {line}" for line in lines or ["It has no pods."])
+
+
+def stands_at(expected: Tally) -> Expectation[Standing]:
+    return Expectation(
+        f"pods of which there are {expected}",
+        lambda found: [] if found.tally == expected else [f"{found.name} has {found.tally}"],
+        picture=_pods,
+    )
+
+
+def lacks_room() -> Expectation[Standing]:
+    def complaints(found: Standing) -> Iterator[str]:
+        refusals = " ".join(refusal_of(pod) or "" for pod in found.pods)
+        if "Insufficient cpu" not in refusals and "Insufficient memory" not in refusals:
+            yield f"{found.name} waits for another reason"
+
+    return Expectation("pods that wait for lack of CPU or memory", complaints, picture=_pods)
+
+
+def are_all_in_place() -> Expectation[Mapping[str, Object | None]]:
+    def complaints(pods: Mapping[str, Object | None]) -> Iterator[str]:
+        for name, pod in pods.items():
+            if not pod or is_leaving(pod):
+                yield f"pod {name} has been deleted"
+            elif not is_running(pod):
+                yield describe(pod)
+
+    return Expectation("placeholders that all still run", complaints)
+
+
+def state_of(obj: Object) -> str | None:
+    """A queue has a state, a pod group a phase, and a job a state with a phase."""
+    status = obj.get("status", {})
+    state = status.get("state") or status.get("phase")
+    found: str | None = state.get("phase") if isinstance(state, dict) else state
+    return found
+
+
+def _title(obj: Object) -> str:
+    return f"{obj['kind']} {name_of(obj)}"
+
+
+def is_in_state(state: str) -> Expectation[Object]:
+    def complaints(obj: Object) -> Iterator[str]:
+        if (found := state_of(obj)) != state:
+            yield f"{_title(obj)} is {found}" if found else f"Volcano has given {_title(obj)} no state"
+
+    return Expectation(f"the state {state}", complaints)
+
+
+def is_unschedulable_for(reason: str) -> Expectation[Object]:
+    def complaints(group: Object) -> Iterator[str]:
+        conditions = [each for each in group.get("status", {}).get("conditions", []) if each["status"] == "True"]
+        if not any((each["type"], each.get("reason")) == ("Unschedulable", reason) for each in conditions):
+            said = ", ".join(f"{each['type']} ({each.get('reason')})" for each in conditions)
+            yield f"{_title(group)} has {said or 'no condition'}"
+
+    return Expectation(f"the condition Unschedulable ({reason})", complaints)
+
+
+def has_share(weight: int, deserved: Resources) -> Expectation[Object]:
+    def complaints(queue: Object) -> Iterator[str]:
+        found = queue["spec"].get("weight"), Resources.of(queue["spec"].get("deserved", {}))
+        if found != (weight, deserved):
+            yield f"{_title(queue)} has weight {found[0]} and deserves {found[1]}"
+
+    return Expectation(f"a queue of weight {weight} that deserves {deserved}", complaints)
+
+
+def is_gone() -> Expectation[list[Object]]:
+    def complaints(left: list[Object]) -> Iterator[str]:
+        for obj in left:
+            yield f"{_title(obj)} is still there, with the finalizers {obj['metadata'].get('finalizers', [])}"
+
+    return Expectation("that it is gone", complaints)
+
+
+def lists(name: str, state: str) -> Expectation[CompletedProcess[str]]:
+    def complaints(result: CompletedProcess[str]) -> Iterator[str]:
+        rows = [row for row in map(str.split, result.stdout.splitlines()) if row[:1] == [name]]
+        if result.returncode:
+            yield f"vcctl exited with {result.returncode}"
+        elif not any(state in row for row in rows):
+            yield "its row says otherwise" if rows else "there is no such row"
+
+    return Expectation(
+        f"a row for {name} that says {state}", complaints, picture=lambda result: result.stdout + result.stderr
+    )

@@ -1,0 +1,1 @@
+"""Pods and gangs that compete for room, under the default scheduler and under Volcano."""

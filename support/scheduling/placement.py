@@ -1,0 +1,34 @@
+"""Where a scheduler may put a pod, and what it has decided."""
+
+from collections.abc import Sequence
+
+from support.cluster.kinds import Object
+
+
+def confined_to(nodes: Sequence[str], preferred: Sequence[str] = ()) -> Object:
+    """A pod's affinity. It goes by name, which a node's hostname label need not equal."""
+
+    def term(node: str) -> Object:
+        return {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
+
+    return {
+        "nodeAffinity": {
+            "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term(node) for node in nodes]},
+            "preferredDuringSchedulingIgnoredDuringExecution": [
+                {"weight": 100, "preference": term(node)} for node in preferred
+            ],
+        }
+    }
+
+
+def node_of(pod: Object) -> str | None:
+    node: str | None = pod["spec"].get("nodeName")
+    return node
+
+
+def refusal_of(pod: Object) -> str | None:
+    """The scheduler's words, if it has looked at the pod and left it without a node."""
+    for condition in pod["status"].get("conditions", []):
+        if (condition["type"], condition["status"]) == ("PodScheduled", "False") and not node_of(pod):
+            return str(condition.get("message", ""))
+    return None

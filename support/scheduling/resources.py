@@ -1,0 +1,47 @@
+"""CPU and memory as a scheduler counts them."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from support.cluster.kinds import Object
+from support.cluster.pods import has_ended
+from support.quantities import millis, quantity, requested
+
+MIB = 2**20
+
+
+@dataclass(frozen=True)
+class Resources:
+    millicpus: int
+    memory: int  # bytes
+
+    def __sub__(self, other: "Resources") -> "Resources":
+        return Resources(self.millicpus - other.millicpus, self.memory - other.memory)
+
+    def __mul__(self, count: int) -> "Resources":
+        return Resources(self.millicpus * count, self.memory * count)
+
+    def __str__(self) -> str:
+        return f"{self.millicpus}m of CPU and {self.memory // MIB}Mi of memory"
+
+    def covers(self, other: "Resources") -> bool:
+        return self.millicpus >= other.millicpus and self.memory >= other.memory
+
+    def amounts(self) -> dict[str, str]:
+        return {"cpu": f"{self.millicpus}m", "memory": str(self.memory)}
+
+    @classmethod
+    def of(cls, amounts: Object) -> "Resources":
+        return cls(millis(amounts.get("cpu", 0)), math.ceil(quantity(amounts.get("memory", 0))))
+
+
+ONE_POD = Resources(200, 64 * MIB)  # What each pod requests. Room, shares and caps are multiples of it.
+
+
+def free_on(node: Object, pods: Iterable[Object]) -> Resources:
+    free = Resources.of(node["status"]["allocatable"])
+    for pod in pods:
+        if not has_ended(pod):
+            free -= Resources.of({resource: str(requested(pod, resource)) for resource in ("cpu", "memory")})
+    return free

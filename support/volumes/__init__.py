@@ -1,0 +1,1 @@
+"""Dynamically provisioned volumes, and where they may be."""

@@ -1,0 +1,142 @@
+"""A scenario's storage class, its claims, and the pods that use them."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from hamcrest import assert_that
+
+from support.cluster.kinds import CLAIM, NODE, VOLUME, Object, name_of
+from support.cluster.pods import await_pod, container, describe, events_of, has_ended, pod_manifest
+from support.deadlines import Wait
+from support.errors import SuiteError
+from support.matchers import volumes as matchers
+from support.run.evidence import as_yaml
+from support.run.world import Part, World
+from support.scheduling.placement import confined_to, node_of
+from support.volumes.driver import Storage
+from support.volumes.leftovers import lingering_volumes, remove_class, volumes_of
+from support.volumes.topology import Reach, Topology, by_topology
+
+MOST_CLAIMS = 6  # Where each node is a topology, a fleet would get a volume for each.
+READ = "cat /data/note > /dev/termination-log"
+WRITE = f'echo "$NOTE" > /data/note && sync /data/note && {READ}'
+
+
+@dataclass
+class Claim:
+    obj: Object
+    note: str = field(default_factory=lambda: secrets.token_hex(8))  # What its pods write, and expect to find.
+    pod: Object = field(default_factory=dict)  # The newest that uses it.
+
+
+class Claims(Part):
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self.driver = Storage.of(world.run).driver
+        self.nodes = by_topology((site.node for site in world.sites), self.driver.keys)
+        self.allowed = list(self.nodes)
+        self.all: list[Claim] = []
+        self.steered: dict[Topology, Claim] = {}
+        self._class: Object = {}
+        for site in world.sites:
+            site.await_departures()
+
+    @property
+    def newest(self) -> Claim:
+        if not self.all:
+            raise SuiteError("no earlier step has made a claim")
+        return self.all[-1]
+
+    @property
+    def excluded(self) -> list[Topology]:
+        return [topology for topology in self.nodes if topology not in self.allowed]
+
+    def make_class(self, mode: str | None, exclude_one: bool = False) -> None:
+        if exclude_one:
+            self.world.note(f"The class excludes {self.allowed.pop()}.")
+        self.world.note(f"Provisioner {self.driver.name}, as in storage class {name_of(self.driver.model)}.")
+        name = self.workspace.name("nodespec")
+        made = self.workspace.create(self.driver.storage_class(name, mode or self.driver.usual_mode, self.allowed))
+        self._class = made
+        self.world.made.append(made)
+        self.world.afterwards(lambda: remove_class(self.cluster, made))
+
+    def make_claim(self) -> Claim:
+        spec = {
+            "storageClassName": name_of(self._class),
+            "accessModes": ["ReadWriteOnce"],
+            "resources": {"requests": {"storage": self.workspace.settings.claim_size}},
+        }
+        manifest = CLAIM.manifest(self.workspace.name("claim"), spec=spec)
+        self.all.append(Claim(self.world.create(manifest, await_deletion=True)))
+        return self.newest
+
+    def use(
+        self, claim: Claim, script: str, within: Sequence[Topology] = (), preferring: Sequence[Topology] = ()
+    ) -> None:
+        """Submits a pod, which may run in any of the scenario's topologies unless `within` names some."""
+        user = container(
+            "app",
+            self.workspace.settings.image,
+            ["sh", "-c", script],
+            env=[{"name": "NOTE", "value": claim.note}],
+            volumeMounts=[{"name": "data", "mountPath": "/data"}],
+            terminationMessagePolicy="FallbackToLogsOnError",
+        )
+        manifest = pod_manifest(
+            self.workspace,
+            "user",
+            [user],
+            "workload",
+            affinity=confined_to(self._nodes_in(within or list(self.nodes)), self._nodes_in(preferring)),
+            securityContext={"fsGroup": user["securityContext"]["runAsUser"]},
+            volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": name_of(claim.obj)}}],
+        )
+        claim.pod = self.world.create(manifest)
+
+    def steer_to_each_topology(self) -> None:
+        if len(self.nodes) > MOST_CLAIMS:
+            self.world.note(f"Only the first {MOST_CLAIMS} of {len(self.nodes)} topologies got a volume.")
+        for topology in list(self.nodes)[:MOST_CLAIMS]:
+            claim = self.steered[topology] = self.make_claim()
+            self.use(claim, WRITE, within=[topology])
+
+    def replace_pod(self, claim: Claim) -> None:
+        """The new pod only reads, and would rather be where the volume is not."""
+        reach = self.reach(claim)
+        self.world.delete(claim.pod)
+        self.use(claim, READ, preferring=[each for each in self.nodes if each not in reach.topologies])
+
+    def await_volume(self, claim: Claim) -> Object:
+        claim.obj = self.cluster.until(claim.obj, matchers.has_a_volume, Wait.PROVISIONING)
+        assert_that(claim.obj, matchers.is_bound(lambda: self._story(claim)))
+        volume = self.cluster.call("GET", VOLUME.path(name=claim.obj["spec"]["volumeName"]))
+        self.world.exhibits[f"volume-{name_of(volume)}.yaml"] = lambda: as_yaml(self.cluster, volume)
+        return volume
+
+    def await_end(self, claim: Claim) -> Object:
+        self.await_volume(claim)
+        claim.pod = await_pod(self.workspace, claim.pod, has_ended)
+        return claim.pod
+
+    def await_verdict(self, claim: Claim) -> Object:
+        """The scheduler may first refuse a pod for a claim or a class that it has yet to see."""
+        conflict = matchers.is_kept_out_by_its_volume()
+        return self.cluster.until(claim.pod, lambda pod: bool(node_of(pod)) or conflict.matches(pod), Wait.REACTION)
+
+    def reach(self, claim: Claim) -> Reach:
+        return Reach.of(self.await_volume(claim), self.cluster.each(NODE), self.driver.keys)
+
+    def volumes(self) -> list[Object]:
+        return volumes_of(self._class, list(self.cluster.each(VOLUME)))
+
+    def lingering_volumes(self) -> list[Object]:
+        return lingering_volumes(self.cluster, self._class)
+
+    def _nodes_in(self, topologies: Sequence[Topology]) -> list[str]:
+        return [node for topology in topologies for node in self.nodes[topology]]
+
+    def _story(self, claim: Claim) -> list[str]:
+        pod = [describe(self.cluster.refresh(claim.pod))] if claim.pod else []
+        return [*events_of(self.cluster, claim.obj), *pod]

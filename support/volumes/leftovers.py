@@ -1,0 +1,27 @@
+"""Removes a storage class of the run's once its volumes are gone."""
+
+from support.cluster.api import Cluster
+from support.cluster.kinds import VOLUME, Object, name_of
+from support.deadlines import Wait
+from support.errors import SuiteError
+
+
+def volumes_of(storage_class: Object, volumes: list[Object]) -> list[Object]:
+    return [volume for volume in volumes if volume["spec"].get("storageClassName") == name_of(storage_class)]
+
+
+def lingering_volumes(cluster: Cluster, storage_class: Object) -> list[Object]:
+    """Waits for the class's volumes to go, and returns those that have not when the time is up."""
+    volumes = cluster.watch(VOLUME, lambda found: not volumes_of(storage_class, found), Wait.DELETION)
+    return volumes_of(storage_class, volumes)
+
+
+def remove_class(cluster: Cluster, storage_class: Object) -> None:
+    """Call it when the claims are gone.
+
+    Only the provisioner may delete a volume: deleting the object could leave the disk behind it.
+    The class stays until then, because its name is all that ties a volume to the run.
+    """
+    if left := lingering_volumes(cluster, storage_class):
+        raise SuiteError(f"{storage_class['provisioner']} has not deleted volume {', '.join(map(name_of, left))}")
+    cluster.delete(storage_class)

@@ -1,0 +1,90 @@
+"""Topologies, and the nodes that a volume's affinity admits."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from support.cluster.kinds import Object, labels_of, name_of
+
+
+@dataclass(frozen=True, order=True)
+class Topology:
+    """One value for each of a driver's topology keys."""
+
+    labels: tuple[tuple[str, str], ...]
+
+    def __str__(self) -> str:
+        return ",".join(f"{key}={value}" for key, value in self.labels)
+
+    def term(self) -> Object:
+        """As an entry of a class's allowedTopologies."""
+        return {"matchLabelExpressions": [{"key": key, "values": [value]} for key, value in self.labels]}
+
+
+def topology_of(node: Object, keys: Sequence[str]) -> Topology | None:
+    """None for a node that lacks one of the keys."""
+    labels = labels_of(node)
+    return Topology(tuple((key, labels[key]) for key in sorted(keys))) if labels.keys() >= set(keys) else None
+
+
+def by_topology(nodes: Iterable[Object], keys: Sequence[str]) -> dict[Topology, list[str]]:
+    """Node names, in an order that does not depend on that of the nodes."""
+    found: dict[Topology, list[str]] = {}
+    for node in sorted(nodes, key=name_of):
+        if topology := topology_of(node, keys):
+            found.setdefault(topology, []).append(name_of(node))
+    return dict(sorted(found.items()))
+
+
+def listed(topologies: Iterable[Topology]) -> str:
+    return " and ".join(map(str, sorted(topologies))) or "no topology"
+
+
+def _terms(volume: Object) -> list[Object]:
+    terms: list[Object] = volume["spec"].get("nodeAffinity", {}).get("required", {}).get("nodeSelectorTerms", [])
+    return terms
+
+
+def admits(volume: Object, node: Object) -> bool:
+    """A volume without an affinity admits every node, and an empty term admits none."""
+
+    def matches(term: Object) -> bool:
+        results = [_holds(each, labels_of(node)) for each in term.get("matchExpressions", [])]
+        results += [_holds(each, {"metadata.name": name_of(node)}) for each in term.get("matchFields", [])]
+        return bool(results) and all(results)
+
+    return not _terms(volume) or any(map(matches, _terms(volume)))
+
+
+def named_labels(volume: Object) -> set[tuple[str, str]]:
+    """The values that a volume's affinity asks for, whether or not a node has them."""
+    requirements = (each for term in _terms(volume) for each in term.get("matchExpressions", []))
+    return {(each["key"], value) for each in requirements if each["operator"] == "In" for value in each["values"]}
+
+
+def _holds(requirement: Object, labels: Mapping[str, str]) -> bool:
+    value, values = labels.get(requirement["key"]), requirement.get("values", [])
+    match requirement["operator"]:
+        case "In":
+            return value in values
+        case "NotIn":
+            return value not in values
+        case "Exists":
+            return value is not None
+        case "DoesNotExist":
+            return value is None
+        case operator:
+            if value is None or not value.isdecimal():
+                return False
+            return int(value) > int(values[0]) if operator == "Gt" else int(value) < int(values[0])
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The topologies, in the whole cluster, from which a volume can be used."""
+
+    volume: Object
+    topologies: frozenset[Topology]
+
+    @classmethod
+    def of(cls, volume: Object, nodes: Iterable[Object], keys: Sequence[str]) -> "Reach":
+        return cls(volume, frozenset(by_topology((node for node in nodes if admits(volume, node)), keys)))
