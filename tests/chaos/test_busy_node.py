@@ -1,0 +1,65 @@
+"""On a node that is not disposable and carries real work, with no more than the shipped permissions."""
+
+import os
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support.cluster.permissions import MANIFEST
+from tests.faults import sabotage
+from tests.onlab.runs import Command, only
+from tests.onlab.tools import kubectl, objects
+
+pytestmark = pytest.mark.usefixtures("least_privilege", "nothing_changes")
+GUEST = (only("worker-2"), "-Ddisposable=spare=true", "-Dnamespace=team")
+FITTING = """
+    AUDIT-01/1 AUDIT-02/1 AUDIT-02/2 AUDIT-03/1 AUDIT-03/2
+    CPU-01/2 CPU-02/1 CPU-03/2 CPU-08/1 CPU-09/1 CPU-10/1 CPU-12/4 CPU-12/5 CPU-12/6 CPU-20/1 CPU-23/1
+    CPU-24/3 CPU-26/1 CPU-26/2 CPU-30/1 NUMA-01/1 NUMA-04/1
+    NFD-01/1 NFD-02/1 NFD-04/1 NFD-05/1 NFD-23/1 NFD-24/1 NFD-24/2 NFD-24/3 NFD-25/1 NFD-27/1 NFD-28/1 NFD-29/2
+    NRT-01/1 NRT-02/2 NRT-03/1 NRT-20/1 NRT-21/1 NRT-23/2 NRT-24/1
+"""
+
+
+@pytest.fixture(scope="module")
+def least_privilege(bystander, tmp_path_factory):
+    """The environment of a user who has the shipped role and nothing else."""
+    kubectl("apply", "-f", str(MANIFEST))
+    kubectl("create", "serviceaccount", "-n", "team", "tester")
+    kubectl("create", "clusterrolebinding", "tester", "--clusterrole=nodespec", "--serviceaccount=team:tester")
+    config = yaml.safe_load(kubectl("config", "view", "--flatten"))
+    config["users"][0]["user"] = {"token": kubectl("create", "token", "-n", "team", "tester", "--duration=2h").strip()}
+    path = Path(tmp_path_factory.mktemp("tester"), "kubeconfig")
+    path.write_text(yaml.safe_dump(config))
+    yield os.environ | {"KUBECONFIG": str(path)}
+    kubectl("delete", "clusterrolebinding/tester", "clusterrole/nodespec")
+
+
+def test_every_harmless_scenario_that_fits_runs_without_a_false_alarm(tmp_path, least_privilege):
+    run = Command(tmp_path, "nodespec", "run", *GUEST, env=least_privilege).finish()
+    assert run.code == 0, run.output
+    assert {case: run.outcomes[case] for case in FITTING.split()} == dict.fromkeys(FITTING.split(), "passed")
+    assert "a LimitRange or a webhook" in run.results["CPU-12/1"]["reason"]
+    assert "needs one of its own" in run.results["NFD-03/1"]["reason"]
+    assert "Restarting the kubelet" not in run.output
+
+    token = yaml.safe_load(Path(least_privilege["KUBECONFIG"]).read_text())["users"][0]["user"]["token"]
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and token in path.read_text()]
+
+
+def test_the_audit_names_the_offender(tmp_path, least_privilege):
+    router = sabotage.cgroup_of("worker-2", objects("-n", "bystander", "pod/router")[0], "router")
+    with (
+        sabotage.written("worker-2", f"{router}/cpuset.cpus", "1-3"),
+        sabotage.written("worker-2", f"{router}/cpu.max", "200000 100000"),
+    ):
+        arguments = ("--tags=@AUDIT-01 or @AUDIT-02", "-Dtimeout_scale=0.5", *GUEST)
+        run = Command(tmp_path, "behave", *arguments, env=least_privilege).finish()
+    assert set(run.outcomes.values()) == {"failed"}
+    for case, offence in {
+        "AUDIT-01/1": "it has the reserved CPU 1",
+        "AUDIT-02/1": "it has a quota of 200000 µs",
+        "AUDIT-02/2": "it shares a core between its CPU 1 and CPU 0",
+    }.items():
+        assert f"bystander/router/router on worker-2 has CPUs 1-3, and {offence}" in run.results[case]["reason"]

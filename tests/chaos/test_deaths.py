@@ -1,0 +1,89 @@
+"""Whenever a run dies, the cluster and the nodes' files come back as they were."""
+
+import os
+import random
+import time
+
+import pytest
+
+from lab.session import restart_api_server
+from tests.onlab.runs import Command, only
+from tests.onlab.tools import objects, on_node
+
+pytestmark = pytest.mark.usefixtures("nothing_changes")
+SEED = int(os.environ.get("CHAOS_SEED", "1"))
+
+REFUSED = """Feature: Settings that no kubelet accepts
+  Scenario: Two options that exclude each other
+    Given a kubelet with the static CPU policy
+    And the policy option "full-pcpus-only" is on
+    And the policy option "distribute-cpus-across-cores" is on
+    When a best-effort pod runs
+"""
+
+
+def workloads():
+    return objects("pods", "-A", "-l", "nodespec.test/role=workload")
+
+
+def is_changing_the_kubelet():
+    return on_node("worker-1", "ls /var/lib/nodespec/pending 2>/dev/null || true")
+
+
+def has_evicting_taint():
+    return any(taint["effect"] == "NoExecute" for taint in objects("node/worker-1")[0]["spec"].get("taints", []))
+
+
+@pytest.mark.parametrize(
+    ("tags", "moment", "spread"),
+    [
+        ("@CPU-09", is_changing_the_kubelet, 3),
+        ("@CPU-09", workloads, 10),
+        ("@NFD-06 or @NFD-07", has_evicting_taint, 0),
+    ],
+    ids=["during a kubelet change", "under a pinned pod", "with a taint set"],
+)
+def test_clean_undoes_a_killed_run(tmp_path, tags, moment, spread):
+    run = Command(tmp_path / "run", "behave", f"--tags={tags}", only("worker-1"))
+    run.await_moment(moment, moment.__name__)
+    time.sleep(random.Random(f"{SEED} {moment.__name__}").uniform(0, spread))
+    run.process.kill()
+    assert run.finish().code == -9
+
+    clean = Command(tmp_path / "clean", "nodespec", "clean").finish()
+    assert clean.code == 0, clean.output
+    assert "Cleaning up after run" in clean.output
+
+
+def test_a_kubelet_that_refuses_its_settings_is_rolled_back_by_the_node(tmp_path):
+    (tmp_path / "features").mkdir()
+    (tmp_path / "features/refused.feature").write_text(REFUSED)
+    run = Command(tmp_path, "nodespec", "run", str(tmp_path / "features"), only("worker-1")).finish()
+    (result,) = run.results.values()
+    assert result["outcome"] == "error"
+    assert "the node has put the original settings back" in result["reason"]
+    assert "distribute-cpus-across-cores" in result["reason"]
+    assert run.report["problems"] == []
+
+
+def test_a_restart_of_the_api_server_is_ridden_out(tmp_path):
+    run = Command(tmp_path, "behave", "--tags=@CPU-05", only("worker-1"))
+    run.await_moment(workloads, "its first pod")
+    restart_api_server()
+    assert run.finish().outcomes == {"CPU-05/1": "passed"}, run.output
+    assert run.code == 0
+
+
+def test_two_runs_at_once_share_no_node_and_clean_spares_them(tmp_path):
+    runs = [Command(tmp_path / name, "behave", "--tags=@CPU-02") for name in ("first", "second")]
+    runs[0].await_moment(workloads, "a pod")
+    clean = Command(tmp_path / "clean", "nodespec", "clean").finish()
+    assert clean.output.count("alone: it is alive") == 2, clean.output
+    results = [run.finish().results["CPU-02/1"] for run in runs]
+    assert [result["outcome"] for result in results] == ["passed", "passed"]
+    assert {result["node"] for result in results} == {"worker-1", "worker-2"}
+
+
+def test_no_kubelet_is_restarted_under_a_bystanders_pinned_pod(tmp_path):
+    run = Command(tmp_path, "behave", "--tags=@CPU-07", only("worker-2")).finish()
+    assert "under the pinned pod bystander/router" in run.results["CPU-07/1"]["reason"]

@@ -1,0 +1,142 @@
+"""The suite's own exam: which fault must turn which scenario red, and with what words."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tests.faults.sabotage import (
+    affinity,
+    cgroup,
+    frozen,
+    kubelet_without,
+    label,
+    moved_to,
+    priority_ignored,
+    room_that_is_not_there,
+    stowaway,
+    taint,
+    topologies_ignored,
+    undeletable_garbage,
+    zone_figure,
+)
+
+
+@dataclass(frozen=True)
+class Sabotage:
+    case: str
+    before: str  # A pattern for the step before which the damage is done.
+    damage: Callable
+    message: str  # A pattern for the failure.
+
+
+@dataclass(frozen=True)
+class Release:
+    """A lab whose real programs have faults, and the scenarios that must fail and pass there."""
+
+    name: str
+    options: tuple[str, ...]
+    failing: dict[str, str]  # case -> a pattern for the failure
+    passing: tuple[str, ...]
+    outcome: str = "failed"
+
+
+THEN = "^Then"
+OPTIONS = "cpuManagerPolicyOptions"
+MASTER, UPDATER = frozen("nfd-master"), frozen("nfd-topology-updater")
+
+SABOTAGE = [
+    Sabotage("CPU-01/2", THEN, cgroup("cpuset.cpus", "1-11"), "it lacks CPU 0"),
+    Sabotage("CPU-02/1", THEN, cgroup("cpuset.cpus", "0-11"), r"burstable-\S+ may run on CPU 1 too"),
+    Sabotage("CPU-03/2", THEN, moved_to("3-4"), "it shares a core between its CPU 3 and CPU 2"),
+    Sabotage("CPU-04/1", THEN, affinity(container="app-2"), r"the affinity of its processes is CPU \d+\n"),
+    Sabotage("CPU-05/1", THEN, cgroup("cpuset.cpus", "2-3"), r"guaranteed-\S+ may run on CPUs 2-3 too"),
+    Sabotage("CPU-06/2", THEN, cgroup("cpuset.cpus", "0-11"), "it has the reserved CPU 0"),
+    Sabotage("CPU-07/1", THEN, cgroup("cpuset.cpus", "0,2-11"), "it has the reserved CPU 0"),
+    Sabotage("CPU-08/1", "pod runs", kubelet_without(OPTIONS), r"rejected with SMTAlignmentError\n.* is Running"),
+    Sabotage("CPU-09/1", THEN, moved_to("5-6"), "it shares a core"),
+    Sabotage("CPU-10/2", THEN, moved_to("2-9"), "that is 4 from NUMA node 0 and 4 from NUMA node 1"),
+    Sabotage("CPU-11/1", THEN, moved_to("4-11"), "that is 2 from NUMA node 0 and 6 from NUMA node 1"),
+    Sabotage("CPU-12/2", THEN, cgroup("../cpu.max", "100000 100000"), "the pod of container .* a quota of 100000"),
+    Sabotage("CPU-13/3", THEN, cgroup("cpu.max", "max 100000"), r"but: container \S+ on \S+ has no quota"),
+    Sabotage("CPU-14/1", THEN, moved_to("11", container="sidecar"), "which the init container had\n.* has CPU 11"),
+    Sabotage("NFD-01/1", THEN, label("fake-fakefeature4", "true", "fake-fakefeature1"), "unexpected label .*feature4"),
+    Sabotage(
+        "NFD-02/1", THEN, label("memory-nv.present", "true", "memory-numa"), "nv.present=true, which should be absent"
+    ),
+    Sabotage(
+        "NFD-03/1", THEN, label("nodename-test-wildcard", "true", "nodename-test"), r"lacks the label \S+=customValue"
+    ),
+    Sabotage("NFD-04/1", "^When", MASTER, r"lacks the labels \S+attributes=true"),
+    Sabotage("NFD-05/1", THEN, label("instance_2", None, "matchany"), r"lacks the label \S+instance_2=found"),
+    Sabotage(
+        "NFD-06/1", THEN, taint("fake-cpu=true:PreferNoSchedule", "fake-special"), r"unexpected taint \S+fake-cpu"
+    ),
+    Sabotage("NFD-07/1", "^When", MASTER, r"lacks the taint \S+foo=true:NoExecute"),
+    Sabotage("NRT-01/1", THEN, zone_figure("capacity", "7"), "has capacity cpu 7, not 6"),
+    Sabotage("NRT-02/2", "^When", stowaway, "has available cpu 4, not 5"),
+    Sabotage("NRT-03/1", "is deleted", UPDATER, "has available cpu 4, not 5"),
+    Sabotage("VOL-01/2", "^When", frozen("local-path-provisioner"), r"(?s)claim \S+ is Pending.*ExternalProvisioning"),
+    Sabotage("VOL-02/2", "^When", topologies_ignored, r"unschedulable because of its volume\n"),
+    Sabotage("SCH-01/1", '"extra" is submitted', room_that_is_not_there, r"extra-\S+ has 1 "),
+    Sabotage("SCH-02/1", "is ready to try", priority_ignored, r"urgent-\S+ has .*1 waiting"),
+    # Further behaviours.
+    Sabotage("CPU-20/1", "^Then the burstable", cgroup("cpuset.cpus", "0-1,4-11", settled="0-11"), "it lacks CPUs 2-3"),
+    Sabotage("CPU-21/1", THEN, moved_to("10-11", pod=0), "as before\n.* has CPUs 10-11"),
+    Sabotage("CPU-23/1", THEN, moved_to("10-11"), "as before\n.* has CPUs 10-11"),
+    Sabotage("CPU-26/2", THEN, cgroup("cpuset.cpus", "2-3"), "it lacks CPUs 0-1,4-11"),
+    Sabotage("CPU-27/1", "asks for", kubelet_without(OPTIONS), r"rejected with SMTAlignmentError\n.* is Running"),
+    Sabotage("CPU-29/1", THEN, cgroup("cpu.max", "50000 100000"), "has a quota of 50000 µs in each 100000 µs"),
+    Sabotage("CPU-30/1", "^When", cgroup("cpu.max", "20000 100000"), r"never throttled under load\n.* in [1-9]"),
+    Sabotage("NUMA-01/1", THEN, moved_to("5-6"), "that is 1 from NUMA node 0 and 1 from NUMA node 1"),
+    Sabotage("NUMA-02/1", "asks for", kubelet_without("topologyManagerPolicy"), r"AffinityError\n.* is Running"),
+    Sabotage("NUMA-03/1", THEN, moved_to("1-3", container="app-2"), "3 from NUMA node 0"),
+    Sabotage("NUMA-04/1", THEN, cgroup("cpuset.mems", "0-1"), "it may use the memory of NUMA node 0-1"),
+    Sabotage("NFD-20/1", "^When", MASTER, r"unexpected label \S+goes=true"),
+    Sabotage("NFD-21/1", "^When a pod is", taint("dedicated-", "dedicated"), "'untolerated taint' among the reasons"),
+    Sabotage("NFD-22/1", THEN, taint("refused=true:PreferNoSchedule", "accepted"), r"unexpected taint \S+refused"),
+    Sabotage("NFD-24/1", THEN, label("gt-not", "no", "gt"), r"unexpected label \S+gt-not=no"),
+    Sabotage("NFD-25/1", "^When", MASTER, r"lacks the annotation \S+model=fake"),
+    Sabotage("NFD-26/1", "^When", MASTER, "is Pending; Unschedulable"),
+    Sabotage("NFD-27/1", "is deleted", MASTER, r"unexpected labels \S+third-party=true"),
+    Sabotage("NFD-28/1", "^When", label("fake-fakefeature2", None, "fake-fakefeature2"), r"lacks label \S+feature2"),
+    Sabotage("NFD-29/2", "^When", MASTER, r"unexpected labels \S+fake-fakefeature1"),
+    Sabotage("NFD-31/1", THEN, label("refused", "true"), r"unexpected label \S+refused=true"),
+    Sabotage("NFD-32/1", "^When", undeletable_garbage, r"NodeResourceTopology gone-"),
+    Sabotage("NRT-21/1", "finishes", UPDATER, "has available cpu 4, not 5"),
+    Sabotage("NRT-22/2", "^When", UPDATER, "has available cpu 5, not 4"),
+    Sabotage("NRT-23/2", "^When", UPDATER, "is not that of the pods on the node"),
+    Sabotage("NRT-24/1", "^When", UPDATER, "has available memory"),
+]
+
+# They run among the sabotaged ones, on the same nodes, and must pass.
+HEALTHY = ["CPU-03/1", "CPU-12/4", "NFD-24/2", "NRT-20/1"]
+
+RELEASES = [
+    Release(
+        "the default lab",
+        (),
+        {
+            "CPU-22/1": "SMTAlignmentError",
+            "CPU-24/1": "which no running container holds",
+            "CPU-25/1": "may run on CPUs 1-11 too",
+            "CPU-28/1": "are threads of one core",
+            "NFD-23/2": "kernel-version.major",
+        },
+        ("CPU-21/1", "CPU-24/3", "NFD-23/1"),
+        outcome="known-fault",
+    ),
+    Release(
+        "kubelet 1.31.4",
+        ("--nodes=1", "--kubernetes=1.31.4"),
+        {
+            "CPU-12/2": "(?s)a quota of 100000 µs.*fixed in kubelet 1.33",
+            "CPU-20/1": "(?s)which no running container holds.*fixed in kubelet 1.32",
+        },
+        ("CPU-13/1",),
+    ),
+    Release(
+        "crun with the systemd driver",
+        ("--nodes=1", "--runtime=crun"),
+        {"CPU-12/2": "(?s)a quota of 1000 µs.*crun/pull/1794"},
+        ("CPU-12/4",),
+    ),
+]

@@ -1,0 +1,33 @@
+"""`make faults` must keep up with the features."""
+
+import re
+
+from support.run.known_faults import known_faults
+from tests.faults.cases import scenarios
+from tests.faults.exam import HEALTHY, RELEASES, SABOTAGE
+
+SCENARIOS = scenarios()
+
+
+def behaviour(case):
+    return case.partition("/")[0]
+
+
+def test_each_core_behaviour_of_the_default_lab_turns_red_in_the_exam():
+    core = {
+        behaviour(case) for case, each in SCENARIOS.items() if {"core", "volcano"} & each.effective_tags == {"core"}
+    }
+    red = [entry.case for entry in SABOTAGE] + [case for release in RELEASES for case in release.failing]
+    assert core - set(map(behaviour, red)) == set()
+
+
+def test_each_sabotage_names_a_step_of_its_scenario():
+    for entry in SABOTAGE:
+        assert any(re.search(entry.before, f"{step.keyword} {step.name}") for step in SCENARIOS[entry.case].all_steps)
+    assert set(HEALTHY) <= set(SCENARIOS) - {entry.case for entry in SABOTAGE}
+
+
+def test_each_known_fault_names_a_step_of_its_behaviour():
+    for fault in known_faults():
+        steps = (step for case, each in SCENARIOS.items() if behaviour(case) == fault.behaviour for step in each.steps)
+        assert any(re.search(fault.step, step.name) for step in steps), fault

@@ -1,0 +1,1 @@
+from tests.onlab.fixtures import lab, nothing_changes  # noqa: F401

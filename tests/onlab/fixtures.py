@@ -1,0 +1,17 @@
+import pytest
+
+from tests.onlab import tools
+from tests.onlab.snapshot import snapshot
+
+
+@pytest.fixture(scope="session")
+def lab():
+    with tools.lab():
+        yield
+
+
+@pytest.fixture
+def nothing_changes(lab):
+    before = snapshot()
+    yield
+    assert snapshot() == before
