@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tests.faults.sabotage import (
     affinity,
     cgroup,
+    data_lost,
     frozen,
     kubelet_without,
     label,
@@ -42,6 +43,7 @@ class Release:
 THEN = "^Then"
 OPTIONS = "cpuManagerPolicyOptions"
 MASTER, UPDATER = frozen("nfd-master"), frozen("nfd-topology-updater")
+PROVISIONER = frozen("local-path-provisioner")
 
 SABOTAGE = [
     Sabotage("CPU-01/2", THEN, cgroup("cpuset.cpus", "1-11"), "it lacks CPU 0"),
@@ -74,7 +76,7 @@ SABOTAGE = [
     Sabotage("NRT-01/1", THEN, zone_figure("capacity", "7"), "has capacity cpu 7, not 6"),
     Sabotage("NRT-02/2", "^When", stowaway, "has available cpu 4, not 5"),
     Sabotage("NRT-03/1", "is deleted", UPDATER, "has available cpu 4, not 5"),
-    Sabotage("VOL-01/2", "^When", frozen("local-path-provisioner"), r"(?s)claim \S+ is Pending.*ExternalProvisioning"),
+    Sabotage("VOL-01/2", "^When", topologies_ignored, r"pod \S+ is on worker-2, in kubernetes.io/hostname=worker-2"),
     Sabotage("VOL-02/2", "^When", topologies_ignored, r"unschedulable because of its volume\n"),
     Sabotage("SCH-01/1", '"extra" is submitted', room_that_is_not_there, r"extra-\S+ has 1 "),
     Sabotage("SCH-02/1", "is ready to try", priority_ignored, r"urgent-\S+ has .*1 waiting"),
@@ -105,6 +107,9 @@ SABOTAGE = [
     Sabotage("NRT-22/2", "^When", UPDATER, "has available cpu 5, not 4"),
     Sabotage("NRT-23/2", "^When", UPDATER, "is not that of the pods on the node"),
     Sabotage("NRT-24/1", "^When", UPDATER, "has available memory"),
+    Sabotage("VOL-20/1", "^When", PROVISIONER, r"(?s)claim \S+ is Pending.*ExternalProvisioning"),
+    Sabotage("VOL-21/1", "^When", data_lost, "read 'something else'"),
+    Sabotage("VOL-22/1", "^When", PROVISIONER, r"volume \S+ is Released"),
 ]
 
 # They run among the sabotaged ones, on the same nodes, and must pass.

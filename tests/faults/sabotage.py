@@ -181,6 +181,14 @@ def topologies_ignored(_):
 
 
 @contextmanager
+def data_lost(_):
+    volume = objects("persistentvolumes")[0]["spec"]
+    (node,) = volume["nodeAffinity"]["required"]["nodeSelectorTerms"][0]["matchExpressions"][0]["values"]
+    on_node(node, 'echo something else > "$1/note"', (volume.get("hostPath") or volume["local"])["path"])
+    yield
+
+
+@contextmanager
 def room_that_is_not_there(_):
     namespace = _newest("pods", "placeholder")["metadata"]["namespace"]
     names = [pod["metadata"]["name"] for pod in objects("pods", "-n", namespace)]

@@ -11,7 +11,7 @@ from support.run.selection import identity
 from tests.faults.exam import SABOTAGE
 
 # Damage does not heal, so once it is done there is no point in waiting out the usual deadlines.
-IMPATIENCE = {Wait.RECONCILE: 2, Wait.REACTION: 12, Wait.PROVISIONING: 20, Wait.POD_START: 60}
+IMPATIENCE = {Wait.RECONCILE: 2, Wait.REACTION: 12, Wait.PROVISIONING: 45, Wait.DELETION: 30, Wait.POD_START: 60}
 
 
 class Saboteur(Formatter):
