@@ -9,6 +9,8 @@ from support.cluster.workspace import Workspace
 from support.node.files import NodeFiles
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall, install_in
 
+ON_NODE = ("nsenter", "-t", "1", "-m", "--")  # Before a program of the node's own.
+
 
 def script(name: str) -> str:
     return Path(__file__).with_name(name).read_text()
@@ -51,6 +53,14 @@ class Inspector:
     def containers(self) -> NodeFiles:
         """The cgroups and affinities of every pod's processes, and the kubelet's record of pinned CPUs."""
         return self._read("containers", self.kubelet_root)
+
+    def kubelet_log(self) -> str:
+        """Empty where the kubelet is not a systemd service."""
+        if not (self.kubelet and self.kubelet.unit):
+            return ""
+        return self.shell.run(
+            *ON_NODE, "journalctl", f"--unit={self.kubelet.unit}", "--lines=100", "--no-pager", patience=0
+        )
 
     def _read(self, *arguments: str) -> NodeFiles:
         return NodeFiles(self.shell.run("sh", "-c", script("read_node.sh"), "read_node", *arguments))

@@ -14,7 +14,7 @@ from support.deadlines import Wait, attempts
 from support.errors import SuiteError
 from support.node.facts import LIFECYCLE_TAINTS, ready_condition
 from support.node.files import NodeFiles
-from support.node.inspector import Inspector, script
+from support.node.inspector import ON_NODE, Inspector, script
 from support.node.kubelet_install import rewritten
 from support.node.occupancy import asks_for_pinning
 from support.node.record import KubeletChange, write_down
@@ -111,15 +111,4 @@ class KubeletControl:
 
 
 def _command(*arguments: str) -> list[str]:
-    return [
-        "nsenter",
-        "-t",
-        "1",
-        "-m",
-        "--",
-        "/bin/sh",
-        "-c",
-        script("stage_kubelet.sh"),
-        "stage",
-        *arguments,
-    ]
+    return [*ON_NODE, "/bin/sh", "-c", script("stage_kubelet.sh"), "stage", *arguments]

@@ -76,10 +76,6 @@ class Site:
         self.claim()
         return Inspector(self.workspace, self.name)
 
-    @property
-    def is_inspected(self) -> bool:
-        return "inspector" in vars(self)
-
     @cached_property
     def topology(self) -> Topology:
         return topology_of(self.inspector.machine)

@@ -46,6 +46,7 @@ class Workloads(Part):
         self.all: list[Workload] = []
         self.earlier: Occupancy | None = None  # From before the deed that a Then asks about.
         self._occupancy: Occupancy | None = None
+        world.exhibits["kubelet.log"] = self.site.inspector.kubelet_log
         self.site.settle()
 
     def submit(self, request: PodRequest) -> Workload:

@@ -88,9 +88,9 @@ def kubelet_without(*settings):
 
 def frozen(program):
     """Stops the program's processes, on whichever node they are."""
-    script = (
-        'for p in /proc/[0-9]*; do if [ "$(readlink "$p/exe")" = "$1" ]; then kill -"$2" "${p#/proc/}"; echo; fi; done'
-    )
+    script = """
+        for p in $(find /proc/[0-9]*/exe -lname "$1" 2>/dev/null | cut -d/ -f3); do kill -"$2" "$p"; echo; done
+    """
 
     @contextmanager
     def damage(_):
