@@ -1,5 +1,6 @@
 """Where behave and a session meet: signals, early exits, the verdict and the exit code."""
 
+import atexit
 import signal
 import sys
 from collections.abc import Callable
@@ -36,6 +37,7 @@ class Hooks(Reporter):  # type: ignore[misc]
         handle_signals(self._interrupt)
         try:
             self.session = self.open()
+            atexit.register(self.after_all)  # behave calls no more hooks once a formatter has raised.
         except (SuiteError, KeyboardInterrupt) as error:
             self._complaint = str(error) or self._complaint
             self._runner.features.clear()
@@ -62,6 +64,7 @@ class Hooks(Reporter):  # type: ignore[misc]
             progress.say(f"    Not run: {result.reason}")
 
     def after_all(self) -> None:
+        atexit.unregister(self.after_all)
         handle_signals(be_patient)
         if self.session:
             self.session.clean_up()
