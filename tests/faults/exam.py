@@ -74,7 +74,7 @@ SABOTAGE = [
     ),
     Sabotage("NFD-07/1", "^When", MASTER, r"lacks the taint \S+foo=true:NoExecute"),
     Sabotage("NRT-01/1", THEN, zone_figure("capacity", "7"), "has capacity cpu 7, not 6"),
-    Sabotage("NRT-02/2", "^When", stowaway, "has available cpu 4, not 5"),
+    Sabotage("NRT-02/2", "^When", stowaway, "has available cpu 3, not 5"),
     Sabotage("NRT-03/1", "is deleted", UPDATER, "has available cpu 4, not 5"),
     Sabotage("VOL-01/2", "^When", topologies_ignored, r"pod \S+ is on worker-2, in kubernetes.io/hostname=worker-2"),
     Sabotage("VOL-02/2", "^When", topologies_ignored, r"unschedulable because of its volume\n"),

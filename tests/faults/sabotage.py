@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from contextlib import contextmanager, suppress
 
 import yaml
@@ -9,6 +10,8 @@ import yaml
 from tests.onlab.tools import KUBELET_CONFIG, RUN_LABEL, give_kubelet, kubectl, lab_settings, objects, on_node, until
 
 FEATURE = "feature.node.kubernetes.io/"
+# A kubelet writes each new container's cpuset once more in its next period, which would heal any earlier damage.
+RECONCILED = 6
 
 
 def workload_pods(node):
@@ -39,6 +42,7 @@ def _to_container(script, *arguments, container="app", pod=-1):
     @contextmanager
     def damage(node):
         container_id = _container_id(workload_pods(node)[pod], container)
+        time.sleep(RECONCILED)
         on_node(node, f'cd "$(find /sys/fs/cgroup -type d -name "*$1*")"; shift; {script}', container_id, *arguments)
         yield
 
@@ -60,7 +64,6 @@ def affinity(**where):
 def moved_to(cpus, **where):
     """Moves a container, and the shared ones out of its way, so that only its place is wrong."""
     script = """
-        sleep 3  # The kubelet must have resized the shared containers, or it would do so afterwards.
         for other in $(find /sys/fs/cgroup/kubepods*/*besteffort* -name '*.scope'); do
             echo 0 > "$other/cpuset.cpus"
         done
@@ -156,7 +159,7 @@ def stowaway(node):
     """A pinned pod that the scenario knows nothing of."""
     name = f"stowaway-{os.getpid()}"
     container = {"name": name, "image": lab_settings()["image"], "command": ["sleep", "3600"]}
-    container["resources"] = {"limits": {"cpu": "1", "memory": "50Mi"}}
+    container["resources"] = {"limits": {"cpu": "2", "memory": "50Mi"}}
     spec = {"nodeName": node, "terminationGracePeriodSeconds": 1, "containers": [container]}
     pod = json.dumps({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec})
     kubectl("create", "-f-", stdin=pod)

@@ -12,8 +12,8 @@ SABOTEUR = ("-f", "tests.faults.saboteur:Saboteur", "-o", os.devnull, "-f", "pla
 # Each round's runs go side by side: the node to damage, the nodes to give, and the behaviours.
 ROUNDS = [
     [
-        ("worker-1", only("worker-1"), r"CPU-(0[6-9]|1[013]|2[5-9])|NUMA|NRT-0"),
-        ("worker-2", only("worker-2"), r"CPU-(0[1-5]|1[24]|2[0-4]|30)|NFD|NRT-2"),
+        ("worker-1", only("worker-1"), r"CPU-(0[6-9]|1[013]|2[5-9])|NUMA"),
+        ("worker-2", only("worker-2"), r"CPU-(0[1-5]|1[24]|2[0-4]|30)|NFD|NRT"),
     ],
     [("worker-1", "-Dnodes=all", r"VOL|SCH")],
 ]
