@@ -79,7 +79,7 @@ SABOTAGE = [
     Sabotage("VOL-01/2", "^When", topologies_ignored, r"pod \S+ is on worker-2, in kubernetes.io/hostname=worker-2"),
     Sabotage("VOL-02/2", "^When", topologies_ignored, r"unschedulable because of its volume\n"),
     Sabotage("SCH-01/1", '"extra" is submitted', room_that_is_not_there, r"extra-\S+ has 1 "),
-    Sabotage("SCH-02/1", "is ready to try", priority_ignored, r"urgent-\S+ has .*1 waiting"),
+    Sabotage("SCH-02/1", "is ready to try", priority_ignored, r"urgent-\S+ has 0 on a node, 1 left waiting"),
     # Further behaviours.
     Sabotage("CPU-20/1", "^Then the burstable", cgroup("cpuset.cpus", "0-1,4-11", settled="0-11"), "it lacks CPUs 2-3"),
     Sabotage("CPU-21/1", THEN, moved_to("10-11", pod=0), "as before\n.* has CPUs 10-11"),
