@@ -7,6 +7,8 @@ from support.cluster.pods import await_pod, container, is_running, pod_manifest
 from support.deadlines import Wait
 from support.matchers.pods import pod_that, runs
 from support.run.world import Part, World
+from support.scheduling.placement import confined_to, node_of
+from support.scheduling.tally import is_leaving
 
 
 def _complaint(pod: Object) -> str:
@@ -15,7 +17,7 @@ def _complaint(pod: Object) -> str:
 
 
 def _is_judged(pod: Object) -> bool:
-    return bool(pod["spec"].get("nodeName") or _complaint(pod))
+    return bool(node_of(pod) or _complaint(pod))
 
 
 class Applicants(Part):
@@ -24,24 +26,19 @@ class Applicants(Part):
         self.pods: list[Object] = []
 
     def apply(self, resources: Object | None = None, **spec: object) -> None:
-        by_name = {"key": "metadata.name", "operator": "In", "values": [self.world.site.name]}
-        required = {
-            "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [{"matchFields": [by_name]}]}
-        }
+        affinity = confined_to([self.world.site.name])
         amounts = {"cpu": "10m", "memory": "32Mi"} | (resources or {})
         app = container(
             "app", self.workspace.settings.image, resources={"requests": amounts, "limits": amounts | {"cpu": "500m"}}
         )
-        manifest = pod_manifest(
-            self.workspace, "applicant", [app], "workload", affinity={"nodeAffinity": required}, **spec
-        )
+        manifest = pod_manifest(self.workspace, "applicant", [app], "workload", affinity=affinity, **spec)
         self.pods.append(self.world.create(manifest))
 
     def expect_running(self) -> None:
         assert_that(await_pod(self.workspace, self.pods[-1]), runs())
 
     def expect_scheduled(self) -> None:
-        bound = pod_that("is bound to the node", lambda pod: bool(pod["spec"].get("nodeName")))
+        bound = pod_that("is bound to the node", lambda pod: bool(node_of(pod)))
         assert_that(self.cluster.until(self.pods[-1], bound.matches, Wait.REACTION), bound)
 
     def expect_pending(self, because: str) -> None:
@@ -52,7 +49,7 @@ class Applicants(Part):
 
     def expect_only_first_evicted(self) -> None:
         victim, survivor = self.pods
-        evicted = pod_that("is being evicted", lambda pod: "deletionTimestamp" in pod["metadata"])
+        evicted = pod_that("is being evicted", is_leaving)
         found = self.cluster.watch(
             POD,
             lambda pods: all(map(evicted.matches, pods)),
