@@ -3,13 +3,14 @@
 import os
 from pathlib import Path
 
-from lab import qemu
+from lab import paths, qemu
 from lab.commands import run
 from lab.errors import LabError
 from lab.options import Options
 from lab.progress import say
 
 PROBE_SECONDS = 8
+HOST_BOOT = Path("/proc/sys/kernel/random/boot_id")
 
 
 def choose(options: Options, kernel: Path, initramfs: Path) -> qemu.Boot:
@@ -30,6 +31,15 @@ def _prove(boot: qemu.Boot, options: Options) -> None:
     if not os.access("/dev/kvm", os.R_OK | os.W_OK):
         raise LabError("/dev/kvm is missing, or closed to this user")
     failure = "KVM did not boot a guest"
+    # A KVM that hangs would cost each start the whole trial, so that is remembered until the host restarts.
+    verdict, host_boot = paths.state_folder() / "kvm-failed", HOST_BOOT.read_text()
+    if options.accelerator == "auto" and verdict.exists() and verdict.read_text() == host_boot:
+        raise LabError(f"{failure} earlier; --accelerator=kvm tries again")
+    verdict.unlink(missing_ok=True)
     command = [*boot.command("probe"), *qemu.hardware(options), "-no-reboot"]
-    if qemu.FINISHED not in run(command, failure=failure, timeout=PROBE_SECONDS):
-        raise LabError(failure)
+    try:
+        if qemu.FINISHED not in run(command, failure=failure, timeout=PROBE_SECONDS):
+            raise LabError(failure)
+    except LabError:
+        verdict.write_text(host_boot)
+        raise

@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "nodespec lab up --feature-gates CPUManagerPolicyAlphaOptions=true",
     )
     add_options(up)
-    add(_down, "stop the lab and delete its disks and keys", "nodespec lab down")
+    add(_down, "stop the lab and delete all that has happened in it", "nodespec lab down")
     add(_status, "show the lab's nodes, processes and images; exit 1 unless it is up", "nodespec lab status")
     add(_env, "print the variables that point behave and kubectl at the lab", 'eval "$(nodespec lab env)"')
     shell = add(
@@ -51,7 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    """Add the options of `up`. One that is not given is None (False for --pull)."""
+    """Add the options of `up`. One that is not given is None (False for a switch)."""
     usual = Options()
     add = parser.add_argument_group("the lab's hardware").add_argument
     add("--nodes", type=int, metavar="N", help=f"number of nodes (default: {usual.nodes})")
@@ -76,6 +76,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--kubelet-config", metavar="FILE", help="YAML to merge over the kubelet's starting settings")
     add("--runtime", choices=["runc", "crun"], help=f"the OCI runtime (default: {usual.runtime})")
     add("--cgroup-driver", choices=["systemd", "cgroupfs"], help=f"(default: {usual.cgroup_driver})")
+    add("--boot", action="store_true", help="boot the nodes with new keys, even if there is a snapshot to resume")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -8,6 +8,7 @@ from lab.options import Options, flag
 
 def of(options: Options) -> dict[str, str]:
     values = asdict(options)
+    del values["boot"]  # It says how to get there, and not what the lab is.
     values["binaries"] = {name: cache.file_digest(path) for name, path in binaries.own(options.binaries).items()}
     values["images"] = sorted(map(cache.file_digest, set(archives.in_folder(options.images).values())))
     return {flag(name): cache.digest(value) for name, value in values.items()}

@@ -14,21 +14,21 @@ ENVIRONMENT = {"GOTOOLCHAIN": "go1.27.3", "CGO_ENABLED": "0", "GOOS": "linux", "
 FLAGS = ("-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false")
 
 
-def programs(name: str, packages: list[str], variables: dict[str, str]) -> Path:
+def programs(name: str, packages: list[str], variables: dict[str, str], module: Path = MODULE) -> Path:
     """A folder with the program of each package, linked with the given string variables."""
     link = " ".join(["-s", "-w", *(f"-X {key}={value}" for key, value in variables.items())])
     arguments = [*FLAGS, f"-ldflags={link}", *packages]
-    pins = [cache.file_digest(MODULE / file) for file in ("go.mod", "go.sum")]
-    return cache.folder(name, [pins, ENVIRONMENT, arguments], partial(_build, name, arguments))
+    pins = [cache.file_digest(module / file) for file in ("go.mod", "go.sum")]
+    return cache.folder(name, [pins, ENVIRONMENT, arguments], partial(_build, name, module, arguments))
 
 
-def _build(name: str, arguments: list[str], target: Path) -> None:
+def _build(name: str, module: Path, arguments: list[str], target: Path) -> None:
     go = cache.folder("go", BOOTSTRAP, _download_go) / "bin" / "go"
     isolation = {"GOMODCACHE": str(paths.cache_folder() / "go-modules"), "GOROOT": "", "GOWORK": "off"}
     with step(f"building {name} (the first Go build takes several minutes)"):
         run(
             [go, "build", "-modcacherw", "-o", f"{target}/", *arguments],
-            cwd=MODULE,
+            cwd=module,
             env=ENVIRONMENT | isolation,
             failure=f"cannot build {name}",
         )

@@ -13,6 +13,8 @@ from lab import host, locks, paths, plan, readiness
 from lab.commands import as_root
 from lab.errors import LabError
 from lab.options import Options
+from lab.progress import say, step
+from lab.snapshot import Snapshot
 from lab.state import State
 
 STOP_SECONDS = 60
@@ -23,12 +25,43 @@ def start(state: State, options: Options, fingerprint: dict[str, str]) -> subpro
     stop(state)
     host.prepare(options)
     materials = plan.gather(options)
+    saved = Snapshot(state, [fingerprint, repr(materials)])
+    if saved.is_usable() and not options.boot:
+        try:
+            return _launch(state, options, fingerprint, materials, resume=saved)
+        except LabError as error:
+            say(f"booting instead, because the snapshot does not work: {error}")
+            saved.discard()
+            stop(state)
+    # With KVM a boot is quick, and a guest's state depends on the host's CPU.
+    return _launch(state, options, fingerprint, materials, save=saved if materials.boot.is_emulated else None)
+
+
+def _launch(
+    state: State,
+    options: Options,
+    fingerprint: dict[str, str],
+    materials: plan.Materials,
+    resume: Snapshot | None = None,
+    save: Snapshot | None = None,
+) -> subprocess.Popen[bytes]:
+    state.folder.mkdir(mode=0o700)
+    if resume:
+        resume.lay_out()
+    else:
+        plan.make_members(state, options, materials)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-        plan.write(state, options, materials, port)
+        plan.write(state, options, materials, port, resuming=bool(resume))
         supervisor = _spawn(state, listener)
     try:
-        readiness.await_cluster(state, materials.images)
+        readiness.await_control_plane(state)
+        if resume:
+            readiness.await_resumed(state)
+        else:
+            readiness.await_booted(state, materials.images)
+        if save:
+            _save(save)
     except BaseException:
         supervisor.kill()
         supervisor.communicate()
@@ -38,6 +71,14 @@ def start(state: State, options: Options, fingerprint: dict[str, str]) -> subpro
     summary = {"server": f"https://127.0.0.1:{port}", "accelerator": materials.boot.accelerator}
     state.write("ready", summary | {"fingerprint": fingerprint, "images": materials.images})
     return supervisor
+
+
+def _save(snapshot: Snapshot) -> None:
+    try:
+        with step("taking a snapshot, for quicker starts"):
+            snapshot.take()
+    except LabError as error:
+        say(f"going on without a snapshot: {error}")
 
 
 def detach(supervisor: subprocess.Popen[bytes]) -> None:

@@ -32,6 +32,7 @@ class Options:
     runtime: str = "runc"
     cgroup_driver: str = "systemd"
     accelerator: str = "auto"
+    boot: bool = False
 
     @property
     def cpus(self) -> int:

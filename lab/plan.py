@@ -8,18 +8,23 @@ from lab import (
     binaries,
     controlplane,
     debian,
+    emulation,
     images,
     initramfs,
+    monitor,
     network,
     nodefiles,
     pki,
     preload,
     qemu,
     settings,
+    snapshot,
     tarball,
 )
 from lab.options import Options
 from lab.state import State
+
+ADMIN = "admin.conf"
 
 
 @dataclass(frozen=True)
@@ -39,23 +44,44 @@ def gather(options: Options) -> Materials:
     return Materials(programs, system, boot, found.names, preload.disk(system, boot, found.archives))
 
 
-def write(state: State, options: Options, materials: Materials, port: int) -> None:
-    """Fill the lab's folder, and record what the supervisor is to run."""
-    for folder in (state.folder, state.keys, state.logs, state.bin):
-        folder.mkdir(mode=0o700)
+def make_members(state: State, options: Options, materials: Materials) -> None:
+    """Keys and disks for a lab that is to boot. A snapshot holds the same."""
     authority = pki.Authority()
     private_key, public_key = pki.ssh_keys()
-    for name, text in (controlplane.keys(authority) | {"ssh": private_key}).items():
+    admin = authority.kubeconfig(controlplane.SERVER, "admin", "system:masters")
+    state.keys.mkdir(mode=0o700)
+    for name, text in (controlplane.keys(authority) | {"ssh": private_key, ADMIN: admin}).items():
         _write_private(state.keys / name, text)
-    _write_private(state.kubeconfig, authority.kubeconfig(f"https://127.0.0.1:{port}", "admin", "system:masters"))
+    tuning = emulation.node_files(options) if materials.boot.is_emulated else {}
+    for node in network.nodes(options.nodes):
+        root, bundle = _disks(state, node)
+        qemu.make_overlay(root, materials.disk)
+        tarball.write(
+            bundle, nodefiles.tree(node, options, authority, materials.binaries["kubelet"], public_key) | tuning
+        )
+
+
+def write(state: State, options: Options, materials: Materials, port: int, resuming: bool) -> None:
+    """Write what users need, and record what the supervisor is to run."""
+    for folder in (state.logs, state.bin):
+        folder.mkdir(mode=0o700)
+    admin = (state.keys / ADMIN).read_text()
+    _write_private(state.kubeconfig, admin.replace(controlplane.SERVER, f"https://127.0.0.1:{port}"))
     (state.bin / "kubectl").symlink_to(materials.binaries["kubectl"])
     settings.write(state.settings, options, materials.images)
 
     members = network.nodes(options.nodes)
-    guests = {}
-    for node in members:
-        files = nodefiles.tree(node, options, authority, materials.binaries["kubelet"], public_key)
-        guests[node.name] = _guest(state, node, options, materials, files)
+    guests = {
+        node.name: [
+            *materials.boot.command("node"),
+            *qemu.hardware(options),
+            *qemu.disks(*_disks(state, node)),
+            *qemu.network_card(node),
+            *monitor.arguments(node.name),
+            *(snapshot.arguments(node.name) if resuming else []),
+        ]
+        for node in members
+    }
     state.write(
         "plan",
         {
@@ -66,12 +92,8 @@ def write(state: State, options: Options, materials: Materials, port: int) -> No
     )
 
 
-def _guest(state: State, node: network.Node, options: Options, materials: Materials, files: tarball.Tree) -> list[str]:
-    root, bundle = state.folder / f"{node.name}.qcow2", state.folder / f"{node.name}.tar"
-    qemu.make_overlay(root, materials.disk)
-    tarball.write(bundle, files)
-    hardware = [*qemu.hardware(options), *qemu.disks(root, bundle), *qemu.network_card(node)]
-    return [*materials.boot.command("node"), *hardware]
+def _disks(state: State, node: network.Node) -> tuple[Path, Path]:
+    return state.folder / f"{node.name}.qcow2", state.folder / f"{node.name}.tar"
 
 
 def _write_private(path: Path, text: str) -> None:

@@ -17,8 +17,8 @@ KERNEL_ARGUMENTS = (
     "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests audit=0 apparmor=0 selinux=0 nowatchdog "
     "no_timer_check init_on_alloc=0 ipv6.disable=1 numa_balancing=disable"
 )
-# Fixed addresses let QEMU reuse translated code, and Go's spinning threads would only share one real CPU.
-EMULATION_ARGUMENTS = "norandmaps tsc=reliable rcupdate.rcu_cpu_stall_suppress=1 systemd.setenv=GOMAXPROCS=2"
+# Fixed addresses let QEMU reuse translated code.
+EMULATION_ARGUMENTS = "norandmaps tsc=reliable rcupdate.rcu_cpu_stall_suppress=1"
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,13 @@ class Boot:
     initramfs: Path
     accelerator: str
 
+    @property
+    def is_emulated(self) -> bool:
+        return self.accelerator == "tcg"
+
     def command(self, purpose: str) -> list[str]:
         """The start of every command line. The guest's console is QEMU's standard output."""
-        tuning = EMULATION_ARGUMENTS if self.accelerator == "tcg" else ""
+        tuning = EMULATION_ARGUMENTS if self.is_emulated else ""
         return [
             *("qemu-system-x86_64", "-nodefaults", "-no-user-config", "-display", "none", "-serial", "stdio"),
             *ACCELERATORS[self.accelerator],

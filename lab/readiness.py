@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from lab import addons, kubectl, shell
+from lab import addons, kubectl, shell, snapshot
 from lab.commands import run, tail
 from lab.errors import LabError
 from lab.progress import step
@@ -15,10 +15,21 @@ DEADLINE_SECONDS = 900
 KUBELET_CHECK_SECONDS = 30
 
 
-def await_cluster(state: State, images: dict[str, str]) -> None:
+def await_control_plane(state: State) -> None:
     with step("starting the control plane"):
         _wait(state, "the API server", partial(is_serving, state))
         state.write("serving", True)
+
+
+def await_resumed(state: State) -> None:
+    with step("resuming the nodes from a snapshot"):
+        snapshot.wake(state)
+        for node in state.read("plan")["guests"]:
+            health = f"--raw=/api/v1/nodes/{node}/proxy/healthz"
+            _wait(state, node, partial(kubectl.succeeds, state, "get", health, "--request-timeout=10s"))
+
+
+def await_booted(state: State, images: dict[str, str]) -> None:
     with step("booting the nodes"):
         for node in state.read("plan")["guests"]:
             _await_node(state, node)
@@ -79,7 +90,7 @@ def _wait(state: State, subject: str, is_done: Callable[[], bool]) -> None:
             return
         if time.monotonic() > deadline:
             raise LabError(f"{subject} was not ready in {DEADLINE_SECONDS} s. The logs are in {state.logs}")
-        time.sleep(1)
+        time.sleep(0.5)
 
 
 def _check_processes(state: State) -> None:

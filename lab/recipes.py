@@ -11,6 +11,7 @@ from lab.tarball import Entry, Folder, Link, Tree
 NFD_MODULE = "sigs.k8s.io/node-feature-discovery"
 NFD_PROGRAMS = ("nfd-master", "nfd-worker", "nfd-topology-updater", "nfd-gc")
 SEARCH_PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+GO_ENVIRONMENT = [SEARCH_PATH, "GOMAXPROCS=2"]  # Go's spinning threads would share one real CPU under emulation.
 
 
 def busybox_program(debian: Debian) -> dict[str, Path]:
@@ -32,23 +33,23 @@ def busybox(debian: Debian) -> Path:
     return _image(catalog.built_name(catalog.BUSYBOX), _busybox_tree(debian), Cmd=["sh"])
 
 
+def nfd_variables(version: str) -> dict[str, str]:
+    """With these, NFD's programs behave like those of the official image."""
+    return {f"{NFD_MODULE}/pkg/version.version": version, f"{NFD_MODULE}/pkg/utils/hostpath.pathPrefix": "/host-"}
+
+
 def nfd(_debian: Debian) -> Path:
-    folder = gobuild.programs(
-        "node-feature-discovery",
-        [f"{NFD_MODULE}/cmd/{name}" for name in NFD_PROGRAMS],
-        {
-            f"{NFD_MODULE}/pkg/version.version": catalog.NFD_VERSION,
-            f"{NFD_MODULE}/pkg/utils/hostpath.pathPrefix": "/host-",
-        },
-    )
+    packages = [f"{NFD_MODULE}/cmd/{name}" for name in NFD_PROGRAMS]
+    folder = gobuild.programs("node-feature-discovery", packages, nfd_variables(catalog.NFD_VERSION))
     tree = {f"usr/bin/{name}": folder / name for name in NFD_PROGRAMS}
-    return _image(catalog.built_name(catalog.NFD), tree, User="65534:65534")
+    return _image(catalog.built_name(catalog.NFD), tree, User="65534:65534", Env=GO_ENVIRONMENT)
 
 
 def local_path(_debian: Debian) -> Path:
     name = "local-path-provisioner"
     folder = gobuild.programs(name, [f"github.com/rancher/{name}"], {"main.VERSION": catalog.LOCAL_PATH_VERSION})
-    return _image(catalog.built_name(catalog.LOCAL_PATH), {f"usr/bin/{name}": folder / name}, Cmd=[name])
+    tree = {f"usr/bin/{name}": folder / name}
+    return _image(catalog.built_name(catalog.LOCAL_PATH), tree, Cmd=[name], Env=GO_ENVIRONMENT)
 
 
 RECIPES: dict[str, Callable[[Debian], Path]] = {

@@ -32,6 +32,10 @@ class State:
         return self.folder / "kubeconfig"
 
     @property
+    def snapshots(self) -> Path:
+        return self.folder.parent / "snapshots"
+
+    @property
     def settings(self) -> Path:
         return self.folder / "settings.yaml"
 
