@@ -46,6 +46,7 @@ def tree(
 ) -> dict[str, Entry]:
     return {
         **_systemd(),
+        **(_sealed_runc() if options.runtime == "runc" else {}),
         **_network(node, network.nodes(options.nodes)),
         **_kubelet(node, options, authority),
         "usr/bin/kubelet": kubelet_program,
@@ -79,6 +80,15 @@ def _systemd() -> dict[str, Entry]:
         **{f"etc/systemd/system/{unit}": masked for unit in MASKED_UNITS},
         **{f"etc/systemd/system-generators/systemd-{name}-generator": masked for name in MASKED_GENERATORS},
         "etc/systemd/system/default.target": Link("lab-node.target"),
+    }
+
+
+def _sealed_runc() -> dict[str, Entry]:
+    source = paths.PACKAGE / "node"
+    return {
+        "etc/systemd/system/containerd.service.d/lab.conf": "[Unit]\nRequires=lab-runc.service\n",
+        "etc/systemd/system/lab-runc.service": (source / "lab-runc.service").read_text(),
+        "usr/local/lib/seal-runc": (source / "seal-runc").read_text(),
     }
 
 

@@ -8,7 +8,6 @@ from lab import (
     binaries,
     controlplane,
     debian,
-    emulation,
     images,
     initramfs,
     monitor,
@@ -52,13 +51,10 @@ def make_members(state: State, options: Options, materials: Materials) -> None:
     state.keys.mkdir(mode=0o700)
     for name, text in (controlplane.keys(authority) | {"ssh": private_key, ADMIN: admin}).items():
         _write_private(state.keys / name, text)
-    tuning = emulation.node_files(options) if materials.boot.is_emulated else {}
     for node in network.nodes(options.nodes):
         root, bundle = _disks(state, node)
         qemu.make_overlay(root, materials.disk)
-        tarball.write(
-            bundle, nodefiles.tree(node, options, authority, materials.binaries["kubelet"], public_key) | tuning
-        )
+        tarball.write(bundle, nodefiles.tree(node, options, authority, materials.binaries["kubelet"], public_key))
 
 
 def write(state: State, options: Options, materials: Materials, port: int, resuming: bool) -> None:

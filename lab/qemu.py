@@ -17,8 +17,12 @@ KERNEL_ARGUMENTS = (
     "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests audit=0 apparmor=0 selinux=0 nowatchdog "
     "no_timer_check init_on_alloc=0 ipv6.disable=1 numa_balancing=disable"
 )
-# Fixed addresses let QEMU reuse translated code.
-EMULATION_ARGUMENTS = "norandmaps tsc=reliable rcupdate.rcu_cpu_stall_suppress=1"
+# Fixed addresses let QEMU reuse translated code, and Go's spinning threads would only share one real CPU.
+# The second line makes system calls and task switches cheaper.
+EMULATION_ARGUMENTS = (
+    "norandmaps tsc=reliable rcupdate.rcu_cpu_stall_suppress=1 systemd.setenv=GOMAXPROCS=1 "
+    "psi=0 cgroup.memory=nokmem,nosocket preempt=none lsm=capability randomize_kstack_offset=off hardened_usercopy=off"
+)
 
 
 @dataclass(frozen=True)
