@@ -9,7 +9,7 @@ import sys
 import time
 from contextlib import suppress
 
-from lab import host, locks, paths, plan, readiness
+from lab import host, locks, paths, plan, qemu, readiness
 from lab.commands import as_root
 from lab.errors import LabError
 from lab.options import Options
@@ -25,7 +25,7 @@ def start(state: State, options: Options, fingerprint: dict[str, str]) -> subpro
     stop(state)
     host.prepare(options)
     materials = plan.gather(options)
-    saved = Snapshot(state, [fingerprint, repr(materials)])
+    saved = Snapshot(state, [fingerprint, repr(materials), qemu.version()])
     if saved.is_usable() and not options.boot:
         try:
             return _launch(state, options, fingerprint, materials, resume=saved)

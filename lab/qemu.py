@@ -47,6 +47,10 @@ class Boot:
         ]
 
 
+def version() -> str:
+    return run(["qemu-system-x86_64", "--version"], failure="cannot run QEMU")
+
+
 def hardware(options: Options) -> list[str]:
     """CPUs and memory. Siblings are adjacent, and each NUMA node has a run of whole cores."""
     cpus, memory = options.cpus // options.numa_nodes, options.memory // options.numa_nodes

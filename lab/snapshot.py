@@ -12,11 +12,11 @@ from functools import partial
 from pathlib import Path
 
 from lab import cache, monitor, network, paths, shell
-from lab.commands import run, tail
+from lab.commands import tail
 from lab.errors import LabError
 from lab.state import State
 
-KEPT = 2  # Each takes about 1 GB for each node.
+KEPT = 2  # Each takes about 0.7 GB for each node.
 LIFETIME_SECONDS = 30 * 24 * 3600  # Well within that of the certificates.
 UNLIMITED = 1 << 40
 # The other end of each connection is gone, and a client would take half a minute to notice.
@@ -26,10 +26,10 @@ WAKE = f"echo; read now; date -s @$now; {HANG_UP}; ip -all netns exec {HANG_UP}"
 
 class Snapshot:
     def __init__(self, state: State, inputs: object) -> None:
+        """It serves only the same inputs, and the same source of the lab."""
         source = sorted(path for path in paths.PACKAGE.rglob("*") if path.is_file() and path.suffix != ".pyc")
-        qemu = run(["qemu-system-x86_64", "--version"], failure="cannot run QEMU")
         self._state = state
-        self.folder = state.snapshots / cache.digest([inputs, qemu, list(map(cache.file_digest, source))])
+        self.folder = state.snapshots / cache.digest([inputs, list(map(cache.file_digest, source))])
 
     def is_usable(self) -> bool:
         keys = self.folder / "keys"
