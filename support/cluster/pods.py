@@ -85,6 +85,10 @@ def has_ended(pod: Object) -> bool:
     return pod["status"].get("phase") in ("Succeeded", "Failed")
 
 
+def is_leaving(pod: Object) -> bool:
+    return "deletionTimestamp" in pod["metadata"]
+
+
 def is_running(pod: Object) -> bool:
     statuses = pod["status"].get("containerStatuses", [])
     return pod["status"].get("phase") == "Running" and all("running" in each["state"] for each in statuses)

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from subprocess import CompletedProcess
 
 from support.cluster.kinds import Object, name_of
-from support.cluster.pods import describe, is_running
+from support.cluster.pods import describe, is_leaving, is_running
 from support.matchers.base import Expectation
 from support.scheduling.placement import refusal_of
 from support.scheduling.resources import Resources
-from support.scheduling.tally import Standing, Tally, is_leaving
+from support.scheduling.tally import Standing, Tally
 
 
 def _pods(found: Standing) -> str:

@@ -3,12 +3,11 @@
 from hamcrest import assert_that
 
 from support.cluster.kinds import POD, Object, name_of
-from support.cluster.pods import await_pod, container, is_running, pod_manifest
+from support.cluster.pods import await_pod, container, is_leaving, is_running, pod_manifest
 from support.deadlines import Wait
 from support.matchers.pods import pod_that, runs
 from support.run.world import Part, World
 from support.scheduling.placement import confined_to, node_of
-from support.scheduling.tally import is_leaving
 
 
 def _complaint(pod: Object) -> str:

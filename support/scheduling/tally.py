@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from support.cluster.kinds import Object
+from support.cluster.pods import is_leaving
 from support.scheduling.placement import node_of, refusal_of
 
 
@@ -14,10 +15,6 @@ class Tally:
 
     def __str__(self) -> str:
         return f"{self.placed} on a node, {self.waiting} left waiting by the scheduler and {self.evicted} evicted"
-
-
-def is_leaving(pod: Object) -> bool:
-    return "deletionTimestamp" in pod["metadata"]
 
 
 @dataclass(frozen=True)
