@@ -4,7 +4,7 @@ from hamcrest.core.matcher import Matcher
 
 from support.cpu.allocation import Occupancy
 from support.cpu.drawing import cpu_map
-from support.deadlines import Wait, eventually
+from support.deadlines import Wait
 from support.matchers import audit, zones
 from support.nfd.installed import InstalledUpdater, InstalledWorker
 from support.node.kubelet_settings import QUOTA_GATE, WHOLE_CORES
@@ -35,8 +35,7 @@ def assert_of_pinned(world: World, matcher: Matcher[list[Occupancy]]) -> None:
         world.cpu_map = cpu_map(nodes[0])
         return nodes
 
-    with world.cluster.timing(Wait.RECONCILE):
-        eventually(read, matcher, max(site.reconcile_deadline for site in world.sites))
+    world.cluster.poll(read, matcher, Wait.RECONCILE, max(site.reconcile_deadline for site in world.sites))
 
 
 @then("no pinned CPU is shared, reserved or offline")

@@ -4,18 +4,23 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
-from typing import Any
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from typing import Any, TypeVar
 
 import urllib3
+from hamcrest.core.matcher import Matcher
 
 from support.cluster.connection import Connection
 from support.cluster.kinds import NODE, POD, Kind, Object, kind_of, name_of, path_of
-from support.deadlines import Wait, attempts
+from support.deadlines import Wait, attempts, eventually
 from support.errors import BadInput, SuiteError
 from support.stopwatch import Stopwatch
 
+T = TypeVar("T")
 TRANSPORT_ERRORS = (urllib3.exceptions.HTTPError, OSError)
 PASSING_STATUSES = {401, 429, 500, 502, 503, 504}  # 401: a token that is about to be renewed.
+VERSION = "/version"
 PAGE = 500
 WATCH_SECONDS = 30
 
@@ -33,7 +38,13 @@ class Cluster:
         self.connection = connection
         self.stopwatch = Stopwatch()
         self._scale = timeout_scale
+        self._skew = timedelta()
+        self._trouble: tuple[float, ApiError] | None = None  # The latest failure that a request met, and when.
         self.version = self._greet()
+
+    def now(self) -> datetime:
+        """By the API server's clock, to a second. It is the one clock that the runs of all machines share."""
+        return datetime.now(UTC) + self._skew
 
     def seconds(self, wait: Wait) -> float:
         return wait.seconds * self._scale
@@ -61,12 +72,15 @@ class Cluster:
                     content = response.read()
                 except TRANSPORT_ERRORS as error:
                     failure = ApiError(0, f"no answer from {self.connection.server}: {_cause(error)}")
-                    continue
-                if response.status < 300:
-                    return content
-                failure = ApiError(response.status, _refusal(method, path, response.status, content))
-                if response.status not in PASSING_STATUSES:
-                    break
+                else:
+                    if response.status < 300:
+                        if path == VERSION and (date := response.headers.get("Date")):
+                            self._skew = parsedate_to_datetime(date) - datetime.now(UTC)
+                        return content
+                    failure = ApiError(response.status, _refusal(method, path, response.status, content))
+                    if response.status not in PASSING_STATUSES:
+                        break
+                self._trouble = time.monotonic(), failure
         raise failure
 
     def call(self, method: str, path: str, body: Any = None, **options: Any) -> Object:
@@ -148,17 +162,21 @@ class Cluster:
     ) -> list[Object]:
         """The matching objects as soon as `done` accepts them, or as they stand when the time is up.
 
-        The caller asserts on what comes back. A dropped watch starts over with a fresh list, and so does
-        the deadline: what is returned as a failure has just been read from a server that answers.
+        The caller asserts on what comes back. A dropped watch starts over with a fresh list, and what is
+        returned when the time is up has just been listed too.
         """
-        end = time.monotonic() + self.seconds(wait)
+        began = time.monotonic()
+        end = began + self.seconds(wait)
         query = {"labelSelector": labels, "fieldSelector": fields}
         with self.timing(wait):
             while True:
                 pages = list(self._pages(kind, namespace, query))
                 known = {item["metadata"]["uid"]: item for page in pages for item in page["items"]}
                 left = end - time.monotonic()
-                if done(list(known.values())) or left <= 0:
+                if done(list(known.values())):
+                    return list(known.values())
+                if left <= 0:
+                    self._require_calm_since(began)
                     return list(known.values())
                 since = {**query, "resourceVersion": pages[-1]["metadata"]["resourceVersion"]}
                 for change, obj in self.changes(kind, namespace, since, min(left, WATCH_SECONDS)):
@@ -168,6 +186,16 @@ class Cluster:
                     if done(list(known.values())):
                         return list(known.values())
                 time.sleep(0.2)
+
+    def poll(self, read: Callable[[], T], matcher: Matcher[T], wait: Wait, seconds: float | None = None) -> T:
+        """Asserts on something that no watch can report."""
+        began = time.monotonic()
+        try:
+            with self.timing(wait):
+                return eventually(read, matcher, seconds or self.seconds(wait))
+        except AssertionError:
+            self._require_calm_since(began)
+            raise
 
     def until(self, obj: Object, done: Callable[[Object], bool], wait: Wait) -> Object:
         """The object as soon as `done` accepts it, or as it stands when the time is up."""
@@ -209,6 +237,11 @@ class Cluster:
         config: Object = answer["kubeletconfig"]
         return config
 
+    def _require_calm_since(self, moment: float) -> None:
+        """A component that is cut off from the API server cannot act, so a missed deadline then proves nothing."""
+        if self._trouble and self._trouble[0] >= moment:
+            raise SuiteError(f"a deadline passed while the API server was failing: {self._trouble[1]}")
+
     def _watch_one(self, obj: Object, done: Callable[[list[Object]], bool], wait: Wait) -> list[Object]:
         namespace = obj["metadata"].get("namespace")
         return self.watch(kind_of(obj), done, wait, namespace, fields=f"metadata.name={name_of(obj)}")
@@ -222,9 +255,18 @@ class Cluster:
             if not (token := page["metadata"].get("continue")):
                 return
 
+    def _first_answer(self) -> Object:
+        """A server that is silent or refuses the credentials is a mistake to report at once. A busy one is not."""
+        try:
+            return self.call("GET", VERSION, patience=0, timeout=self.seconds(Wait.CONTACT))
+        except ApiError as error:
+            if error.status < 429:
+                raise
+            return self.call("GET", VERSION)
+
     def _greet(self) -> str:
         try:
-            return str(self.call("GET", "/version", patience=0, timeout=self.seconds(Wait.CONTACT))["gitVersion"])
+            return str(self._first_answer()["gitVersion"])
         except ApiError as error:
             raise BadInput(f"cannot use context {self.connection.context}: {error}") from None
         except (ValueError, KeyError, TypeError):

@@ -25,16 +25,12 @@ def holder(lease: Object) -> str:
     return str(lease["spec"]["holderIdentity"])
 
 
-def is_current(lease: Object) -> bool:
-    return expiry(lease) > datetime.now(UTC)
+def is_current(lease: Object, now: datetime | None = None) -> bool:
+    return expiry(lease) > (now or datetime.now(UTC))
 
 
 def _lease_name(subject: str) -> str:
     return "nodespec-" + hashlib.sha256(subject.encode()).hexdigest()[:16]
-
-
-def _now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
 class Leases:
@@ -48,7 +44,7 @@ class Leases:
 
     def other_holder(self, subject: str) -> str | None:
         lease = self._cluster.get(LEASE, _lease_name(subject), NAMESPACE)
-        return holder(lease) if lease and is_current(lease) and holder(lease) != self._run_id else None
+        return holder(lease) if lease and self._is_anothers(lease) else None
 
     def acquire(self, subject: str) -> None:
         """Raises NotRun while another run holds it."""
@@ -59,10 +55,10 @@ class Leases:
             "labels": {RUN_LABEL: self._run_id},
             "annotations": {SUBJECT: subject},
         }
-        spec = {"holderIdentity": self._run_id, "leaseDurationSeconds": DURATION, "renewTime": _now()}
+        spec = {"holderIdentity": self._run_id, "leaseDurationSeconds": DURATION, "renewTime": self._now()}
         manifest = LEASE.manifest(_lease_name(subject), metadata=metadata, spec=spec)
         existing = self._cluster.get(LEASE, name_of(manifest), NAMESPACE)
-        if existing and holder(existing) != self._run_id and is_current(existing):
+        if existing and self._is_anothers(existing):
             raise NotRun(f"is in use by run {holder(existing)}")
         try:
             if existing:
@@ -89,6 +85,12 @@ class Leases:
             if current and holder(current) == self._run_id:
                 self._cluster.delete(current)
 
+    def _is_anothers(self, lease: Object) -> bool:
+        return holder(lease) != self._run_id and is_current(lease, self._cluster.now())
+
+    def _now(self) -> str:
+        return self._cluster.now().strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
     def _renew(self) -> None:
         while not self._stop.wait(RENEWAL):
             for lease in list(self._held.values()):
@@ -99,6 +101,6 @@ class Leases:
         current = self._cluster.get(LEASE, name_of(lease), NAMESPACE)
         if current and holder(current) == self._run_id:
             version = {"resourceVersion": current["metadata"]["resourceVersion"]}
-            self._cluster.patch(current, {"metadata": version, "spec": {"renewTime": _now()}})
+            self._cluster.patch(current, {"metadata": version, "spec": {"renewTime": self._now()}})
         else:
             self._lost = annotations_of(lease)[SUBJECT]

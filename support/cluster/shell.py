@@ -37,6 +37,10 @@ class Shell:
                         raise
         raise SuiteError("unreachable")
 
+    def open(self) -> None:
+        """Rides out a failing API server, which `run_once` cannot: it never knows whether its command has run."""
+        self.run("true")
+
     def run_once(self, *command: str) -> str:
         from websocket import WebSocketException
 

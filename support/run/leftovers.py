@@ -1,6 +1,6 @@
 """Runs that died before they had cleaned up."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from support import progress
 from support.cluster import leases
@@ -20,7 +20,7 @@ def _leases(cluster: Cluster) -> list[Object]:
 
 def _last_signs(cluster: Cluster) -> dict[str, datetime]:
     """When the leases of each run that has a current one will expire."""
-    current = sorted(filter(leases.is_current, _leases(cluster)), key=leases.expiry)
+    current = sorted((each for each in _leases(cluster) if leases.is_current(each, cluster.now())), key=leases.expiry)
     return {leases.holder(lease): leases.expiry(lease) for lease in current}
 
 
@@ -34,7 +34,7 @@ def live_runs(cluster: Cluster) -> list[str]:
     """Waits until each run has either renewed its leases or let them expire."""
     before = _last_signs(cluster)
     if before:
-        wait = (max(before.values()) - datetime.now(UTC)).total_seconds()
+        wait = (max(before.values()) - cluster.now()).total_seconds()
         progress.say(f"Waiting up to {wait:.0f} s for a sign of life from run {', '.join(before)}")
     for _ in attempts(leases.DURATION + 1, pause=1):
         now = _last_signs(cluster)

@@ -1,5 +1,7 @@
 """A scenario's pods and containers, and what the node's kernel has granted them."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from hamcrest import assert_that
@@ -11,7 +13,7 @@ from support.cluster.shell import Shell
 from support.cpu.allocation import Allocation, Occupancy
 from support.cpu.cpulist import Cpus, named, parse_list
 from support.cpu.drawing import cpu_map
-from support.deadlines import Wait, eventually
+from support.deadlines import Wait
 from support.errors import SuiteError
 from support.matchers.pods import runs
 from support.node.occupancy import tenant_name
@@ -142,8 +144,7 @@ class Workloads(Part):
             return self.allocation(container)
 
         if not matcher.matches(self.allocation(container)):
-            with self.cluster.timing(Wait.RECONCILE):
-                eventually(read, matcher, self.site.reconcile_deadline)
+            self.cluster.poll(read, matcher, Wait.RECONCILE, self.site.reconcile_deadline)
 
     def init_cpus(self) -> tuple[Container, Cpus]:
         workload = self.all[-1]
@@ -151,10 +152,8 @@ class Workloads(Part):
         told = statuses_of(workload.pod)[request.name]["state"]["terminated"].get("message", "")
         return Container(workload, request), parse_list(told.partition(":")[2])
 
-    def execute(self, container: Container, script: str) -> None:
-        shell = Shell(self.cluster, container.workload.pod)
-        try:
-            with self.cluster.timing(Wait.EXEC):
-                shell.run_once("sh", "-c", script)
-        finally:
-            shell.close()
+    @contextmanager
+    def shell(self, container: Container) -> Iterator[Shell]:
+        with closing(Shell(self.cluster, container.workload.pod)) as shell, self.cluster.timing(Wait.EXEC):
+            shell.open()
+            yield shell

@@ -6,6 +6,7 @@ from hamcrest import assert_that
 
 from support.cluster.kinds import Object
 from support.cluster.pods import await_pod, describe, has_ended, is_running
+from support.cluster.shell import ShellLost
 from support.errors import SuiteError
 from support.matchers.pods import container_ids, pod_that
 from support.workloads.containers import Container, Workloads
@@ -43,15 +44,16 @@ def finish(workloads: Workloads) -> None:
 
 
 def _kill(workloads: Workloads, container: Container) -> None:
-    with suppress(SuiteError):  # The shell goes down with the container.
-        workloads.execute(container, "kill 1")
+    with workloads.shell(container) as shell, suppress(ShellLost):  # The shell goes down with the container.
+        shell.run_once("kill", "1")
 
 
 def load(workloads: Workloads) -> None:
     containers = workloads.containers("each container")
     workloads.remember()
     for container in containers:
-        workloads.execute(container, LOAD)
+        with workloads.shell(container) as shell:
+            shell.run("sh", "-c", LOAD)
     for container in containers:
         before, after = (workloads.allocation(container, at).tenant.grant for at in (workloads.earlier, None))
         if (

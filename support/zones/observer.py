@@ -7,7 +7,7 @@ from hamcrest.core.matcher import Matcher
 
 from support.cluster.kinds import RESOURCE_TOPOLOGY, Object
 from support.cluster.pods import NO_REQUESTS, container, pod_manifest
-from support.deadlines import Wait, eventually
+from support.deadlines import Wait
 from support.errors import NotRun
 from support.matchers.zones import has_fallen, has_fingerprint_in
 from support.node.site import Site
@@ -49,8 +49,7 @@ class Zones(Part):
         if not self.expect().fingerprint and self._wait is Wait.INSTALLED_SCAN:
             raise NotRun(f"the updater of {self.site.name} publishes no fingerprint of all pods to prove a scan by")
         current = has_fingerprint_in(lambda: fingerprints_of(self.site.pods()))
-        with self.cluster.timing(self._wait):
-            return eventually(self.expect, current, self.cluster.seconds(self._wait))
+        return self.cluster.poll(self.expect, current, self._wait)
 
     def await_later_scan(self) -> ResourceTopology:
         """A scan that has seen a pod made just now has also seen all that the earlier pods were given."""
