@@ -9,5 +9,9 @@ class BadInput(SuiteError):
     """Something that the user gave is wrong, and no later scenario would fare better."""
 
 
+class NodeLost(SuiteError):
+    """The API server answers, and a node does not. The message reads as a sentence after the node's name."""
+
+
 class NotRun(Exception):
     """The cluster lacks what a scenario needs. The message says what, and how to supply it."""

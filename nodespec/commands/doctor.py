@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from nodespec import library
 from support.cluster.permissions import missing_permissions
 from support.errors import BadInput, NotRun, SuiteError
-from support.node.facts import kind_of_node
 from support.node.site import Site
 from support.planning.needs import KubeletRestart
-from support.planning.planner import Placement
+from support.planning.planner import LOOKS_FOR_EACH_KIND, Placement, kind_of_site
 from support.report.console import heading, say
+from support.report.grouping import group_by
 from support.report.text import plural, some_names, title
 from support.run.launch import check_input
 from support.run.run import Run
@@ -36,7 +36,12 @@ def main(args: argparse.Namespace) -> int:
     library.load_steps(config)
     selected = select(config, library.read_features(config))
     run = open_run(settings, passive=True)  # This names the leftovers of dead runs.
-    _print_nodes(run.sites)
+    kinds = group_by(run.sites, kind_of_site)
+    _print_nodes(kinds)
+    sample = [site for alike in kinds.values() for site in alike[:LOOKS_FOR_EACH_KIND]]
+    if len(sample) < len(run.sites):
+        say(f"What follows is for the first {LOOKS_FOR_EACH_KIND} nodes of each kind.")
+        run.sites = sample
     found: dict[Prognosis, list[Scenario]] = defaultdict(list)
     for scenario in selected:
         found[_prognosis(run, scenario)].append(scenario)
@@ -50,10 +55,7 @@ def main(args: argparse.Namespace) -> int:
     return 0 if (counts[RUNS] or counts[UNCERTAIN]) and not (missing or counts[UNKNOWN]) else 1
 
 
-def _print_nodes(sites: list[Site]) -> None:
-    kinds: dict[str, list[Site]] = defaultdict(list)
-    for site in sites:
-        kinds[kind_of_node(site.node) + ("; disposable" if site.disposable else "; not disposable")].append(site)
+def _print_nodes(kinds: dict[str, list[Site]]) -> None:
     for kind, alike in kinds.items():
         say(f"{plural(len(alike), 'node')}: {kind}", "bold")
         kubelets = defaultdict(list)

@@ -3,7 +3,8 @@
 from functools import cached_property
 
 from support import progress
-from support.cluster.kinds import POD, Object, name_of
+from support.cluster.api import ApiError
+from support.cluster.kinds import NODE, POD, Object, name_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.pods import ROLE_LABEL, has_ended
 from support.cluster.workspace import Workspace
@@ -11,7 +12,7 @@ from support.cpu.allocation import Occupancy
 from support.cpu.cpulist import Cpus, union
 from support.cpu.topology import Topology
 from support.deadlines import Wait, attempts
-from support.errors import NotRun, SuiteError
+from support.errors import NodeLost, NotRun, SuiteError
 from support.node.facts import hardware_of, versions_of
 from support.node.files import NodeFiles, topology_of
 from support.node.inspector import Inspector
@@ -37,6 +38,7 @@ class Site:
         self.claimed = False
         self.changes: Object = {}  # How the kubelet's settings now differ from the original ones.
         self.restarts = 0
+        self.lost: str | None = None  # Why the run has given the node up.
         self.last_reading: NodeFiles | None = None
         self._original: KubeletSettings | None = None
         self._settings: KubeletSettings | None = None
@@ -48,7 +50,7 @@ class Site:
         subject = f"node {self.name}"
         if other := self.workspace.leases.other_holder(subject):
             raise NotRun(f"is in use by run {other}")
-        self.node = self.cluster.refresh(self.node)
+        self.refresh()
         if record := record_of(self.node):
             raise NotRun(f"bears changes that run {record.run} has not undone; run `nodespec clean`")
         if not self.passive:
@@ -57,12 +59,36 @@ class Site:
             self._original = self._settings = None
         self.claimed = True
 
+    def refresh(self) -> None:
+        if not (node := self.cluster.get(NODE, self.name)):
+            self.lost = "has been removed from the cluster"
+            raise NodeLost(self.lost)
+        self.node = node
+
+    def ask_kubelet(self, patience: float | None = None) -> Object:
+        """For its settings. Raises NodeLost if the API server cannot reach it."""
+        try:
+            config = self.cluster.kubelet_config(self.name, patience)
+        except ApiError as error:
+            self.refresh()
+            if 0 < error.status < 500:
+                raise
+            self.lost = f"has a kubelet that does not answer: {error}"
+            raise NodeLost(self.lost) from None
+        self.lost = None
+        return config
+
     @property
     def settings(self) -> KubeletSettings:
         if not self._settings:
-            version = parse_version(versions_of(self.node)["kubelet"])
-            self._settings = KubeletSettings(self.cluster.kubelet_config(self.name), version)
+            if self.lost:
+                raise NodeLost(self.lost)
+            self._settings = KubeletSettings(self.ask_kubelet(), parse_version(versions_of(self.node)["kubelet"]))
         return self._settings
+
+    @property
+    def was_asked(self) -> bool:
+        return bool(self._settings or self.lost)
 
     @property
     def original_settings(self) -> KubeletSettings:

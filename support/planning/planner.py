@@ -9,7 +9,7 @@ from operator import or_
 from typing import TYPE_CHECKING
 
 from support.cluster.kinds import Object
-from support.errors import NotRun
+from support.errors import NodeLost, NotRun
 from support.node.facts import kind_of_node, ready_condition, taint_text, taints_of
 from support.node.kubelet_control import pinned_pods
 from support.node.kubelet_install import require_no_operator
@@ -20,8 +20,9 @@ from support.planning.needs import CONSENT, EVERY_NODE, Kubelet, KubeletRestart,
 if TYPE_CHECKING:
     from support.run.run import Run
 
-# In a fleet, a scenario that fits nowhere must not have every node inspected.
+# In a fleet, a scenario that fits nowhere must not have every node inspected, nor every kubelet asked.
 TRIES_FOR_EACH_KIND = 3
+LOOKS_FOR_EACH_KIND = 20
 
 
 @dataclass
@@ -39,6 +40,10 @@ def node_count(needs: Sequence[Need]) -> Nodes:
     return Nodes(max(count.least for count in counts), max(count.most for count in counts))
 
 
+def kind_of_site(site: Site) -> str:
+    return kind_of_node(site.node) + ("; disposable" if site.disposable else "; not disposable")
+
+
 class Planner:
     """For one scenario. It changes nothing, apart from claiming and inspecting nodes."""
 
@@ -53,16 +58,25 @@ class Planner:
             need.check_cluster(self._run)
         count, offers = node_count(self._needs), self._placement.offers
         for may_restart in (False, True):
-            misses: Counter[str] = Counter()
-            for site in sorted(sites, key=lambda site: (not (may_restart and site.changes), not site.claimed)):
-                kind = kind_of_node(site.node) + str(site.disposable)
-                if len(offers) == count.most or misses[kind] == TRIES_FOR_EACH_KIND:
-                    continue
-                if all(offer.site is not site for offer in offers) and not self._try(site, may_restart):
-                    misses[kind] += site.claimed and count.most < EVERY_NODE.most
+            self._search(sites, count.most, may_restart)
         if len(offers) < count.least:
-            raise NotRun(self._explanation(count.least))
+            raise NotRun(self._explanation(count.least, len(sites) - len(offers) - len(self._refusals)))
         return self._placement
+
+    def _search(self, sites: Sequence[Site], most: int, may_restart: bool) -> None:
+        offers = self._placement.offers
+        chosen = {offer.site for offer in offers}
+        tries: Counter[str] = Counter()
+        looks: Counter[str] = Counter()
+        for site in sorted(sites, key=lambda site: (not (may_restart and site.changes), not site.claimed)):
+            if len(offers) == most:
+                return
+            kind = kind_of_site(site)
+            if site in chosen or tries[kind] == TRIES_FOR_EACH_KIND or looks[kind] == LOOKS_FOR_EACH_KIND:
+                continue
+            if not self._try(site, may_restart) and most < EVERY_NODE.most:
+                tries[kind] += site.claimed
+                looks[kind] += site.was_asked
 
     def _try(self, site: Site, may_restart: bool) -> bool:
         try:
@@ -77,7 +91,7 @@ class Planner:
                     need.check_node(offer)
             if offer.changes is not None or offer.all(KubeletRestart):
                 self._require_restartable(site, offer.changes or {})
-        except NotRun as refusal:
+        except (NotRun, NodeLost) as refusal:
             self._refusals[site.name] = str(refusal)
             return False
         self._refusals.pop(site.name, None)
@@ -97,8 +111,10 @@ class Planner:
         return None
 
     def _require_usable(self, site: Site) -> None:
+        if site.lost:
+            raise NotRun(site.lost)
         if site.claimed and not site.passive:
-            site.node = site.cluster.refresh(site.node)  # It may have died during an earlier scenario.
+            site.refresh()  # It may have died during an earlier scenario.
         if not ready_condition(site.node):
             raise NotRun("is not Ready")
         if site.node["status"]["nodeInfo"]["operatingSystem"] != "linux":
@@ -132,7 +148,7 @@ class Planner:
         except OnlyARunCanTell:
             self._placement.uncertain = True
 
-    def _explanation(self, least: int) -> str:
+    def _explanation(self, least: int, untried: int) -> str:
         by_reason = defaultdict(list)
         for node, reason in self._refusals.items():
             by_reason[reason].append(node)
@@ -140,6 +156,8 @@ class Planner:
             f"{nodes[0]}{f' (and {len(nodes) - 1} more)' if nodes[1:] else ''} {reason}"
             for reason, nodes in by_reason.items()
         ]
+        if untried:
+            parts.append(f"{untried} more of the same kinds went untried, so narrow `nodes` to have one of them tried")
         if least > 1:
             parts.insert(0, f"it takes {least} nodes, and the run has {len(self._placement.offers)} for it")
         advice = ""

@@ -1,12 +1,13 @@
 """Takes behave's scenarios through a run, and keeps the report."""
 
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from support import progress
 from support.cluster.api import ApiError
 from support.cluster.kinds import NODE, Object, name_of
-from support.errors import BadInput, NotRun, SuiteError
+from support.errors import BadInput, NodeLost, NotRun, SuiteError
 from support.node.site import Site
 from support.planning.survey import untested_kinds
 from support.report.model import NodeKind, Outcome, Report, Result
@@ -68,6 +69,8 @@ class Session:
         world = self._world
         failed = next((step for step in scenario.all_steps if step.status.has_failed()), None)
         mishap = self._mishap or (failed and (failed.exception or SuiteError(failed.error_message)))
+        if isinstance(mishap, AssertionError | SuiteError) and (lost := _lost(world.sites, mishap)):
+            mishap = NodeLost(f"{lost.name} {lost.lost}\nBefore that: {str(mishap).strip()}")
         result = result_of(scenario, *_outcome(world, mishap))
         self.results.append(result)
         self._describe(result, world)
@@ -77,7 +80,9 @@ class Session:
         if isinstance(mishap, ApiError) and mishap.status == 0:
             self.stopped = "the API server had stopped answering"
             return result
-        if mishap:
+        if isinstance(mishap, NodeLost):
+            world.abandon()
+        elif mishap:
             result.evidence = evidence.collect(world)
         if world.offers:
             known_faults.judge(result, self.run.versions | known_faults.kubelet_release(world.site.node))
@@ -101,7 +106,11 @@ class Session:
             progress.say(f"Everything stays as it is, in namespace {workspace.namespace}, until `nodespec clean`")
         else:
             progress.say(f"Cleaning up after run {workspace.id}")
-            problems = Sweep(self.run.cluster, workspace.id, self._site_of).run()
+            for site in (site for site in self.run.sites if site.lost and site.claimed):
+                with suppress(SuiteError):
+                    site.ask_kubelet(patience=0)  # It may be back.
+            lost = {site.name for site in self.run.sites if site.lost and site.claimed}
+            problems = Sweep(self.run.cluster, workspace.id, self._site_of, lost).run()
             self._problems += [f"{problem}. Run `nodespec clean` to try again" for problem in problems]
         try:
             leave(workspace)
@@ -142,6 +151,15 @@ class Session:
 
     def _site_of(self, node: Object) -> Site:
         return next(site for site in self.run.sites if site.name == name_of(node))
+
+
+def _lost(sites: list[Site], mishap: Exception) -> Site | None:
+    """A node that has died shows nothing about how it would have behaved."""
+    if not isinstance(mishap, ApiError | BadInput):
+        with suppress(SuiteError):
+            for site in (site for site in sites if not site.lost):
+                site.ask_kubelet()
+    return next((site for site in sites if site.lost), None)
 
 
 def _outcome(world: World, mishap: BaseException | None) -> tuple[Outcome, str | None]:

@@ -1,6 +1,6 @@
 """Removes all that a run has left on the cluster. A run ends with this, and `nodespec clean` is this."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from support import progress
@@ -38,22 +38,27 @@ BELONGINGS = (
 )
 
 
-def remove_all(cluster: Cluster, kind: Kind, selector: str) -> None:
-    """Deletes them together, and returns when they are gone."""
+def remove_all(cluster: Cluster, kind: Kind, selector: str, stuck: Callable[[Object], bool] = lambda _: False) -> None:
+    """Deletes them together, and returns when all are gone that are not known to be stuck."""
     doomed = list(cluster.each(kind, labels=selector))
     for obj in doomed:
         cluster.delete(obj)
-    if doomed and (left := cluster.watch(kind, lambda found: not found, Wait.DELETION, labels=selector)):
+    found = doomed and cluster.watch(kind, lambda found: all(map(stuck, found)), Wait.DELETION, labels=selector)
+    if left := [obj for obj in found if not stuck(obj)]:
         raise SuiteError(f"{kind.name} {name_of(left[0])} was deleted but does not go away")
 
 
 class Sweep:
-    def __init__(self, cluster: Cluster, run_id: str, site_of: Callable[[Object], Site]) -> None:
+    def __init__(
+        self, cluster: Cluster, run_id: str, site_of: Callable[[Object], Site], lost: Collection[str] = ()
+    ) -> None:
+        """`lost` names nodes that do not answer. What needs them is left for a later sweep."""
+        self._lost = lost
         self._cluster = cluster
         self._run_id = run_id
         self._selector = f"{RUN_LABEL}={run_id}"
         self._site_of = site_of
-        self._problems: list[str] = []
+        self._problems = [f"what the run has on {node} stays until that node is back or removed" for node in lost]
 
     def run(self) -> list[str]:
         """Goes on past what fails, and returns that. The run then stays marked as one to clean."""
@@ -61,8 +66,9 @@ class Sweep:
             for kind in ACTORS:
                 self._remove(kind, f"{self._selector},{ROLE_LABEL}!=inspector")
             for node in list(self._cluster.each(NODE, labels=self._selector)):
-                with self._noting():
-                    self._restore(node)
+                if name_of(node) not in self._lost:
+                    with self._noting():
+                        self._restore(node)
             for kind in BELONGINGS:
                 self._remove(kind, self._selector)
             self._remove_storage_classes()
@@ -72,7 +78,12 @@ class Sweep:
 
     def _remove(self, kind: Kind, selector: str) -> None:
         with self._noting():
-            remove_all(self._cluster, kind, selector)
+            remove_all(self._cluster, kind, selector, self._is_stuck)
+
+    def _is_stuck(self, obj: Object) -> bool:
+        if obj["kind"] == POD.name:
+            return obj["spec"].get("nodeName") in self._lost
+        return bool(self._lost) and obj["kind"] in (kinds.NAMESPACE.name, kinds.CLAIM.name)
 
     def _remove_storage_classes(self) -> None:
         with self._noting():

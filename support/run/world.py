@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, Self
 
 from support.cluster.kinds import Object
@@ -72,6 +73,12 @@ class World:
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
+
+    def abandon(self) -> None:
+        """Deletes what was made, and waits for nothing that only a lost node could do."""
+        self._undo = ExitStack()
+        for made in self.made:
+            self.afterwards(partial(self.cluster.delete, made))
 
     def close(self) -> None:
         self._undo.close()
