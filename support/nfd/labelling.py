@@ -13,7 +13,7 @@ from support.matchers.marks import bears_none_of, has_gained_exactly, has_labels
 from support.nfd import rules
 from support.nfd.marks import marks_of
 from support.nfd.rules import Row
-from support.nfd.traces import FEATURE, is_labelled
+from support.nfd.traces import FEATURE, TAINTS, is_labelled, listed
 from support.nfd.workers import Workers, marker
 from support.node.record import write_down
 from support.run.evidence import as_yaml
@@ -26,7 +26,10 @@ class Labelling(Part):
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self.site = world.site
-        self.before = {site.name: marks_of(self.cluster.refresh(site.node)) for site in world.sites}
+        nodes = [self.cluster.refresh(site.node) for site in world.sites]
+        self.before = {name_of(node): marks_of(node) for node in nodes}
+        # A master lifts a taint before it strikes it off its list, which may so be behind.
+        self.taints_of_other_rules = self.before[self.site.name]["taint"] & frozenset(listed(nodes[0], TAINTS))
         self.objects: list[Object] = []  # Rule objects and third parties' features, oldest first.
         self.gained: dict[str, frozenset[str]] = {}  # What the latest Then found, by aspect.
         self.seen: Object = self.site.node
