@@ -9,6 +9,7 @@ from support.nfd.hardware_labels import kernel_of, labels_for
 from support.nfd.labelling import Labelling
 from support.nfd.marks import ASPECTS
 from support.node.facts import taint_text
+from support.node.files import offline_cpus_of
 from support.vocabulary import Context, parameter_type, step, then
 
 parameter_type("Aspect", "|".join(ASPECTS))
@@ -52,7 +53,7 @@ def kept_labels(context: Context) -> None:
 @then("NFD's annotation lists those taints")
 def lists_taints(context: Context) -> None:
     labelling = Labelling.of(context)
-    labelling.expect(marks.lists_taints(labelling.gained["taint"]))
+    labelling.expect(marks.lists_taints(labelling.gained["taint"] | labelling.taints_of_other_rules))
 
 
 @then("each node has the labels and annotations that the e2e config expects, and no other whitelisted one")
@@ -69,6 +70,7 @@ def labels_are_true(context: Context) -> None:
     for site in context.world.sites:
         files = site.inspector.machine
         wanted = {key: value for row in context.table for key, value in labels_for(row["topic"], files).items()}
-        Labelling.of(context).expect_once_labelled(
-            marks.has_labels(wanted, f"what a node with kernel {kernel_of(files)} shows"), site.node
+        source = (
+            f"what a node with kernel {kernel_of(files)}{' and an offline CPU' * bool(offline_cpus_of(files))} shows"
         )
+        Labelling.of(context).expect_once_labelled(marks.has_labels(wanted, source), site.node)

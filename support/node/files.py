@@ -63,5 +63,10 @@ def topology_of(files: NodeFiles) -> Topology:
     return Topology(tuple(cores), tuple(sorted(numa_nodes)))
 
 
+def offline_cpus_of(files: NodeFiles) -> frozenset[int]:
+    """The kernel's own list of that name also has the CPUs that could be plugged in."""
+    return parse_list(files[f"{_CPU}/present"]) - parse_list(files[f"{_CPU}/online"])
+
+
 def memory_nodes_of(files: NodeFiles) -> frozenset[int]:
     return parse_list(files.get("/sys/devices/system/node/has_memory") or "0")

@@ -19,7 +19,7 @@ cd /proc/1/root || exit
 case $1 in
 machine)
     awk "$library"' BEGIN { for (i = 1; i < ARGC; i++) dump("/" ARGV[i]) }' \
-        sys/devices/system/cpu/online \
+        sys/devices/system/cpu/online sys/devices/system/cpu/present \
         sys/devices/system/cpu/cpu[0-9]*/topology/thread_siblings_list \
         sys/devices/system/cpu/cpu[0-9]*/topology/physical_package_id \
         sys/devices/system/node/node[0-9]*/cpulist sys/devices/system/node/has_memory \

@@ -141,6 +141,8 @@ class Site:
     def settle(self) -> None:
         """Waits until the kubelet has taken back the CPUs of earlier scenarios, too."""
         self.await_departures()
+        if self.settings.minor < 32:
+            return  # It takes back those of its latest pod only as it admits the next, but before it gives that any.
         with self.cluster.timing(Wait.RECONCILE):
             for _ in attempts(self.reconcile_deadline):
                 if self.workspace.uids.isdisjoint(self._read()[1]):

@@ -50,6 +50,20 @@
   message: 'kernel \d+\.\d+\.\d+\+.*\n.*lacks label \S+/kernel-version\.major'
   link: docs/known-faults.md
 
+- &offline-cpu
+  behaviour: NFD-23
+  cases: ["1"]
+  subject: nfd
+  expected: true
+  condition: a CPU is offline
+  summary: NFD says nothing of multithreading on a node with an offline CPU
+  step: labels agree with what the node itself shows
+  message: 'an offline CPU shows\n *but: \S+ lacks label \S+/cpu-hardware_multithreading, which should be \w+\Z'
+  link: docs/known-faults.md
+
+- <<: *offline-cpu
+  behaviour: AUDIT-03
+
 - behaviour: NFD-26
   subject: kubelet
   fixed: 1.35.0
