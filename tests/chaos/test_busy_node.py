@@ -8,16 +8,18 @@ import yaml
 
 from support.cluster.permissions import MANIFEST
 from tests.faults import sabotage
+from tests.faults.cases import locations
 from tests.onlab.runs import Command, only
 from tests.onlab.tools import kubectl, objects
 
 pytestmark = pytest.mark.usefixtures("least_privilege", "nothing_changes")
-GUEST = (only("worker-2"), "-Ddisposable=spare=true", "-Dnamespace=team")
+MANNERS = ("-Ddisposable=spare=true", "-Dnamespace=team")
+GUEST = (only("worker-2"), *MANNERS)
 FITTING = """
     AUDIT-01/1 AUDIT-02/1 AUDIT-02/2 AUDIT-03/1 AUDIT-03/2
     CPU-01/2 CPU-02/1 CPU-03/2 CPU-08/1 CPU-09/1 CPU-10/1 CPU-12/4 CPU-12/5 CPU-12/6 CPU-20/1 CPU-23/1
     CPU-24/3 CPU-26/1 CPU-26/2 CPU-30/1 NUMA-01/1 NUMA-04/1
-    NFD-01/1 NFD-02/1 NFD-04/1 NFD-05/1 NFD-23/1 NFD-24/1 NFD-24/2 NFD-24/3 NFD-25/1 NFD-27/1 NFD-28/1 NFD-29/2
+    NFD-01/1 NFD-02/1 NFD-04/1 NFD-05/1 NFD-23/1 NFD-24/1 NFD-24/2 NFD-24/3 NFD-25/1 NFD-26/1 NFD-27/1 NFD-28/1 NFD-29/2
     NRT-01/1 NRT-02/2 NRT-03/1 NRT-20/1 NRT-21/1 NRT-23/2 NRT-24/1
 """
 
@@ -37,12 +39,18 @@ def least_privilege(bystander, tmp_path_factory):
 
 
 def test_every_harmless_scenario_that_fits_runs_without_a_false_alarm(tmp_path, least_privilege):
-    run = Command(tmp_path, "nodespec", "run", *GUEST, env=least_privilege).finish()
-    assert run.code == 0, run.output
-    assert {case: run.outcomes[case] for case in FITTING.split()} == dict.fromkeys(FITTING.split(), "passed")
-    assert "a LimitRange or a webhook" in run.results["CPU-12/1"]["reason"]
-    assert "needs one of its own" in run.results["NFD-03/1"]["reason"]
-    assert "Restarting the kubelet" not in run.output
+    """The installed NFD labels both nodes, so its scenarios go to the other one meanwhile."""
+    runs = [
+        Command(tmp_path / node, "nodespec", "run", f"--tags={tags}", only(node), *MANNERS, env=least_privilege)
+        for node, tags in (("worker-2", "not @nfd"), ("worker-1", "@nfd"))
+    ]
+    results = {case: result for run in runs for case, result in run.finish().results.items()}
+    for run in runs:
+        assert run.code == 0, run.output
+        assert "Restarting the kubelet" not in run.output
+    assert {case: results[case]["outcome"] for case in FITTING.split()} == dict.fromkeys(FITTING.split(), "passed")
+    assert "a LimitRange or a webhook" in results["CPU-12/1"]["reason"]
+    assert "needs one of its own" in results["NFD-03/1"]["reason"]
 
     token = yaml.safe_load(Path(least_privilege["KUBECONFIG"]).read_text())["users"][0]["user"]["token"]
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and token in path.read_text()]
@@ -63,3 +71,22 @@ def test_the_audit_names_the_offender(tmp_path, least_privilege):
         "AUDIT-02/2": "it shares a core between its CPU 1 and CPU 0",
     }.items():
         assert f"bystander/router/router on worker-2 has CPUs 1-3, and {offence}" in run.results[case]["reason"]
+
+
+def test_the_audit_finds_a_wrong_label_and_a_wrong_zone(tmp_path, least_privilege):
+    with (
+        sabotage.label("cpu-hardware_multithreading", "false")("worker-2"),
+        sabotage.zone_figure("capacity", "7")("worker-2"),
+    ):
+        run = Command(
+            tmp_path, "behave", "--tags=@AUDIT-03", "-Dtimeout_scale=0.15", *GUEST, env=least_privilege
+        ).finish()
+    assert set(run.outcomes.values()) == {"failed"}, run.output
+    assert "cpu-hardware_multithreading=false, which should be true" in run.results["AUDIT-03/1"]["reason"]
+    assert "has capacity cpu 7, not 6" in run.results["AUDIT-03/2"]["reason"]
+
+
+def test_taints_are_tested_beside_those_of_the_installed_nfd(tmp_path, least_privilege):
+    places = locations(["NFD-06/1", "NFD-07/1", "NFD-20/1", "NFD-21/1", "NFD-22/1"])
+    run = Command(tmp_path, "behave", only("worker-1"), *places, env=least_privilege).finish()
+    assert list(run.outcomes.values()) == ["passed"] * len(places), run.output

@@ -2,16 +2,17 @@
 
 import os
 import random
+import signal
 import time
 
 import pytest
 
 from lab.session import restart_api_server
-from tests.onlab.runs import Command, only
-from tests.onlab.tools import objects, on_node
+from lab.state import State
+from tests.onlab.runs import SEED, Command, only
+from tests.onlab.tools import objects, on_node, workloads
 
 pytestmark = pytest.mark.usefixtures("nothing_changes")
-SEED = int(os.environ.get("CHAOS_SEED", "1"))
 
 REFUSED = """Feature: Settings that no kubelet accepts
   Scenario: Two options that exclude each other
@@ -20,10 +21,6 @@ REFUSED = """Feature: Settings that no kubelet accepts
     And the policy option "distribute-cpus-across-cores" is on
     When a best-effort pod runs
 """
-
-
-def workloads():
-    return objects("pods", "-A", "-l", "nodespec.test/role=workload")
 
 
 def is_changing_the_kubelet():
@@ -66,7 +63,8 @@ def test_a_kubelet_that_refuses_its_settings_is_rolled_back_by_the_node(tmp_path
     assert run.report["problems"] == []
 
 
-def test_a_restart_of_the_api_server_is_ridden_out(tmp_path):
+def test_a_restart_of_the_api_server_is_ridden_out(tmp_path, nothing_changes):
+    nothing_changes.add("updater")  # The bystander's exits when a scan of its falls into the gap.
     run = Command(tmp_path, "behave", "--tags=@CPU-05", only("worker-1"))
     run.await_moment(workloads, "its first pod")
     restart_api_server()
@@ -87,3 +85,20 @@ def test_two_runs_at_once_share_no_node_and_clean_spares_them(tmp_path):
 def test_no_kubelet_is_restarted_under_a_bystanders_pinned_pod(tmp_path):
     run = Command(tmp_path, "behave", "--tags=@CPU-07", only("worker-2")).finish()
     assert "under the pinned pod bystander/router" in run.results["CPU-07/1"]["reason"]
+
+
+def test_a_node_that_dies_costs_only_its_own_results(tmp_path):
+    run = Command(tmp_path, "nodespec", "run", "--each-node", "--tags=@CPU-26", "-Dtimeout_scale=0.2")
+    run.await_moment(lambda: any(pod["spec"]["nodeName"] == "worker-1" for pod in workloads()), "a pod on worker-1")
+    machine = State().processes()["worker-1"]["pid"]
+    os.kill(machine, signal.SIGSTOP)
+    try:
+        run.finish()
+    finally:
+        os.kill(machine, signal.SIGCONT)
+    dead, alive = ([each for each in run.report["scenarios"] if each["node"] == f"worker-{n}"] for n in (1, 2))
+    assert [each["outcome"] for each in alive[:2]] == ["passed", "passed"], run.output
+    assert sorted(each["outcome"] for each in dead) == ["error", "not-run", "not-run"], run.output
+    assert all("has a kubelet that does not answer" in each["reason"] for each in dead)
+    assert "stays until that node is back or removed" in run.report["problems"][0]
+    assert Command(tmp_path / "clean", "nodespec", "clean").finish().code == 0

@@ -6,14 +6,13 @@ import socket
 import pytest
 
 from tests.onlab.runs import Command
-from tests.onlab.snapshot import snapshot
+from tests.onlab.snapshot import unchanged
 
 
 @pytest.fixture(scope="module", autouse=True)
 def nothing_is_left(lab):
-    before = snapshot()
-    yield
-    assert snapshot() == before
+    with unchanged():
+        yield
 
 
 def complaint(tmp_path, *arguments, **variables):

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from tests.onlab.runs import Command, only
-from tests.onlab.tools import objects
+from tests.onlab.tools import workloads
 
 pytestmark = pytest.mark.usefixtures("nothing_changes")
 NOT_DISPOSABLE = ("-Dnodes=all", "-Ddisposable=spare=true")
@@ -13,7 +13,7 @@ NOT_DISPOSABLE = ("-Dnodes=all", "-Ddisposable=spare=true")
 
 def test_sigterm_restores_the_kubelet_and_still_writes_the_report(tmp_path):
     run = Command(tmp_path, "behave", "--tags=@CPU-09", only("worker-1"))
-    run.await_moment(lambda: objects("pods", "-A", "-l", "nodespec.test/role=workload"), "its first pod")
+    run.await_moment(workloads, "its first pod")
     assert "Restarting the kubelet of worker-1" in run.output
     run.process.send_signal(signal.SIGTERM)
     assert run.finish().code == 1

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.onlab import tools
-from tests.onlab.snapshot import snapshot
+from tests.onlab.snapshot import unchanged
 
 
 @pytest.fixture(scope="session")
@@ -12,6 +12,5 @@ def lab():
 
 @pytest.fixture
 def nothing_changes(lab):
-    before = snapshot()
-    yield
-    assert snapshot() == before
+    with unchanged() as restarted:
+        yield restarted

@@ -1,6 +1,7 @@
 """Runs of the suite, started as a user starts them."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 from tests.onlab.tools import until
 
 ROOT = Path(__file__).resolve().parents[2]
+SEED = int(os.environ.get("CHAOS_SEED", "1"))
 
 
 def only(node):

@@ -1,6 +1,7 @@
 """All that a run could leave behind or damage, for a comparison of before and after."""
 
 import json
+from contextlib import contextmanager
 
 from tests.onlab.tools import kubectl, objects, on_node
 
@@ -13,6 +14,20 @@ NODE_FILES = """
 """
 
 
+@contextmanager
+def unchanged():
+    """Yields a set, which takes the names of containers that the test itself causes to restart."""
+    before, restarted = snapshot(), set()
+    yield restarted
+    after = snapshot()
+    differences = [
+        f"{key}:\n  was {before.get(key)}\n  is  {after.get(key)}"
+        for key in before | after
+        if before.get(key) != after.get(key) and key.partition(" container ")[2] not in restarted
+    ]
+    assert not differences, "\n".join(differences)
+
+
 def snapshot(nodes=("worker-1", "worker-2")):
     kinds = set(kubectl("api-resources", "--verbs=list", "-o", "name").split()) - PASSING
     found = {}
@@ -21,10 +36,11 @@ def snapshot(nodes=("worker-1", "worker-2")):
         if metadata.get("namespace") == "kube-system" and obj["kind"] == "Lease":
             continue  # The control plane's own.
         name = f"{obj['kind']} {metadata.get('namespace', '')}/{metadata['name']}"
-        containers = [each.get("containerID") for each in obj.get("status", {}).get("containerStatuses", [])]
+        for each in obj.get("status", {}).get("containerStatuses", []):
+            found[f"{name} container {each['name']}"] = each.get("containerID")
         # A NodeResourceTopology's generation counts its updater's scans.
         generation = None if obj["kind"] == "NodeResourceTopology" else metadata.get("generation")
-        found[name] = (metadata["uid"], generation, metadata.get("labels"), containers)
+        found[name] = (metadata["uid"], generation, metadata.get("labels"))
     for node in objects("nodes", *nodes):
         name = node["metadata"]["name"]
         found[f"{name} labels"] = node["metadata"]["labels"]

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -59,6 +60,20 @@ def objects(*arguments):
 
 def on_node(node, script, *arguments, stdin=""):
     return _output(shell.command(State(), node, ["sh", "-ec", script, "sh", *arguments]), stdin)
+
+
+def workloads():
+    return objects("pods", "-A", "-l", "nodespec.test/role=workload")
+
+
+def load_image(archive, *nodes):
+    def load(node):
+        with Path(archive).open("rb") as file:
+            command = shell.command(State(), node, ["ctr", "--namespace=k8s.io", "images", "import", "-"])
+            subprocess.run(command, stdin=file, stdout=subprocess.DEVNULL, check=True)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(load, nodes))
 
 
 def until(condition, what, seconds=240):
