@@ -38,6 +38,7 @@ class Release:
     failing: dict[str, str]  # case -> a pattern for the failure
     passing: tuple[str, ...]
     outcome: str = "failed"
+    old_nfd: bool = False
 
 
 THEN = "^Then"
@@ -101,6 +102,7 @@ SABOTAGE = [
     Sabotage("NFD-27/1", "is deleted", MASTER, r"unexpected labels \S+third-party=true"),
     Sabotage("NFD-28/1", "^When", label("fake-fakefeature2", None, "fake-fakefeature2"), r"lacks label \S+feature2"),
     Sabotage("NFD-29/2", "^When", MASTER, r"unexpected labels \S+fake-fakefeature1"),
+    Sabotage("NFD-30/1", "^When", MASTER, r"the nodes of NodeFeatureGroup .*\n.*worker-2.*\n *but: was <\[\]>"),
     Sabotage("NFD-31/1", THEN, label("refused", "true"), r"unexpected label \S+refused=true"),
     Sabotage("NFD-32/1", "^When", undeletable_garbage, r"NodeResourceTopology gone-"),
     Sabotage("NRT-21/1", "finishes", UPDATER, "has available cpu 4, not 5"),
@@ -128,6 +130,13 @@ RELEASES = [
         },
         ("CPU-21/1", "CPU-24/3", "NFD-23/1"),
         outcome="known-fault",
+    ),
+    Release(
+        "NFD v0.17.3",
+        (),
+        {"NRT-20/1": "(?s)has available cpu 5, not 4.*fixed in nfd 0.18"},
+        ("NRT-03/1",),
+        old_nfd=True,
     ),
     Release(
         "kubelet 1.31.4",

@@ -112,15 +112,20 @@ def _node(node):
     return objects(f"node/{node}")[0]
 
 
+def _set_label(node, key, value):
+    kubectl("label", "--overwrite", "node", node, FEATURE + key + ("-" if value is None else f"={value}"))
+
+
 def label(key, value, once=None):
     """Sets a label, or removes it if `value` is None, once the master has set the label `once`."""
 
     @contextmanager
     def damage(node):
         until(lambda: not once or FEATURE + once in _node(node)["metadata"]["labels"], f"label {once}")
-        kubectl("label", "--overwrite", "node", node, f"{FEATURE}{key}" + ("-" if value is None else f"={value}"))
+        before = _node(node)["metadata"]["labels"].get(FEATURE + key)
+        _set_label(node, key, value)
         yield
-        kubectl("label", "node", node, f"{FEATURE}{key}-")
+        _set_label(node, key, before)
 
     return damage
 
@@ -185,7 +190,8 @@ def topologies_ignored(_):
 
 @contextmanager
 def data_lost(_):
-    volume = objects("persistentvolumes")[0]["spec"]
+    name = _newest("persistentvolumeclaims", "")["spec"]["volumeName"]  # An earlier scenario's may still be going.
+    volume = objects(f"persistentvolume/{name}")[0]["spec"]
     (node,) = volume["nodeAffinity"]["required"]["nodeSelectorTerms"][0]["matchExpressions"][0]["values"]
     on_node(node, 'echo something else > "$1/note"', (volume.get("hostPath") or volume["local"])["path"])
     yield

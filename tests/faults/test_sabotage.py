@@ -13,9 +13,9 @@ SABOTEUR = ("-f", "tests.faults.saboteur:Saboteur", "-o", os.devnull, "-f", "pla
 ROUNDS = [
     [
         ("worker-1", only("worker-1"), r"CPU-(0[6-9]|1[013]|2[5-9])|NUMA"),
-        ("worker-2", only("worker-2"), r"CPU-(0[1-5]|1[24]|2[0-4]|30)|NFD|NRT"),
+        ("worker-2", only("worker-2"), r"CPU-(0[1-5]|1[24]|2[0-4]|30)|NFD-(?!30)|NRT"),
     ],
-    [("worker-1", "-Dnodes=all", r"VOL|SCH")],
+    [("worker-1", "-Dnodes=all", r"VOL|SCH|NFD-30")],
 ]
 
 
