@@ -1,13 +1,13 @@
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help setup acceptance test lint unit smoke chaos faults docs chromium
+.PHONY: help setup acceptance test lint unit smoke chaos faults variety bench docs chromium
 
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
 # What the user types reaches a recipe only through the environment, and make does not expand it.
-OPTIONS := TAGS BINARIES FEATURE_GATES LAB_IMAGES PULL PYTHON
+OPTIONS := TAGS BINARIES FEATURE_GATES LAB_IMAGES PULL PYTHON PARTS BASELINE NFD_IMAGE
 $(foreach name,$(OPTIONS),$(eval override $(name) := $$(value $(name))))
 export $(OPTIONS)
 
@@ -51,6 +51,13 @@ chaos: $(READY) ## Kill runs on the lab, and check that nothing is lost
 
 faults: $(READY) ## Break the lab's nodes, and check that the scenarios notice
 	$(BIN)/pytest tests/faults
+
+variety: $(READY) ## Run scenarios on odd nodes, with other versions, runtimes and policies
+	$(BIN)/pytest tests/variety
+
+bench: $(READY) ## Measure time, memory and requests. Takes PARTS=, BASELINE= and NFD_IMAGE=
+	@exec $(BIN)/python -m tests.bench $${PARTS:+"--parts=$$PARTS"} $${BASELINE:+"--baseline=$$BASELINE"} \
+		$${NFD_IMAGE:+"--nfd-image=$$NFD_IMAGE"}
 
 docs: $(READY) ## Generate docs/steps.md from the step definitions
 	$(BIN)/python -m nodespec.glossary docs/steps.md
