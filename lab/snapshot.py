@@ -41,10 +41,10 @@ class Snapshot:
     def take(self) -> None:
         """The lab stands still meanwhile. The folder gets its name only once it is complete."""
         state, draft = self._state, self._state.snapshots / "partial"
-        state.snapshots.mkdir(mode=0o700, exist_ok=True)
-        self._make_room(draft)
-        draft.mkdir()
         try:
+            state.snapshots.mkdir(mode=0o700, exist_ok=True)
+            self._make_room(draft)
+            draft.mkdir()
             with ExitStack() as standstill:
                 guests = {node: standstill.enter_context(_paused(state, node)) for node in state.read("plan")["guests"]}
                 with _frozen(state.processes()["etcd"]["pid"]):

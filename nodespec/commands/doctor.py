@@ -52,7 +52,8 @@ def main(args: argparse.Namespace) -> int:
         say("\n".join(missing), depth=1)
     summary = [f"{outlook.lower()}: {count}" for outlook, count in counts.items() if count]
     heading(f"{plural(len(selected), 'scenario')}; {'; '.join(summary)}. Nothing was changed.")
-    return 0 if (counts[RUNS] or counts[UNCERTAIN]) and not (missing or counts[UNKNOWN]) else 1
+    unanswered = counts[UNKNOWN] or any(site.lost for site in run.sites)
+    return 0 if (counts[RUNS] or counts[UNCERTAIN]) and not (missing or unanswered) else 1
 
 
 def _print_nodes(kinds: dict[str, list[Site]]) -> None:

@@ -136,7 +136,7 @@ class Session:
             images=run.workspace.images,
             nodes=[site.record() for site in run.sites if site.claimed],
             timings=cluster.stopwatch.split(),
-            problems=self._problems,
+            problems=self._problems + [f"{site.name} {site.lost}" for site in run.sites if site.lost],
             scenarios=self.results,
         )
 
