@@ -28,6 +28,7 @@ Feature: Strict CPU reservation
 
   @CPU-25 @disruptive @guaranteed @exclusive-cpus
   Scenario: A shared container does not end up on pinned CPUs when there are no others
-    Given a best-effort pod runs
+    Given the policy option "full-pcpus-only" is off
+    And a best-effort pod runs
     When a guaranteed pod asks for every free CPU
     Then the pod is either rejected or has what it asked for to itself

@@ -37,6 +37,7 @@ class Labelling(Part):
         self._taint_keys: list[str] = []
         for site in world.sites:
             world.exhibits[f"node-{site.name}.yaml"] = partial(as_yaml, self.cluster, site.node)
+        world.exhibits["nodefeatures.yaml"] = self._published
         world.afterwards(self._await_undoing)
 
     @property
@@ -104,6 +105,10 @@ class Labelling(Part):
             if node["metadata"]["resourceVersion"] == self.seen["metadata"]["resourceVersion"]:
                 return versions
         raise SuiteError(f"the API server no longer has every change to {self.site.name}, so a gap could go unseen")
+
+    def _published(self) -> str:
+        found = self.cluster.each(kinds.NODE_FEATURE, self.workspace.namespace)
+        return "---\n".join(as_yaml(self.cluster, each) for each in found)
 
     def _spec(self, rows: list[Row]) -> Object:
         made = [rules.rule(number, row, marker(self.site)) for number, row in enumerate(rows, 1)]

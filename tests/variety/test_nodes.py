@@ -22,10 +22,10 @@ RENAMED = {
 
 
 def files():
-    """The provisioner makes its folder with its first volume."""
+    """The pod network and the provisioner each make a folder when they are first used."""
     return [
-        on_node("worker-1", 'cat "$@"; ls --ignore=local-path /var/lib', KUBELET_CONFIG, DROP_IN),
-        on_node("worker-2", 'cat "$@"; ls --ignore=local-path /var/lib', KUBELET_CONFIG),
+        on_node("worker-1", 'cat "$@"; ls --ignore=cni --ignore=local-path /var/lib', KUBELET_CONFIG, DROP_IN),
+        on_node("worker-2", 'cat "$@"; ls --ignore=cni --ignore=local-path /var/lib', KUBELET_CONFIG),
     ]
 
 
