@@ -17,7 +17,8 @@ def _members(group: Object) -> list[str]:
 class Groups(Part):
     def create(self, sites: list[Site]) -> None:
         rules = [{"name": site.name, **matching(ALWAYS, marker(site))} for site in sites]
-        self._group = self.world.create(FEATURE_GROUP.manifest(self.workspace.name("group"), spec={"rules": rules}))
+        manifest = FEATURE_GROUP.manifest(self.workspace.name("group"), spec={"featureGroupRules": rules})
+        self._group = self.world.create(manifest)
 
     def expect_members(self, sites: list[Site]) -> None:
         wanted = sorted(site.name for site in sites)
