@@ -37,7 +37,7 @@ class Kubelet:
 def kubelet_of(site: Site) -> Kubelet | None:
     """None if it does not answer. The planner will say so for each scenario."""
     try:
-        return Kubelet(site.original_settings, site.settings) if ready_condition(site.node) else None
+        return Kubelet(site.original_settings, site.settings) if ready_condition(site.node) and not site.lost else None
     except (SuiteError, NotRun):
         return None
 

@@ -32,6 +32,10 @@ class Board(ABC):
     def leave(self, node: str) -> list[Job]:
         """The node's run is over. Returns the jobs that are lost with it."""
 
+    def goes_on_later(self, node: str) -> bool:
+        """Whether the node's run, once it has no more work, is to stay open and become the last run."""
+        return False
+
     def done(self, node: str) -> None:
         del self.running[node]
 
@@ -76,6 +80,9 @@ class Shared(Board):
 
     def may_get_more(self, node: str) -> bool:
         return any(self._is_open_to(node, job) for job in self.running.values())
+
+    def goes_on_later(self, node: str) -> bool:
+        return node == self._holder and any(job.one_at_a_time for job in self.later)
 
     def refuse(self, node: str, reason: str) -> str | None:
         job = self.running.pop(node)

@@ -7,7 +7,7 @@ from types import FrameType
 
 from nodespec.ordering import Kubelet
 from nodespec.parallel.boards import ALL_NODES, Board
-from nodespec.parallel.messages import Assignment, Ended, Failed, Finished, WantsPrograms, WantsWork
+from nodespec.parallel.messages import Assignment, Ended, Failed, Finished, MoreNodes, WantsPrograms, WantsWork
 from nodespec.parallel.process import WorkerProcess
 from nodespec.parallel.tally import Tally
 from support import progress
@@ -31,10 +31,14 @@ class Crew:
         self._busy: dict[WorkerProcess, str] = {}
         self._waiting: dict[WorkerProcess, Kubelet | None] = {}
         self._free: list[WorkerProcess] = []
+        self._kept: WorkerProcess | None = None  # Off its board, with its run still open for the next board.
 
     def work_off(self, board: Board, at_a_time: int) -> None:
         queue = deque(board.nodes)
-        while self._busy or (queue and not self.stopped):
+        if kept := self._kept:
+            self._busy[kept], self._kept = queue.popleft(), None
+            kept.send(MoreNodes(list(self._nodes.values())))
+        while self._busy.keys() - {self._kept} or (queue and not self.stopped):
             while queue and not self.stopped and len(self._busy) < at_a_time:
                 self._assign(queue.popleft())
             ready = wait([worker.fileno() for worker in self._busy])
@@ -96,7 +100,10 @@ class Crew:
     def _release(self, worker: WorkerProcess, board: Board, fate: str, complain: bool) -> None:
         node = self._busy.pop(worker)
         self._waiting.pop(worker, None)
-        lost = board.leave(node)
+        if worker is self._kept:
+            self._kept, lost = None, []
+        else:
+            lost = board.leave(node)
         reason = f"the worker for {node or 'all nodes'} {fate}"
         if complain:
             self._tally.problems.append(reason)
@@ -108,8 +115,13 @@ class Crew:
         for worker, kubelet in list(self._waiting.items()):
             node = self._busy[worker]
             job = None if self.stopped else board.take(node, kubelet)
-            if job or self.stopped or not board.may_get_more(node):
-                del self._waiting[worker]
+            if not job and not self.stopped and board.may_get_more(node):
+                continue
+            del self._waiting[worker]
+            if not job and kubelet and board.goes_on_later(node):  # With no kubelet, what it has started is dead.
+                self._kept = worker
+                board.leave(node)
+            else:
                 worker.send(job.location if job else None)
 
     def _programs(self) -> list[Program] | str:

@@ -16,8 +16,15 @@ class Assignment:
 
 
 @dataclass(frozen=True)
+class MoreNodes:
+    """To a worker that wants work: its run has these nodes from now on, and is to ask again."""
+
+    nodes: list[tuple[Object, bool]]
+
+
+@dataclass(frozen=True)
 class WantsWork:
-    """The answer is a scenario's location, or None. It may be long in coming."""
+    """The answer is a scenario's location, MoreNodes or None. It may be long in coming."""
 
     kubelet: Kubelet | None
 

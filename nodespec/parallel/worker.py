@@ -10,7 +10,7 @@ from typing import Any
 
 from nodespec import library
 from nodespec.ordering import kubelet_of
-from nodespec.parallel.messages import Assignment, Ended, Failed, Finished, WantsPrograms, WantsWork
+from nodespec.parallel.messages import Assignment, Ended, Failed, Finished, MoreNodes, WantsPrograms, WantsWork
 from nodespec.runner import Runner
 from support.errors import SuiteError
 from support.planning.survey import Program
@@ -99,10 +99,13 @@ def _work(runner: Runner, line: Line) -> Iterator[list[Scenario]]:
     while True:
         kubelet = kubelet_of(next((site for site in run.sites if site.changes), run.sites[0]))
         with run.cluster.stopwatch.timing("waiting for work"):
-            location = line.ask(WantsWork(kubelet))
-        if not location:
+            answer = line.ask(WantsWork(kubelet))
+        if isinstance(answer, MoreNodes):
+            run.widen(answer.nodes)
+        elif answer:
+            yield [scenarios[answer]]
+        else:
             return
-        yield [scenarios[location]]
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from support.errors import NotRun
 from support.nfd.programs import CONFIG_FOLDER, NFD_GROUP, READ, Programs, config_map, mounted, permit
 from support.nfd.traces import bears_nfd
 from support.node.record import write_down
+from support.node.site import Site
 from support.planning.needs import Need, Offer
 from support.planning.survey import Program
 from support.run.run import Run, RunPart
@@ -62,6 +63,7 @@ class Master(RunPart):
         self.installed: Program | None = next(iter(run.installed("nfd-master")), None)
         self._pod: Object | None = None
         self._setup: tuple[dict[str, str], Object] = ({}, {})
+        self._newcomers: list[Site] = []  # Nodes that the run got after its master had started.
 
     @cached_property
     def obstacle(self) -> str | None:
@@ -69,8 +71,7 @@ class Master(RunPart):
         for kind in (kinds.NODE_FEATURE, kinds.FEATURE_RULE):
             if found := next(self.cluster.each(kind), None):
                 return f"somebody else's {kind.name} {name_of(found)}"
-        labelled = (site.name for site in self.run.sites if bears_nfd(site.node))
-        return next((f"the labels that an earlier NFD left on {name}" for name in labelled), None)
+        return _left_labels(self.run.sites)
 
     @cached_property
     def installed_sets_taints(self) -> bool:
@@ -83,6 +84,11 @@ class Master(RunPart):
         )
         texts = (text for found in maps if found for text in found.get("data", {}).values())
         return any(re.search(r'^[^#\n]*enableTaints"?:\s*true', text, re.MULTILINE) for text in texts)
+
+    def welcome(self, sites: list[Site]) -> None:
+        self._newcomers += sites
+        if "obstacle" in vars(self):
+            self.obstacle = self.obstacle or _left_labels(sites)
 
     def serve(self, world: World, flags: dict[str, str], config: Object) -> None:
         """Does not wait for the master: a worker can start meanwhile."""
@@ -99,6 +105,9 @@ class Master(RunPart):
         if not self._pod or self._setup != (flags, config):
             self._setup = (flags, config)
             self.start_anew(world.site.name)
+        elif self._newcomers:
+            Programs.of(self.run).grant(self._pod["spec"]["serviceAccountName"], [_may_change(self._newcomers)])
+        self._newcomers = []
 
     def start_anew(self, node: str) -> None:
         if self._pod:
@@ -134,7 +143,7 @@ class Master(RunPart):
         """It may change only the nodes that the run was given."""
         return [
             permit("", "nodes", "get list"),
-            permit("", "nodes nodes/status", "patch", [site.name for site in self.run.sites]),
+            _may_change(self.run.sites),
             permit("", "namespaces", "list watch"),
             permit(NFD_GROUP, "nodefeatures nodefeaturerules nodefeaturegroups", READ),
             permit(NFD_GROUP, "nodefeaturegroups/status", "update"),
@@ -143,3 +152,11 @@ class Master(RunPart):
     def _log(self) -> str:
         pod = self.cluster.get(kinds.POD, self.installed.pod, self.installed.namespace) if self.installed else self._pod
         return self.cluster.logs(pod) if pod else ""
+
+
+def _may_change(sites: list[Site]) -> Object:
+    return permit("", "nodes nodes/status", "patch", [site.name for site in sites])
+
+
+def _left_labels(sites: list[Site]) -> str | None:
+    return next((f"the labels that an earlier NFD left on {site.name}" for site in sites if bears_nfd(site.node)), None)

@@ -50,16 +50,20 @@ class Programs(RunPart):
         key = json.dumps([program, rules])
         if key not in self._accounts:
             name = self.workspace.name(program)
-            role, binding = (
-                (kinds.ROLE, kinds.ROLE_BINDING) if namespaced else (kinds.CLUSTER_ROLE, kinds.CLUSTER_ROLE_BINDING)
-            )
-            subject = {"kind": "ServiceAccount", "name": name, "namespace": self.workspace.namespace}
-            reference = {"apiGroup": role.group, "kind": role.name, "name": name}
             self.workspace.create(kinds.SERVICE_ACCOUNT.manifest(name))
-            self.workspace.create(role.manifest(name, rules=rules))
-            self.workspace.create(binding.manifest(name, subjects=[subject], roleRef=reference))
+            self.grant(name, rules, namespaced)
             self._accounts[key] = name
         return self._accounts[key]
+
+    def grant(self, account: str, rules: list[Object], namespaced: bool = False) -> None:
+        name = self.workspace.name(account)
+        role, binding = (
+            (kinds.ROLE, kinds.ROLE_BINDING) if namespaced else (kinds.CLUSTER_ROLE, kinds.CLUSTER_ROLE_BINDING)
+        )
+        subject = {"kind": "ServiceAccount", "name": account, "namespace": self.workspace.namespace}
+        reference = {"apiGroup": role.group, "kind": role.name, "name": name}
+        self.workspace.create(role.manifest(name, rules=rules))
+        self.workspace.create(binding.manifest(name, subjects=[subject], roleRef=reference))
 
     def pod(
         self, program: str, node: str, account: str, flags: list[str], mounts: Mounts, once: bool = False, **fields: Any

@@ -7,7 +7,7 @@ from typing import Self
 
 from support.cluster.api import Cluster
 from support.cluster.connection import Connection
-from support.cluster.kinds import Object
+from support.cluster.kinds import Object, name_of
 from support.cluster.workspace import Workspace
 from support.node.site import Site
 from support.planning.needs import Need
@@ -43,6 +43,14 @@ class Run:
         self.parts: dict[type[RunPart], RunPart] = {}
         workspace.check()
 
+    def widen(self, nodes: list[tuple[Object, bool]]) -> None:
+        """Takes those of these nodes that it does not have yet."""
+        known = {site.name for site in self.sites}
+        new = [Site(self.workspace, node, disposable) for node, disposable in nodes if name_of(node) not in known]
+        self.sites += new
+        for part in self.parts.values():
+            part.welcome(new)
+
     def place(self, needs: Sequence[Need]) -> Placement:
         return Planner(self, needs).place(self.sites)
 
@@ -71,3 +79,6 @@ class RunPart:
 
     def make_way(self, needs: Sequence[Need]) -> None:
         """Called before each scenario: stop what it does not need."""
+
+    def welcome(self, sites: list[Site]) -> None:
+        """Called when the run gets further nodes. It makes no request."""

@@ -52,6 +52,16 @@ def test_clean_undoes_a_killed_run(tmp_path, tags, moment, spread):
     assert "Cleaning up after run" in clean.output
 
 
+def test_sigterm_reaches_a_worker_that_waits_for_the_other_nodes(tmp_path):
+    run = Command(tmp_path, "nodespec", "run", "--jobs=2", "--tags=@NFD-01 or @NFD-02 or @CPU-26")
+    run.await_output("passed +NFD-01")
+    run.process.send_signal(signal.SIGTERM)
+    assert run.finish().code == 1
+    assert (run.outcomes["NFD-01/1"], run.outcomes["NFD-02/1"]) == ("passed", "not-run")
+    assert run.output.count("Cleaning up after run") == 2
+    assert run.report["problems"] == ["the run was interrupted"]
+
+
 def test_a_kubelet_that_refuses_its_settings_is_rolled_back_by_the_node(tmp_path):
     (tmp_path / "features").mkdir()
     (tmp_path / "features/refused.feature").write_text(REFUSED)

@@ -59,6 +59,16 @@ def test_a_job_for_several_nodes_waits_for_the_last_run():
     assert Together([]).nodes == []
 
 
+def test_the_run_that_holds_the_chain_goes_on_if_the_last_run_needs_that_too():
+    def heirs(wide):
+        board = Shared([job(one_at_a_time=True), job(), wide], ["a", "b"])
+        board.take("a", FRESH), board.take("b", FRESH)
+        return [node for node in "ab" if board.goes_on_later(node)]
+
+    assert heirs(job(most_nodes=2, one_at_a_time=True)) == ["a"]
+    assert heirs(job(most_nodes=2)) == []
+
+
 def test_a_dead_worker_costs_only_the_job_that_it_had():
     jobs = [job(), job(), job()]
     board = Shared(jobs, ["a", "b"])
