@@ -63,18 +63,30 @@ class Sweep:
     def run(self) -> list[str]:
         """Goes on past what fails, and returns that. The run then stays marked as one to clean."""
         with suppress(ApiError), self._noting():
+            with self._noting():
+                records = map(record_of, self._cluster.each(NODE, labels=self._selector))
+                if not any(record and record.kubelet for record in records):
+                    self._dismiss_inspectors()
             for kind in ACTORS:
                 self._remove(kind, f"{self._selector},{ROLE_LABEL}!=inspector")
             for node in list(self._cluster.each(NODE, labels=self._selector)):
                 if name_of(node) not in self._lost:
                     with self._noting():
                         self._restore(node)
+            with self._noting():
+                self._dismiss_inspectors()
             for kind in BELONGINGS:
                 self._remove(kind, self._selector)
             self._remove_storage_classes()
             if not self._problems:
                 self._remove(kinds.PRIORITY_CLASS, self._selector)
         return self._problems
+
+    def _dismiss_inspectors(self) -> None:
+        """With their namespace, and without waiting: Kubernetes lets 5 s pass before it even starts on a namespace."""
+        for kind, selector in ((POD, f"{self._selector},{ROLE_LABEL}=inspector"), (kinds.NAMESPACE, self._selector)):
+            for obj in list(self._cluster.each(kind, labels=selector)):
+                self._cluster.delete(obj)
 
     def _remove(self, kind: Kind, selector: str) -> None:
         with self._noting():
