@@ -52,9 +52,14 @@ class Zones(Part):
         return self.cluster.poll(self.expect, current, self._wait)
 
     def await_later_scan(self) -> ResourceTopology:
-        """A scan that has seen a pod made just now has also seen all that the earlier pods were given."""
-        witness = container("witness", self.workspace.settings.image, resources=NO_REQUESTS)
-        manifest = pod_manifest(self.workspace, "witness", [witness], "tool", nodeName=self.site.name)
+        """A scan that has seen a pod made just now has also seen all that the earlier pods were given.
+
+        The kubelet only has to know of that pod. It waits for a volume that never comes, and so needs no sandbox.
+        """
+        mount = {"name": "never", "mountPath": "/never"}
+        volume = {"name": "never", "configMap": {"name": self.workspace.name("absent-on-purpose")}}
+        witness = container("witness", self.workspace.settings.image, resources=NO_REQUESTS, volumeMounts=[mount])
+        manifest = pod_manifest(self.workspace, "witness", [witness], "tool", nodeName=self.site.name, volumes=[volume])
         self.world.create(manifest, await_deletion=True)
         return self.await_scan()
 

@@ -9,7 +9,8 @@ from tests.variety.oddities import DROP_IN, LONG_NAME, OFFLINE_CPU, SHORT_NAME, 
 
 # What is missing, for a case that is not to run.
 SPLIT_SETTINGS = {
-    **dict.fromkeys(["CPU-01/1", "CPU-02/1", "CPU-03/3", "CPU-12/4", "CPU-13/1", "NRT-01/1", "NRT-03/1"]),
+    **dict.fromkeys(["CPU-01/1", "CPU-02/1", "CPU-03/3", "CPU-12/4", "CPU-13/1"]),
+    **dict.fromkeys(["NRT-01/1", "NRT-02/1", "NRT-03/1"]),
     "CPU-06/2": "has a kubelet older than 1.32",
     "CPU-09/1": "lacks simultaneous multithreading",
     "NUMA-01/1": "has CPUs in only one NUMA node",
