@@ -147,7 +147,7 @@ class Session:
             result.node, result.kubelet = world.site.name, world.kubelet_settings
             self.tested.update(site.name for site in world.sites)
             if len(world.sites) > 1:
-                world.note(f"Ran on {', '.join(site.name for site in world.sites)}.")
+                world.note(f"Ran on {', '.join(sorted(site.name for site in world.sites))}.")
 
     def _site_of(self, node: Object) -> Site:
         return next(site for site in self.run.sites if site.name == name_of(node))
