@@ -124,6 +124,7 @@ class CoreSettings(SubjectSettings):
     namespace: Name | None = None
     pod_labels: Annotated[dict[LabelKey, LabelValue], BeforeValidator(_pairs)] = Field(default_factory=dict)
     tolerations: Tolerations = Field(default_factory=list)
+    host_network: bool = False
     timeout_scale: float = Field(default=1, gt=0, le=1000)
     strict: bool = False
     keep_failed: bool = False

@@ -53,6 +53,14 @@ def pod_manifest(workspace: Workspace, stem: str, containers: list[Object], role
     return POD.manifest(workspace.name(stem), metadata=metadata, spec=defaults | spec)
 
 
+def any_network(workspace: Workspace) -> Object:
+    """Return the spec fields for a pod that listens on no port, and so can go without a network of its own.
+
+    An existing namespace may not admit the host's network, so its pods always get their own.
+    """
+    return {"hostNetwork": True} if workspace.settings.host_network and not workspace.settings.namespace else {}
+
+
 def create(workspace: Workspace, manifest: Object) -> Object:
     """Create an object that lasts until the run ends. Raises NotRun if it is a pod that admission refuses or alters."""
     if manifest.get("kind") == POD.name:

@@ -8,7 +8,7 @@ from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
 from support.cluster.kinds import Object
-from support.cluster.pods import await_pod, has_ended, pod_manifest, statuses_of
+from support.cluster.pods import any_network, await_pod, has_ended, pod_manifest, statuses_of
 from support.cluster.shell import Shell
 from support.cpu.allocation import Allocation, NodeSnapshot
 from support.cpu.amounts import EVERY_FREE_CPU
@@ -74,6 +74,7 @@ class Workloads(ScenarioFixture):
             initContainers=[container for role, container in by_role if role != "app"],
             nodeName=self.target.name,
             restartPolicy="Never" if RUNS_ONCE in self.world.needs else "Always",
+            **any_network(self.workspace),
         )
         free, admissible = len(self.capacity.pinnable), self.capacity.admissible
         if admissible < free and any(each.amount and each.amount.text == EVERY_FREE_CPU for each in request.containers):

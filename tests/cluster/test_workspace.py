@@ -9,7 +9,7 @@ from support.catalog import SUBJECTS, Settings
 from support.cluster import kinds, other_kinds
 from support.cluster.api import ApiError
 from support.cluster.permissions import missing_permissions
-from support.cluster.pods import await_pod, container, is_running, pod_manifest, require_admission
+from support.cluster.pods import any_network, await_pod, container, is_running, pod_manifest, require_admission
 from support.cluster.workspace import Workspace
 from support.engine import evidence
 from support.engine.run import Run, Survey
@@ -266,3 +266,11 @@ def test_a_pull_that_fails_once_stops_nothing(workspace):
 def test_a_pull_that_cannot_succeed_is_bad_input(states, cause, workspace):
     with pytest.raises(BadInput, match=f"node a cannot pull app: {cause}"):
         await_states(workspace, *states)
+
+
+@pytest.mark.parametrize(
+    ("settings", "fields"),
+    [({}, {}), ({"host_network": True}, {"hostNetwork": True}), ({"host_network": True, "namespace": "theirs"}, {})],
+)
+def test_pods_use_the_hosts_network_only_on_request_and_in_the_runs_own_namespace(settings, fields):
+    assert any_network(SimpleNamespace(settings=Settings(**settings))) == fields

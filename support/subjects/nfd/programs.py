@@ -5,7 +5,7 @@ from typing import Any
 
 from support.cluster import kinds
 from support.cluster.kinds import Object
-from support.cluster.pods import NO_REQUESTS, UNPRIVILEGED, container, pod_manifest
+from support.cluster.pods import NO_REQUESTS, UNPRIVILEGED, any_network, container, pod_manifest
 from support.engine.run import Run, RunFixture
 from support.subjects.nfd.kinds import NODE_FEATURE, RESOURCE_TOPOLOGY
 from support.subjects.nfd.settings import NfdSettings
@@ -86,4 +86,5 @@ class Programs(RunFixture):
             serviceAccountName=account,
             restartPolicy="Never" if once else "Always",
             volumes=[{"name": names[path], **source} for path, source in mounts.items()],
+            **(any_network(self.workspace) if once else {}),
         )

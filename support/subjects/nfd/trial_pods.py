@@ -3,7 +3,7 @@
 from hamcrest import assert_that
 
 from support.cluster.kinds import POD, Object, name_of
-from support.cluster.pods import await_pod, container, is_leaving, is_running, pod_manifest
+from support.cluster.pods import any_network, await_pod, container, is_leaving, is_running, pod_manifest
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.world import ScenarioFixture, World
@@ -40,6 +40,7 @@ class TrialPods(ScenarioFixture):
         app = container(
             "app", self.workspace.settings.image, resources={"requests": amounts, "limits": amounts | {"cpu": "500m"}}
         )
+        spec |= any_network(self.workspace)
         manifest = pod_manifest(self.workspace, "applicant", [app], "workload", affinity=affinity, **spec)
         self.pods.append(self.world.create(manifest))
 

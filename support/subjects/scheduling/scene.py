@@ -3,7 +3,7 @@
 from support.cluster import kinds
 from support.cluster.kinds import POD, Object, labels_of
 from support.cluster.leases import RUN_LABEL
-from support.cluster.pods import container, pod_manifest
+from support.cluster.pods import any_network, container, pod_manifest
 from support.cluster.removal import remove_all
 from support.engine.world import ScenarioFixture, World
 from support.subjects.scheduling.kinds import POD_GROUP, QUEUE, VOLCANO_COMMAND, VOLCANO_JOB
@@ -30,7 +30,7 @@ class Scene(ScenarioFixture):
 
     def pod(self, stem: str, app: Object, **spec: object) -> Object:
         """Return a pod manifest that already has the run's and the scene's labels, so it can serve as a template."""
-        manifest = pod_manifest(self.workspace, stem, [app], "workload", **spec)
+        manifest = pod_manifest(self.workspace, stem, [app], "workload", **any_network(self.workspace), **spec)
         manifest["metadata"]["labels"] |= {RUN_LABEL: self.workspace.id, SCENE_LABEL: self._name}
         return manifest
 

@@ -7,7 +7,16 @@ from dataclasses import dataclass, field
 from hamcrest import assert_that
 
 from support.cluster.kinds import NODE, Object, name_of
-from support.cluster.pods import await_pod, container, describe, events_of, has_ended, is_leaving, pod_manifest
+from support.cluster.pods import (
+    any_network,
+    await_pod,
+    container,
+    describe,
+    events_of,
+    has_ended,
+    is_leaving,
+    pod_manifest,
+)
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.evidence import as_yaml
@@ -144,6 +153,7 @@ class Claims(ScenarioFixture):
             affinity=confined_to(self._nodes_in(within or list(self.nodes)), self._nodes_in(preferring)),
             securityContext={"fsGroup": user["securityContext"]["runAsUser"]},
             volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": name_of(claim.obj)}}],
+            **any_network(self.workspace),
         )
         claim.pod, claim.script = self.world.create(manifest), script
 
