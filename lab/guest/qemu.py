@@ -18,11 +18,15 @@ KERNEL_ARGUMENTS = (
     "no_timer_check init_on_alloc=0 ipv6.disable=1 numa_balancing=disable"
 )
 # Fixed addresses let QEMU reuse translated code, and Go's spinning threads would only share one real CPU.
-# The second line makes system calls and task switches cheaper.
+# The second line makes system calls and task switches cheaper. The third saves timer interrupts and Go's collections.
 EMULATION_ARGUMENTS = (
     "norandmaps tsc=reliable rcupdate.rcu_cpu_stall_suppress=1 systemd.setenv=GOMAXPROCS=1 "
-    "psi=0 cgroup.memory=nokmem,nosocket preempt=none lsm=capability randomize_kstack_offset=off hardened_usercopy=off"
+    "psi=0 cgroup.memory=nokmem,nosocket preempt=none lsm=capability randomize_kstack_offset=off hardened_usercopy=off "
+    "highres=off systemd.setenv=GOGC=400"
 )
+# The emulator looks up translated code in its heap all the time. Huge pages make that quicker, and so does keeping
+# the memory that it frees.
+EMULATOR_HEAP = ("hugetlb=1", f"mmap_threshold={2**25}", f"trim_threshold={2**30}")
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,9 @@ class Boot:
     def command(self, purpose: str, kernel_arguments: str = "") -> list[str]:
         """Return the arguments that every QEMU command line starts with. The guest's console is standard output."""
         tuning = EMULATION_ARGUMENTS if self.is_emulated else ""
+        heap = ":".join(f"glibc.malloc.{setting}" for setting in EMULATOR_HEAP)
         return [
+            *(("env", f"GLIBC_TUNABLES={heap}") if self.is_emulated else ()),
             *("qemu-system-x86_64", "-nodefaults", "-no-user-config", "-display", "none", "-serial", "stdio"),
             *ACCELERATORS[self.accelerator],
             *("-kernel", str(self.kernel), "-initrd", str(self.initramfs)),
