@@ -28,7 +28,7 @@ def main() -> int:
     with session.running(parser.parse_args()) as variables:
         os.environ.pop("MASTER", None)
         os.environ.update(variables)
-        smoke = run("nodespec", "run", "--jobs=all", "--tags=@smoke", "-D", "strict=yes")
+        smoke = run("nodespec", "run", "--jobs=all", "--tags=@smoke", "-Dstrict=yes", "-Dhost_network=no")
         integration = run("pytest", "-q", "tests/integration")
     return smoke or integration
 

@@ -16,6 +16,7 @@ VOLCANO = (
     "docker.io/volcanosh/vc-controller-manager:v1.14.4",
 )
 OFFICIAL = (BUSYBOX, NFD, LOCAL_PATH, *CSI_HOSTPATH, *VOLCANO)
+OPTIONAL = {"local-path": LOCAL_PATH, "nfd": NFD}  # What --without can leave out. Each takes minutes to build.
 
 PAUSE = "localhost/nodespec/pause:1"
 

@@ -37,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "nodespec lab up --feature-gates CPUManagerPolicyAlphaOptions=true",
     )
     add_options(up)
+    add_options(add(_build, "download and build all that `up` needs, and start nothing", "nodespec lab build"))
     add(_down, "stop the lab and delete all that has happened in it", "nodespec lab down")
     add(_status, "show the lab's nodes, processes and images; exit 1 unless it is up", "nodespec lab status")
     add(_env, "print the variables that point behave and kubectl at the lab", 'eval "$(nodespec lab env)"')
@@ -76,6 +77,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--accelerator", choices=["auto", "kvm", "tcg"], help="tcg is emulation (default: kvm if it works)")
 
     add = parser.add_argument_group("the lab's software").add_argument
+    add("--system", choices=["debian-13", "debian-14"], help=f"debian-14 has containerd 2 (default: {usual.system})")
     add("--kubernetes", metavar="VERSION", help=f"a release, 1.30 or later (default: {usual.kubernetes})")
     add("--kubernetes-mirror", metavar="URL", help="download the release from this copy of https://dl.k8s.io/release")
     add(
@@ -90,6 +92,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--kubelet-config", metavar="FILE", help="YAML to merge over the kubelet's starting settings")
     add("--runtime", choices=["runc", "crun"], help=f"the OCI runtime (default: {usual.runtime})")
     add("--cgroup-driver", choices=["systemd", "cgroupfs"], help=f"(default: {usual.cgroup_driver})")
+    add("--gvisor", action="store_true", help="add gVisor, as the RuntimeClass gvisor")
+    add("--isolated", action="store_true", help="keep host daemons, interrupts and sandboxes on the reserved CPUs")
+    add("--without", metavar="PART,...", help=f"save the build of some of {', '.join(catalog.OPTIONAL)}")
     add("--boot", action="store_true", help="boot the nodes with new keys, even if there is a snapshot to resume")
 
 
@@ -112,6 +117,14 @@ def _up(args: argparse.Namespace) -> int:
 
     session.up(args)
     print('The lab is up. Point behave and kubectl at it with: eval "$(nodespec lab env)"')
+    return 0
+
+
+def _build(args: argparse.Namespace) -> int:
+    from lab import session
+
+    session.build(args)
+    print("The lab is built. Start it with: nodespec lab up")
     return 0
 
 

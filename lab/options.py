@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from lab import catalog
 from lab.errors import LabError
 from lab.progress import say
 from lab.shape import checks
@@ -56,6 +57,10 @@ class Options:
     hugepages: dict[str, int] = field(default_factory=dict)  # For each NUMA node, by page size.
     pci_devices: tuple[int, ...] = ()  # The NUMA node of each.
     kernel_args: str = ""
+    isolated: bool = False
+    system: str = "debian-13"
+    gvisor: bool = False
+    without: tuple[str, ...] = ()  # Keys of catalog.OPTIONAL.
 
     @property
     def cpus(self) -> int:
@@ -102,6 +107,10 @@ def from_arguments(args: argparse.Namespace) -> Options:
     options = Options(**chosen)
     _check(options)
     _check_hardware(options)
+    if options.isolated:
+        from lab.guest import isolation
+
+        isolation.reserved(options)
     if options.like:
         say(f"the machine has {options.like}")
         say(f"each node gets {options.shape}")
@@ -199,6 +208,13 @@ def _feature_gates(text: str) -> dict[str, bool]:
     return gates
 
 
+def _parts(text: str) -> tuple[str, ...]:
+    parts = {part.strip() for part in text.split(",")}
+    if unknown := parts - catalog.OPTIONAL.keys():
+        raise ValueError(f"{min(unknown)!r} is not {' or '.join(catalog.OPTIONAL)}")
+    return tuple(sorted(parts))
+
+
 _PARSERS = {
     "memory": _memory,
     "kubernetes": _version,
@@ -214,4 +230,5 @@ _PARSERS = {
     "hugepages": checks.hugepages,
     "pci_devices": checks.numbers,
     "kernel_args": checks.kernel_arguments,
+    "without": _parts,
 }

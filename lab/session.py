@@ -5,11 +5,12 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from lab import locks, options
-from lab.control import fingerprint, lifecycle, readiness
+from lab.control import fingerprint, host, lifecycle, plan, readiness
 from lab.errors import LabError
 from lab.progress import say
 from lab.state import State
@@ -18,13 +19,14 @@ RESTART_SECONDS = 120
 
 
 @contextmanager
-def running(args: argparse.Namespace) -> Iterator[dict[str, str]]:
+def running(args: argparse.Namespace, unneeded: Collection[str] = ()) -> Iterator[dict[str, str]]:
     """Start a lab with these options if none is up, and yield the environment variables that point at it.
 
-    On exit the lab is stopped, unless it was up before.
+    On exit the lab is stopped, unless it was up before. A new lab also leaves out the `unneeded` parts, as if they were
+    in --without. One that is up may have them or not.
     """
     state = State()
-    supervisor = _ensure(state, options.from_arguments(args))
+    supervisor = _ensure(state, options.from_arguments(args), unneeded)
     try:
         yield environment()
     finally:
@@ -39,6 +41,13 @@ def up(args: argparse.Namespace) -> None:
     """Make sure that a lab with these options is up, and leave it so."""
     if supervisor := _ensure(State(), options.from_arguments(args)):
         lifecycle.detach(supervisor)
+
+
+def build(args: argparse.Namespace) -> None:
+    """Fill the cache with all that a lab with these options starts from."""
+    chosen = options.from_arguments(args)
+    host.prepare(chosen)
+    plan.gather(chosen)
 
 
 def down() -> None:
@@ -73,11 +82,14 @@ def restart_api_server() -> None:
         time.sleep(0.5)
 
 
-def _ensure(state: State, chosen: options.Options) -> subprocess.Popen[bytes] | None:
+def _ensure(state: State, chosen: options.Options, unneeded: Collection[str] = ()) -> subprocess.Popen[bytes] | None:
     """Start a lab and return its supervisor, or return None if a lab with these options is already up."""
-    wanted = fingerprint.of(chosen)
     with locks.holding(state.change_lock):
-        if not state.is_ready():
+        is_up = state.is_ready()
+        spared = set(unneeded) & set(state.read("ready").get("without", ())) if is_up else unneeded
+        chosen = replace(chosen, without=tuple(sorted({*chosen.without, *spared})))
+        wanted = fingerprint.of(chosen)
+        if not is_up:
             return lifecycle.start(state, chosen, wanted)
         if different := fingerprint.differences(state.read("ready")["fingerprint"], wanted):
             raise LabError(f"a lab is up with other {', '.join(different)}. Stop it first: nodespec lab down")

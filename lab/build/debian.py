@@ -1,7 +1,9 @@
 """The Debian system that every node starts from, and the files from it that the host uses too."""
 
+import shlex
 import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from lab import cache
@@ -10,6 +12,7 @@ from lab.progress import step
 
 SUITE = "trixie"
 VERSION_ID = "13"
+SUITES = {"debian-13": SUITE, "debian-14": "forky"}
 MIRROR = "http://deb.debian.org/debian"
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 PACKAGES = (
@@ -38,6 +41,7 @@ PARTS = {
     "virtio_blk.ko.xz": "usr/lib/modules/*/kernel/drivers/block/virtio_blk.ko.xz",
     "busybox": "usr/bin/busybox",
     "etcd": "usr/bin/etcd",
+    "os-release": "usr/lib/os-release",
     **{name: f"usr/lib/x86_64-linux-gnu/{name}" for name in (LOADER, *LIBRARIES)},
 }
 FILESYSTEM = ("-t", "ext4", "-O", "^has_journal,^metadata_csum", "-N", "262144", "-E", "lazy_itable_init=0")
@@ -54,29 +58,36 @@ class Debian:
     def disk(self) -> Path:
         return self.folder / "root.qcow2"
 
+    @property
+    def os_release(self) -> dict[str, str]:
+        """The variables of the nodes' /etc/os-release. A Debian that is still in testing has no VERSION_ID."""
+        return dict(word.split("=", 1) for word in shlex.split((self.folder / "os-release").read_text()))
+
     def command(self, program: str) -> list[str]:
         """Return the command that runs one of the guest's programs on the host, whose own C library may be older."""
         return [str(self.folder / LOADER), "--library-path", str(self.folder), str(self.folder / program)]
 
 
-def build() -> Debian:
-    return Debian(cache.folder("debian", [SUITE, PACKAGES, PARTS, FILESYSTEM, DISK_SIZE], _build))
+def build(system: str = "debian-13", gvisor: bool = False) -> Debian:
+    suite, packages = SUITES[system], [*PACKAGES, *(["runsc"] if gvisor else [])]
+    inputs = [suite, packages, PARTS, FILESYSTEM, DISK_SIZE]
+    return Debian(cache.folder("debian", inputs, partial(_build, suite, packages)))
 
 
-def _build(target: Path) -> None:
-    with step(f"installing Debian {VERSION_ID} for the nodes (about a minute)"):
+def _build(suite: str, packages: list[str], target: Path) -> None:
+    with step(f"installing Debian {suite} for the nodes (about a minute)"):
         tree = target / "tree"
-        _bootstrap(tree)
+        _bootstrap(suite, packages, tree)
         for name, pattern in PARTS.items():
             shutil.copy(next(tree.glob(pattern)), target / name)
         _make_disk(tree, Debian(target).disk)
         shutil.rmtree(tree)
 
 
-def _bootstrap(tree: Path) -> None:
+def _bootstrap(suite: str, packages: list[str], tree: Path) -> None:
     archive = tree.with_suffix(".tar")
-    options = ["--variant=essential", f"--keyring={KEYRING}", f"--include={','.join(PACKAGES)}"]
-    run(["mmdebstrap", *options, SUITE, archive, MIRROR], failure="cannot install Debian for the nodes")
+    options = ["--variant=essential", f"--keyring={KEYRING}", f"--include={','.join(packages)}"]
+    run(["mmdebstrap", *options, suite, archive, MIRROR], failure="cannot install Debian for the nodes")
     tree.mkdir()
     run(
         ["tar", "-xpf", archive, "-C", tree, "--no-same-owner", "--exclude=./dev/*"],

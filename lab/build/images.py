@@ -6,7 +6,9 @@ from pathlib import Path
 from lab import catalog
 from lab.build import archives, pull, recipes
 from lab.build.debian import Debian
+from lab.guest import isolation
 from lab.options import Options
+from support.cpu.cpulist import format_list
 
 
 @dataclass(frozen=True)
@@ -19,14 +21,19 @@ class Images:
 
 def gather(options: Options, debian: Debian) -> Images:
     files = archives.in_folder(options.images)
+    left_out = {catalog.OPTIONAL[part] for part in options.without}
     if options.pull:
-        files |= {name: pull.archive(name, options.registry) for name in catalog.OFFICIAL if name not in files}
+        missing = [name for name in catalog.OFFICIAL if name not in {*files, *left_out}]
+        files |= {name: pull.archive(name, options.registry) for name in missing}
     names = {name: name for name in files}
     for official, build in recipes.RECIPES.items():
-        if official not in names:
+        if official not in {*names, *left_out}:
             names[official] = catalog.built_name(official)
             if names[official] not in files:
                 files[names[official]] = build(debian)
     if catalog.PAUSE not in files:
         files[catalog.PAUSE] = recipes.pause(debian)
+    if options.isolated:
+        name = isolation.SANDBOX_IMAGE
+        files[name] = recipes.pause(debian, name, format_list(isolation.reserved(options)))
     return Images(list(dict.fromkeys(files.values())), names)

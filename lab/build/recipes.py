@@ -12,7 +12,7 @@ from lab.commands import run
 NFD_MODULE = "sigs.k8s.io/node-feature-discovery"
 NFD_PROGRAMS = ("nfd-master", "nfd-worker", "nfd-topology-updater", "nfd-gc")
 SEARCH_PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-GO_ENVIRONMENT = [SEARCH_PATH, "GOMAXPROCS=2"]  # Go's spinning threads would share one real CPU under emulation.
+GO_ENVIRONMENT = [SEARCH_PATH, "GOMAXPROCS=2", "GOGC=400"]  # Under emulation, all threads share one real CPU.
 
 
 def busybox_program(debian: Debian) -> dict[str, Path]:
@@ -24,10 +24,12 @@ def busybox_program(debian: Debian) -> dict[str, Path]:
     }
 
 
-def pause(debian: Debian) -> Path:
+def pause(debian: Debian, name: str = catalog.PAUSE, cpus: str = "") -> Path:
+    """Return the sandbox image. With a list of `cpus` it confines itself to those, which containerd cannot do."""
     # A shell that waits also reaps the orphans of a pod that shares its process namespace.
     script = "trap exit TERM INT; while :; do sleep 86400 & wait; done"
-    return _image(catalog.PAUSE, _busybox_tree(debian), Entrypoint=["sh", "-c", script], User="65535:65535")
+    command = [*(["taskset", "-c", cpus] if cpus else []), "sh", "-c", script]
+    return _image(name, _busybox_tree(debian), Entrypoint=command, User="65535:65535")
 
 
 def busybox(debian: Debian) -> Path:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from lab import catalog, paths
 
+GVISOR = paths.PACKAGE / "manifests" / "gvisor.yaml"
+
 
 @dataclass(frozen=True)
 class Addon:

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from lab import locks, paths
 from lab.commands import as_root
-from lab.control import host, plan, readiness
+from lab.control import addons, host, kubectl, plan, readiness
 from lab.control.snapshot import Snapshot
 from lab.errors import LabError
 from lab.guest import qemu
@@ -63,6 +63,8 @@ def _launch(
         else:
             readiness.await_booted(state, materials.images)
             readiness.require_capacity(state, options)
+            if options.gvisor:
+                kubectl.call(state, "create", "-f", str(addons.GVISOR))
         if save:
             _save(save)
     except BaseException:
@@ -72,7 +74,7 @@ def _launch(
         _remove_all_but_logs(state)
         raise
     summary = {"server": f"https://127.0.0.1:{port}", "accelerator": materials.boot.accelerator}
-    state.write("ready", summary | {"fingerprint": fingerprint, "images": materials.images})
+    state.write("ready", summary | {"fingerprint": fingerprint, "images": materials.images, "without": options.without})
     return supervisor
 
 

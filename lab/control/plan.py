@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from lab.build import binaries, debian, images, initramfs, preload, tarball
+from lab.build import binaries, debian, gvisor, images, initramfs, preload, tarball
 from lab.control import controlplane, pki, settings, snapshot
 from lab.guest import accelerator, hardware, monitor, network, nodefiles, qemu
 from lab.options import Options
@@ -25,8 +25,10 @@ class Materials:
 
 def gather(options: Options) -> Materials:
     programs = binaries.gather(options.kubernetes, options.binaries, options.kubernetes_mirror)
-    system = debian.build()
+    system = debian.build(options.system, options.gvisor)
     boot = accelerator.choose(options, system.folder / "vmlinuz", initramfs.build(system))
+    if options.gvisor:
+        gvisor.shim()
     found = images.gather(options, system)
     return Materials(programs, system, boot, found.names, preload.disk(system, boot, found.archives))
 
@@ -52,7 +54,7 @@ def write(state: State, options: Options, materials: Materials, port: int, resum
     admin = (state.keys / ADMIN).read_text()
     _write_private(state.kubeconfig, admin.replace(controlplane.SERVER, f"https://127.0.0.1:{port}"))
     (state.bin / "kubectl").symlink_to(materials.binaries["kubectl"])
-    settings.write(state.settings, options, materials.images)
+    settings.write(state.settings, options, materials.images, materials.debian.os_release, materials.boot.is_emulated)
 
     members = network.nodes(options.nodes)
     guests = {

@@ -1,5 +1,6 @@
 """Writes the suite's settings for the lab: its images, its storage, and what NFD should find on its nodes."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,27 +13,33 @@ from lab.options import Options
 
 LABEL = "feature.node.kubernetes.io/"
 ANNOTATION = "nfd.node.kubernetes.io/"
+USUAL_RELEASE = {"ID": "debian", "VERSION_ID": debian.VERSION_ID}
 
 
-def write(target: Path, options: Options, images: dict[str, str]) -> None:
+def write(
+    target: Path,
+    options: Options,
+    images: dict[str, str],
+    os_release: Mapping[str, str] = USUAL_RELEASE,
+    emulated: bool = False,
+) -> None:
     e2e_file = target.with_name("nfd-e2e.yaml")
-    e2e_file.write_text(yaml.safe_dump(nfd_e2e_config(options)))
-    values: dict[str, object] = {
-        "image": images[catalog.BUSYBOX],
-        "nfd_image": images[catalog.NFD],
-        "nfd_e2e_config": str(e2e_file),
-    }
+    e2e_file.write_text(yaml.safe_dump(nfd_e2e_config(options, os_release)))
+    values: dict[str, object] = {"image": images[catalog.BUSYBOX], "nfd_e2e_config": str(e2e_file)}
+    if catalog.NFD in images:
+        values["nfd_image"] = images[catalog.NFD]
+    if emulated:
+        values["host_network"] = True
     for addon in addons.available(images):
         values |= addon.settings
     target.write_text(yaml.safe_dump(values))
 
 
-def nfd_e2e_config(options: Options) -> dict[str, Any]:
+def nfd_e2e_config(options: Options, os_release: Mapping[str, str] = USUAL_RELEASE) -> dict[str, Any]:
     """Return what NFD should find on the lab's nodes. A whitelisted key that is not expected must be absent."""
     values = {
         f"{LABEL}cpu-hardware_multithreading": str(options.shape.has_smt).lower(),
-        f"{LABEL}system-os_release.ID": "debian",
-        f"{LABEL}system-os_release.VERSION_ID": debian.VERSION_ID,
+        **{f"{LABEL}system-os_release.{key}": os_release[key] for key in USUAL_RELEASE if key in os_release},
     }
     if options.shape.numa_nodes > 1:
         values[f"{LABEL}memory-numa"] = "true"

@@ -4,6 +4,7 @@ import struct
 from pathlib import Path
 
 from lab import cache
+from lab.guest import isolation
 from lab.guest.qemu import MAIN_BUS, escaped
 from lab.options import Options
 from lab.shape.slots import Grid
@@ -38,6 +39,8 @@ def kernel_arguments(options: Options) -> str:
     for size, count in options.hugepages.items():
         each = ",".join(f"{node}:{count}" for node in range(options.shape.numa_nodes))
         words += [f"hugepagesz={size}", f"hugepages={each}"]
+    if options.isolated:
+        words += isolation.kernel_arguments(options)
     return " ".join([*words, options.kernel_args]).strip()
 
 

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import yaml
 
-from lab import catalog, paths
+from lab import paths
 from lab.build import binaries
 from lab.build.tarball import Entry, Link, Secret
 from lab.control import controlplane, pki
-from lab.guest import kubelet, network
+from lab.guest import containerd, isolation, kubelet, network
+from lab.guest.containerd import containerd_config as containerd_config
 from lab.guest.network import Node
 from lab.options import Options
 
@@ -49,31 +50,15 @@ def tree(
 ) -> dict[str, Entry]:
     return {
         **_systemd(),
-        **(_sealed_runc() if options.runtime == "runc" else {}),
+        **containerd.files(options),
+        **(isolation.files(options) if options.isolated else {}),
         **_offline_cpus(options.shape.offline),
         **_network(node, network.nodes(options.nodes)),
         **_kubelet(node, options, authority),
         "usr/bin/kubelet": kubelet_program,
-        "etc/containerd/config.toml": containerd_config(options),
         "etc/machine-id": uuid.uuid4().hex + "\n",
         "root/.ssh/authorized_keys": Secret(ssh_key),
     }
-
-
-def containerd_config(options: Options) -> str:
-    cri = 'plugins."io.containerd.grpc.v1.cri"'
-    systemd = kubelet.settings(options).get("cgroupDriver") == "systemd"
-    values = {
-        "version": 2,
-        "debug.level": "warn",
-        f"{cri}.sandbox_image": catalog.PAUSE,
-        f"{cri}.disable_apparmor": True,
-        f"{cri}.cni.bin_dir": "/usr/lib/cni",
-        f"{cri}.containerd.runtimes.runc.runtime_type": "io.containerd.runc.v2",
-        f"{cri}.containerd.runtimes.runc.options.BinaryName": options.runtime,
-        f"{cri}.containerd.runtimes.runc.options.SystemdCgroup": systemd,
-    }
-    return "".join(f"{key} = {json.dumps(value)}\n" for key, value in values.items())
 
 
 def _systemd() -> dict[str, Entry]:
@@ -84,15 +69,6 @@ def _systemd() -> dict[str, Entry]:
         **{f"etc/systemd/system/{unit}": masked for unit in MASKED_UNITS},
         **{f"etc/systemd/system-generators/systemd-{name}-generator": masked for name in MASKED_GENERATORS},
         "etc/systemd/system/default.target": Link("lab-node.target"),
-    }
-
-
-def _sealed_runc() -> dict[str, Entry]:
-    source = paths.PACKAGE / "node"
-    return {
-        "etc/systemd/system/containerd.service.d/lab.conf": "[Unit]\nRequires=lab-runc.service\n",
-        "etc/systemd/system/lab-runc.service": (source / "lab-runc.service").read_text(),
-        "usr/local/lib/seal-runc": (source / "seal-runc").read_text(),
     }
 
 

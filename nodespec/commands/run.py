@@ -12,7 +12,7 @@ from behave.__main__ import run_behave
 
 from lab import session as lab_session
 from lab.options import Options, flag
-from nodespec import library, serial
+from nodespec import lab_parts, library, serial
 from nodespec.library import Config, Feature
 from nodespec.parallel import coordinator
 from nodespec.runner import Runner
@@ -41,7 +41,7 @@ def main(args: argparse.Namespace) -> int:
     config.rerun_command = [*program(), "run", *own_arguments(args), *rerun_options(config)]
     if config.dry_run:
         return _dry_run(config, features, len(selected))
-    with _lab(args) if args.lab else nullcontext():
+    with _lab(args, lab_parts.unneeded(selected)) if args.lab else nullcontext():
         if side_by_side:
             return coordinator.run(config, args.behave_arguments, selected, jobs, args.each_node)
         return serial.run(config, features)
@@ -113,7 +113,7 @@ def _open_outputs(config: Config) -> None:
 
 
 @contextmanager
-def _lab(args: argparse.Namespace) -> Iterator[None]:
-    with lab_session.running(args) as variables:
+def _lab(args: argparse.Namespace, unneeded: set[str]) -> Iterator[None]:
+    with lab_session.running(args, unneeded) as variables:
         os.environ.update(variables)
         yield

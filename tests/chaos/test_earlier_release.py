@@ -1,14 +1,16 @@
 """An earlier release's steps still run, and `clean` undoes what a killed run of it has left."""
 
 import io
+import os
 import re
 import subprocess
 import tarfile
 
 import pytest
+import yaml
 
 from tests.onlab.runs import ROOT, Command, only
-from tests.onlab.tools import RUN_LABEL, objects, workloads
+from tests.onlab.tools import RUN_LABEL, lab_settings, objects, workloads
 from tests.released.checkout import features_of
 
 pytestmark = pytest.mark.usefixtures("nothing_changes")
@@ -19,7 +21,9 @@ def test_clean_undoes_the_objects_and_the_kubelet_of_a_killed_run(tmp_path):
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
     with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
         tar.extractall(tmp_path / "release", filter="data")
-    run = Command(tmp_path / "run", "behave", "--tags=@CPU-09", only("worker-1"), checkout=tmp_path / "release")
+    (tmp_path / "settings.yaml").write_text(yaml.safe_dump({"image": lab_settings()["image"]}))
+    its_own = {"checkout": tmp_path / "release", "env": os.environ | {"NODESPEC_SETTINGS": tmp_path / "settings.yaml"}}
+    run = Command(tmp_path / "run", "behave", "--tags=@CPU-09", only("worker-1"), **its_own)
     run.await_moment(workloads, "a pod under the changed kubelet")
     run.process.kill()
     assert "Restarting the kubelet of worker-1" in run.finish().output

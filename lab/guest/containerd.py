@@ -1,0 +1,74 @@
+"""The files that configure a node's containerd and the runtimes under it."""
+
+import json
+
+from lab import catalog, paths
+from lab.build import gvisor
+from lab.build.tarball import Entry
+from lab.guest import isolation, kubelet
+from lab.options import Options
+
+RUNSC_CONFIG = "etc/containerd/runsc.toml"
+
+
+def files(options: Options) -> dict[str, Entry]:
+    return {
+        "etc/containerd/config.toml": containerd_config(options),
+        **(_sealed_runc() if options.runtime == "runc" else {}),
+        **(_gvisor(options) if options.gvisor else {}),
+    }
+
+
+def containerd_config(options: Options) -> str:
+    runtimes: dict[str, object] = {
+        "runc.runtime_type": "io.containerd.runc.v2",
+        "runc.options.BinaryName": options.runtime,
+        "runc.options.SystemdCgroup": _uses_systemd(options),
+    }
+    if options.gvisor:
+        runtimes |= {
+            "runsc.runtime_type": "io.containerd.runsc.v1",
+            "runsc.options.TypeUrl": "io.containerd.runsc.v1.options",
+            "runsc.options.ConfigPath": f"/{RUNSC_CONFIG}",
+        }
+    if options.system == "debian-13":
+        cri = 'plugins."io.containerd.grpc.v1.cri"'
+        values = {"version": 2, f"{cri}.sandbox_image": sandbox_image(options), f"{cri}.cni.bin_dir": "/usr/lib/cni"}
+    else:  # containerd 2 has split that plugin in two.
+        cri = 'plugins."io.containerd.cri.v1.runtime"'
+        values = {
+            "version": 3,
+            'plugins."io.containerd.cri.v1.images".pinned_images.sandbox': sandbox_image(options),
+            f"{cri}.cni.bin_dirs": ["/usr/lib/cni"],
+            f"{cri}.cni.use_internal_loopback": True,
+        }
+    values |= {"debug.level": "warn", f"{cri}.disable_apparmor": True}
+    return _toml(values | {f"{cri}.containerd.runtimes.{key}": value for key, value in runtimes.items()})
+
+
+def sandbox_image(options: Options) -> str:
+    return isolation.SANDBOX_IMAGE if options.isolated else catalog.PAUSE
+
+
+def _gvisor(options: Options) -> dict[str, Entry]:
+    return {
+        RUNSC_CONFIG: _toml({"runsc_config.systemd-cgroup": str(_uses_systemd(options)).lower()}),
+        "usr/bin/containerd-shim-runsc-v1": gvisor.shim(),
+    }
+
+
+def _uses_systemd(options: Options) -> bool:
+    return kubelet.settings(options).get("cgroupDriver") == "systemd"
+
+
+def _toml(values: dict[str, object]) -> str:
+    return "".join(f"{key} = {json.dumps(value)}\n" for key, value in values.items())
+
+
+def _sealed_runc() -> dict[str, Entry]:
+    source = paths.PACKAGE / "node"
+    return {
+        "etc/systemd/system/containerd.service.d/lab.conf": "[Unit]\nRequires=lab-runc.service\n",
+        "etc/systemd/system/lab-runc.service": (source / "lab-runc.service").read_text(),
+        "usr/local/lib/seal-runc": (source / "seal-runc").read_text(),
+    }
