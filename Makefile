@@ -7,7 +7,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 
 # What the user types reaches a recipe only through the environment, and make does not expand it.
-OPTIONS := TAGS BINARIES FEATURE_GATES LAB_IMAGES PULL PYTHON PARTS BASELINE NFD_IMAGE
+OPTIONS := TAGS BINARIES FEATURE_GATES LAB_IMAGES PULL PYTHON PARTS BASELINE NFD_IMAGE BEFORE
 $(foreach name,$(OPTIONS),$(eval override $(name) := $$(value $(name))))
 export $(OPTIONS)
 
@@ -32,7 +32,11 @@ help: ## Show this
 acceptance: $(READY) ## Start the lab, run the specification on all of its nodes, stop the lab
 	@exec $(BIN)/nodespec run --lab --jobs=all $(LAB) $${TAGS:+"--tags=$$TAGS"}
 
-test: lint unit smoke ## Lint, unit and smoke: what CI runs
+# The lab's first build takes minutes, and goes on beside the checks that need no lab.
+test: $(READY) chromium ## Lint, unit and smoke: what CI runs
+	@$(BIN)/nodespec lab build $(LAB) & build=$$!; trap 'kill $$build 2>/dev/null; wait' EXIT; trap 'exit 130' INT TERM; \
+		$(MAKE) --no-print-directory lint unit && wait $$build
+	@$(MAKE) --no-print-directory smoke
 
 lint: $(READY) ## Check style, types, the layers and the Gherkin
 	$(BIN)/ruff check .
@@ -57,9 +61,9 @@ variety: $(READY) ## Run scenarios on odd nodes, with other shapes, versions, ru
 	$(BIN)/pytest tests/shapes
 	$(BIN)/pytest tests/variety
 
-bench: $(READY) ## Measure time, memory and requests. Takes PARTS=, BASELINE= and NFD_IMAGE=
+bench: $(READY) ## Measure time, memory and requests. Takes PARTS=, BEFORE=, BASELINE= and NFD_IMAGE=
 	@exec $(BIN)/python -m tests.bench $${PARTS:+"--parts=$$PARTS"} $${BASELINE:+"--baseline=$$BASELINE"} \
-		$${NFD_IMAGE:+"--nfd-image=$$NFD_IMAGE"}
+		$${NFD_IMAGE:+"--nfd-image=$$NFD_IMAGE"} $${BEFORE:+"--before=$$BEFORE"}
 
 docs: $(READY) ## Generate docs/steps.md and rbac.yaml
 	$(BIN)/python -m nodespec.glossary docs/steps.md

@@ -6,9 +6,10 @@ import tempfile
 from pathlib import Path
 
 from lab.state import State
-from tests.bench import fleet, jobs, nfd, reading, scale, start
+from tests.bench import ci, core, first, fleet, jobs, nfd, reading, scale, start
 
-PARTS = {module.__name__.rpartition(".")[2]: module for module in (start, reading, nfd, jobs, scale, fleet)}
+MODULES = (first, ci, core, start, reading, nfd, jobs, scale, fleet)
+PARTS = {module.__name__.rpartition(".")[2]: module for module in MODULES}
 
 
 def existing(text):
@@ -19,6 +20,7 @@ def existing(text):
 
 parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
 parser.add_argument("--parts", default=",".join(PARTS), help="some of %(default)s")
+parser.add_argument("--before", default="d15a8fa", help="the commit to compare HEAD with (default: %(default)s)")
 parser.add_argument("--baseline", type=existing, help="the binary of NFD's own e2e suite")
 parser.add_argument("--nfd-image", type=existing, help="an archive of the NFD release that the baseline is from")
 args = parser.parse_args()

@@ -1,0 +1,15 @@
+"""`make acceptance TAGS=@core` once the lab is up, beside an earlier commit's"""
+
+from tests.bench.checkouts import Checkout
+from tests.bench.measuring import outcomes, show, show_split
+
+
+def main(folder, args):
+    times = []
+    for name, revision in (("head", "HEAD"), ("before", args.before)):
+        checkout = Checkout(folder.parent / name, revision)
+        _, outcome = checkout.run("make", "acceptance", "TAGS=@core", log="core.txt")
+        times.append(checkout.report["seconds"])
+        show(revision, f"{times[-1]:.0f} s; {outcomes(checkout)}; {outcome}")
+        show_split(checkout)
+    show("HEAD takes", f"{times[0] / times[1]:.2f} of the time")
