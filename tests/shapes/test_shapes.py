@@ -33,7 +33,7 @@ def answer(ask):
 
 def test_on_a_hybrid_processor_the_kubelet_is_caught_pinning_a_reserved_cpu(tmp_path):
     """The fault is https://github.com/kubernetes/kubernetes/issues/124066."""
-    with tools.lab("--nodes=1", like(tmp_path, HYBRID)):
+    with tools.lab("--nodes=1", "--without=nfd,local-path", like(tmp_path, HYBRID)):
         run = Command(tmp_path, "behave", *locations(["CPU-03/1", "CPU-03/2"])).finish()
     assert run.outcomes == {"CPU-03/1": "passed", "CPU-03/2": "failed"}, run.output
     assert "it has the reserved CPU 0" in run.results["CPU-03/2"]["reason"]
@@ -44,7 +44,7 @@ def test_a_node_has_all_that_was_asked_for_and_keeps_it_over_a_reboot(tmp_path):
     expected = ["7,15", "2-3", "0,8", "0-1,8-9"]
     expected += ["0-3,8-11 / 10 32 50 / 16", "4-6,12-14 / 32 10 60 / 16", " / 50 60 10 / 16", "0", "1", "1"]
     more = ("--pci-devices=0,1,1", "--kernel-args=nohz_full=2-3")
-    with tools.lab("--nodes=1", like(tmp_path, CHIPLETS), *options.split(), *more):
+    with tools.lab("--nodes=1", "--without=nfd,local-path", like(tmp_path, CHIPLETS), *options.split(), *more):
         assert on_node(NODE, FACTS).splitlines() == expected
         boot = on_node(
             NODE, f"sed -i 's/^reservedSystemCPUs.*/reservedSystemCPUs: 0,8/' $1; {BOOT}", tools.KUBELET_CONFIG

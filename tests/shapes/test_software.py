@@ -3,6 +3,7 @@
 import json
 
 from lab import catalog
+from lab.build import binaries
 from tests.faults.cases import locations
 from tests.onlab import tools
 from tests.onlab.runs import Command
@@ -52,3 +53,12 @@ def test_the_audit_names_a_pinned_pod_in_gvisor_as_not_examined(tmp_path):
         run = Command(tmp_path, "behave", *locations(["AUDIT-01/1"])).finish()
     assert run.outcomes == {"AUDIT-01/1": "not-run"}, run.output
     assert "sandboxed" in run.results["AUDIT-01/1"]["reason"]
+
+
+def test_a_users_own_kubelet_runs_and_none_of_its_faults_is_excused(tmp_path):
+    """An older release stands in for the user's build. CPU-22 is otherwise a known fault."""
+    (tmp_path / "kubelet").symlink_to(binaries.gather("1.31.4", None)["kubelet"])
+    with tools.lab(*LEAN, f"--binaries={tmp_path}"):
+        assert tools.objects("nodes")[0]["status"]["nodeInfo"]["kubeletVersion"] == "v1.31.4"
+        run = Command(tmp_path / "run", "behave", *locations(["CPU-03/2", "CPU-22/1"])).finish()
+    assert run.outcomes == {"CPU-03/2": "passed", "CPU-22/1": "failed"}, run.output
