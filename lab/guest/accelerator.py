@@ -42,5 +42,6 @@ def _prove(boot: qemu.Boot, options: Options) -> None:
         if qemu.FINISHED not in run(command, failure=failure, timeout=PROBE_SECONDS):
             raise LabError(failure)
     except LabError:
+        verdict.parent.mkdir(parents=True, exist_ok=True)
         verdict.write_text(host_boot)
         raise

@@ -10,7 +10,7 @@ from lab import catalog, session
 from lab.build import debian, images, recipes
 from lab.control import fingerprint, lifecycle, settings
 from lab.errors import LabError
-from lab.guest import containerd, hardware, isolation
+from lab.guest import accelerator, containerd, hardware, isolation
 from lab.options import Options
 from lab.state import State
 from tests.lab.test_options import parse
@@ -96,3 +96,12 @@ def test_a_lab_that_is_up_is_used_unless_it_lacks_what_the_run_needs(ensure):
     assert ensure(lab_without("nfd"), {"nfd", "local-path"}) is None
     with pytest.raises(LabError, match="a lab is up with other --without"):
         ensure(lab_without("nfd"), {"local-path"})
+
+
+def test_a_kvm_that_boots_nothing_is_remembered_on_a_machine_that_has_never_had_a_lab(tmp_path, monkeypatch):
+    boots = []
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setattr(accelerator.os, "access", lambda *_: True)
+    monkeypatch.setattr(accelerator, "run", lambda command, **_: boots.append(command) or "")
+    assert [accelerator.choose(Options(), tmp_path, tmp_path).accelerator for _ in range(2)] == ["tcg", "tcg"]
+    assert len(boots) == 1
