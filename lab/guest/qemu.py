@@ -13,10 +13,14 @@ ACCELERATORS = {
     # Guests of QEMU 7.2 panic now and then when each of their CPUs has a thread of its own.
     "tcg": ["-accel", "tcg,thread=single", "-cpu", "Nehalem"],
 }
+# nokaslr keeps the kernel on one NUMA node. If a reboot moves it, the memory manager refuses its checkpoint.
 KERNEL_ARGUMENTS = (
     "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests audit=0 apparmor=0 selinux=0 nowatchdog "
-    "no_timer_check init_on_alloc=0 ipv6.disable=1 numa_balancing=disable"
+    "no_timer_check init_on_alloc=0 ipv6.disable=1 numa_balancing=disable nokaslr"
 )
+# QEMU 7.2's cmpxchg16b can leave an address in the flags register, and an interrupt then panics the kernel.
+# Programs still see the instruction, which images built for x86-64-v2 insist on.
+AVOID_CMPXCHG16B = "clearcpuid=cx16"
 # Fixed addresses let QEMU reuse translated code, and Go's spinning threads would only share one real CPU.
 # The second line makes system calls and task switches cheaper. The third saves timer interrupts and Go's collections.
 EMULATION_ARGUMENTS = (
@@ -43,7 +47,7 @@ class Boot:
 
     def command(self, purpose: str, kernel_arguments: str = "") -> list[str]:
         """Return the arguments that every QEMU command line starts with. The guest's console is standard output."""
-        tuning = EMULATION_ARGUMENTS if self.is_emulated else ""
+        tuning = f"{AVOID_CMPXCHG16B} {EMULATION_ARGUMENTS}" if self.is_emulated else ""
         heap = ":".join(f"glibc.malloc.{setting}" for setting in EMULATOR_HEAP)
         return [
             *(("env", f"GLIBC_TUNABLES={heap}") if self.is_emulated else ()),
