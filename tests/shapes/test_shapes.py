@@ -11,6 +11,7 @@ from tests.onlab.tools import kubectl, objects, on_node, until
 
 NODE = "worker-1"
 BOOT = "cat /proc/sys/kernel/random/boot_id"
+MEMORY = "grep -h MemTotal /sys/devices/system/node/node*/meminfo"  # The memory manager keeps it in its checkpoint.
 FACTS = """
     cd /sys/devices/system
     cat cpu/offline cpu/nohz_full cpu/cpu0/topology/thread_siblings_list cpu/cpu0/cache/index3/shared_cpu_list
@@ -46,12 +47,14 @@ def test_a_node_has_all_that_was_asked_for_and_keeps_it_over_a_reboot(tmp_path):
     more = ("--pci-devices=0,1,1", "--kernel-args=nohz_full=2-3")
     with tools.lab("--nodes=1", "--without=nfd,local-path", like(tmp_path, CHIPLETS), *options.split(), *more):
         assert on_node(NODE, FACTS).splitlines() == expected
+        memory = on_node(NODE, MEMORY)
         boot = on_node(
             NODE, f"sed -i 's/^reservedSystemCPUs.*/reservedSystemCPUs: 0,8/' $1; {BOOT}", tools.KUBELET_CONFIG
         )
         answer(lambda: on_node(NODE, "systemctl reboot"))  # The connection may break first.
         until(lambda: objects("nodes")[0]["status"]["nodeInfo"]["bootID"] != boot.strip(), "the kubelet of a new boot")
         assert on_node(NODE, FACTS).splitlines() == expected
+        assert on_node(NODE, MEMORY) == memory
         config = until(lambda: answer(lambda: kubectl("get", f"--raw=/api/v1/nodes/{NODE}/proxy/configz")), "configz")
         assert json.loads(config)["kubeletconfig"]["reservedSystemCPUs"] == "0,8"
         assert objects("nodes")[0]["status"]["capacity"].items() >= {"cpu": "14", "hugepages-2Mi": "96Mi"}.items()
