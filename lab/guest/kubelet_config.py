@@ -10,9 +10,9 @@ from typing import Any
 import yaml
 
 from lab.errors import LabError
-from lab.guest.kubelet_fields import ANY_KEY, FIELDS, NEWEST_RELEASE, Scalar
 from lab.progress import say
 from support.errors import BadInput
+from support.node.kubelet_fields import ANY_KEY, FIELDS, NEWEST_RELEASE, Scalar
 from support.userfile import UserFile, suggestion
 
 
