@@ -65,7 +65,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--small-cores", type=int, metavar="N", help="cores of a socket that have one thread, as in a hybrid processor")
     add("--l3-caches", type=int, metavar="N", help=f"L3 caches of a socket (default: {usual.l3_caches})")
     add("--siblings", choices=["adjacent", "split"], help="split numbers them n and n+N (default: adjacent)")
-    add("--like", metavar="FILE", help="the output of `lscpu -p` on a real machine, in place of the options above")
+    add(
+        "--like",
+        metavar="FILE",
+        help="the output of `lscpu -p` or `nodespec show -o json`, in place of the options above",
+    )
     add("--max-cpus", type=int, metavar="N", help=f"what --like scales down to (default: {usual.max_cpus})")
     add("--offline-cpus", metavar="LIST", help="such as 5,10-11")
     add("--cpuless-numa-nodes", type=int, metavar="N", help="further NUMA nodes, with only memory")

@@ -12,7 +12,7 @@ from lab.errors import LabError
 from lab.progress import say
 from lab.shape import checks
 from lab.shape.checks import MOST_CPUS
-from lab.shape.lscpu import read_lscpu
+from lab.shape.like import read_shape
 from lab.shape.model import Shape, regular
 from lab.shape.scaling import scaled
 from support.cpu.cpulist import parse_list
@@ -224,7 +224,7 @@ _PARSERS = {
     "feature_gates": _feature_gates,
     "kubelet_config": _path,
     "kubernetes_mirror": _site,
-    "like": lambda text: read_lscpu(_path(text)),
+    "like": lambda text: read_shape(_path(text)),
     "offline_cpus": _cpus,
     "numa_distances": checks.distances,
     "hugepages": checks.hugepages,

@@ -95,6 +95,16 @@ def build_parser() -> Parser:
         "nodespec doctor -D nodes=pool=telco --tags=@cpu-manager",
     )
     _pass_on(doctor, "%(prog)s [-D NAME=VALUE]")
+    show = add(
+        "show",
+        "say who holds and who may run on each CPU of a node, and what could cause jitter",
+        "nodespec show worker-1",
+        "nodespec show --pod ran/du-0",
+        "nodespec show -D nodes=pool=telco -o json",
+    )
+    show.add_argument("names", nargs="*", metavar="NODE", help="default: those of the setting `nodes`")
+    show.add_argument("--pod", metavar="NS/NAME", help="answer for one pod, worst cause first")
+    show.add_argument("-o", "--output", choices=("text", "json"), default="text")
     add("clean", "undo what dead runs left, and leave live runs alone", "nodespec clean -D context=staging")
     add(
         "images",

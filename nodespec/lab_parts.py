@@ -10,6 +10,7 @@ from support.run.selection import FEATURES, Scenario, identity
 USED: dict[str, set[str]] = {
     "AUDIT": set(),
     "CPU": set(),
+    "ISO": set(),
     "NUMA": set(),
     "SCH": set(),
     "NFD": {"nfd"},

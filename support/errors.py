@@ -15,3 +15,7 @@ class NodeLost(SuiteError):
 
 class NotRun(Exception):
     """The cluster lacks what a scenario needs. The message says what, and how to supply it."""
+
+
+class DoesNotApply(NotRun):
+    """The scenario is about a promise that nobody has made of the node. It leaves the verdict alone."""

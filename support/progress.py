@@ -3,16 +3,29 @@
 import errno
 import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 READER_GONE = (errno.EPIPE, errno.EIO)  # A closed pipe; a terminal that has hung up.
 
 
+_aside: list[bool] = []
+
+
+@contextmanager
+def on_stderr() -> Iterator[None]:
+    """Send progress to standard error, for a command whose output is read by programs."""
+    _aside.append(True)
+    try:
+        yield
+    finally:
+        _aside.pop()
+
+
 def say(text: str) -> None:
     with suppress(OSError):  # A terminal or a pipe that has gone must not stop a clean-up.
-        print(text, file=sys.__stdout__, flush=True)
+        print(text, file=sys.__stderr__ if _aside else sys.__stdout__, flush=True)
 
 
 def complain(text: str) -> None:

@@ -56,7 +56,7 @@ def _definer(keyword: str) -> Callable[..., Callable[[Function], Function]]:
                 try:
                     function(context, **arguments)
                 except NotRun as reason:
-                    context.world.not_run = str(reason)
+                    context.world.skip(reason)
                     context.scenario.skip()
 
             vars(run).update(needs=needs, table=table)

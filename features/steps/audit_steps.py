@@ -3,8 +3,16 @@
 from support.engine.needs import EVERY_NODE, Condition
 from support.node.kubelet_settings import QUOTA_GATE, WHOLE_CORES
 from support.subjects.audit import matchers as audit
-from support.subjects.audit.needs import InstalledUpdater, InstalledWorker, OtherPeoplesPinnedPods
-from support.subjects.audit.pinned import assert_of_pinned
+from support.subjects.audit.assertion import assert_of_nodes, assert_of_pinned
+from support.subjects.audit.checks import checkpoints, kubelet_files, locality, pinning, readmission, squeezing
+from support.subjects.audit.needs import (
+    ContainersWithWholeCpus,
+    InstalledUpdater,
+    InstalledWorker,
+    OtherPeoplesPinnedPods,
+    OtherPeoplesPods,
+    OwnKubelet,
+)
 from support.subjects.topology_updater import matchers as zones
 from support.subjects.topology_updater.observer import Zones
 from support.vocabulary import Context, precondition, then
@@ -12,6 +20,9 @@ from support.vocabulary import Context, precondition, then
 precondition("the nodes that an installed NFD labels", [EVERY_NODE, InstalledWorker()])
 precondition("the nodes that an installed topology updater describes", [EVERY_NODE, InstalledUpdater()])
 precondition("the nodes on which pinned pods already run", [EVERY_NODE, OtherPeoplesPinnedPods()])
+precondition("the nodes on which containers already ask for whole CPUs", [EVERY_NODE, ContainersWithWholeCpus()])
+precondition("the nodes with their own kubelet settings", [EVERY_NODE, OwnKubelet()])
+precondition("pods already run on them", [OtherPeoplesPods()])
 precondition(
     "their kubelets already exempt pinned pods from CPU quotas",
     [Condition(f"does not have {QUOTA_GATE} on", lambda candidate: candidate.settings.exempts_pinned_from_quota)],
@@ -31,6 +42,42 @@ def pinned_cpus_are_exclusive(context: Context) -> None:
 @then("the kernel agrees with the kubelet's record of pinned CPUs")
 def agrees_with_checkpoint(context: Context) -> None:
     assert_of_pinned(context.world, audit.agree_with_the_checkpoint())
+
+
+@then("each pinned container has as many CPUs as it was allocated")
+def pinned_have_their_count(context: Context) -> None:
+    assert_of_pinned(context.world, audit.have_as_many_cpus_as_allocated())
+
+
+@then("each container with whole CPUs and requests equal to its limits is pinned")
+def whole_cpus_are_pinned(context: Context) -> None:
+    assert_of_nodes(context.world, pinning.are_pinned())
+
+
+@then("each pinned container's memory, huge pages and devices are beside its CPUs, wherever that is promised")
+def pinned_are_local(context: Context) -> None:
+    unpromised = "no node's topology and memory policies promise it. The report's notes give the share of remote pages"
+    assert_of_pinned(context.world, locality.have_local_memory_and_devices(), unpromised)
+
+
+@then("no pinned container is squeezed onto a part of its CPUs")
+def pinned_are_not_squeezed(context: Context) -> None:
+    assert_of_pinned(context.world, squeezing.can_use_all_their_cpus())
+
+
+@then("the kubelet's files say what it runs with, and have no unknown key")
+def files_say_what_runs(context: Context) -> None:
+    assert_of_nodes(context.world, kubelet_files.say_what_runs())
+
+
+@then("each checkpoint fits the machine as it is now, and the settings on disk")
+def checkpoints_fit(context: Context) -> None:
+    assert_of_nodes(context.world, checkpoints.fit_the_machine())
+
+
+@then("a restarted kubelet would admit each running pod again")
+def pods_would_be_admitted(context: Context) -> None:
+    assert_of_nodes(context.world, readmission.would_be_admitted_again())
 
 
 @then("no pinned container has a CPU quota, nor has its pod")

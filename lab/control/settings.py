@@ -30,6 +30,8 @@ def write(
         values["nfd_image"] = images[catalog.NFD]
     if emulated:
         values["host_network"] = True
+    if options.isolated:
+        values["isolated"] = "all"
     for addon in addons.available(images):
         values |= addon.settings
     target.write_text(yaml.safe_dump(values))

@@ -7,20 +7,12 @@ from pathlib import Path
 
 from lab.shape.model import Cpu, Shape
 
-SIZE_LIMIT = 1024 * 1024
 MOST_CPUS = 8192  # Linux takes no more, and no NUMA node above 1023.
 MOST_NUMA_NODES = 1024
 
 
-def read_lscpu(path: Path) -> Shape:
-    """Return the shape in a file. Raises ValueError, with the line, for anything else."""
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(SIZE_LIMIT + 1)
-    except OSError as error:
-        raise ValueError(f"cannot read {path}: {error.strerror}") from None
-    if len(text) > SIZE_LIMIT:
-        raise ValueError(f"{path} is larger than 1 MiB")
+def parse_lscpu(text: str, path: Path) -> Shape:
+    """Return the shape in a file's text. Raises ValueError, with the line, for anything else."""
     columns: list[str] = []
     found: dict[int, Cpu | None] = {}
     for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
@@ -36,7 +28,7 @@ def read_lscpu(path: Path) -> Shape:
         raise ValueError(
             f"{path} is not the output of `lscpu -p`, with rows below a line like `# CPU,Core,Socket,Node`"
         )
-    return _shape(found)
+    return shape_of(found)
 
 
 def _add(found: dict[int, Cpu | None], columns: list[str], fields: list[str]) -> None:
@@ -62,7 +54,7 @@ def _add(found: dict[int, Cpu | None], columns: list[str], fields: list[str]) ->
     )
 
 
-def _shape(found: dict[int, Cpu | None]) -> Shape:
+def shape_of(found: dict[int, Cpu | None]) -> Shape:
     """Return the shape. A number that is skipped is an offline CPU, or a NUMA node without CPUs.
 
     lscpu does not show the core of an offline CPU, so it goes to the nearest of the cores with the fewest threads.

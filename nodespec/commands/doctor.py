@@ -9,7 +9,7 @@ from support.cluster.permissions import missing_permissions
 from support.engine.needs import KubeletRestart
 from support.engine.planner import LOOKS_FOR_EACH_KIND, Placement, grouped_reasons, kind_of_target
 from support.engine.run import Run
-from support.errors import BadInput, NotRun, SuiteError
+from support.errors import BadInput, DoesNotApply, NotRun, SuiteError
 from support.node.target import TargetNode
 from support.report.console import heading, say
 from support.report.grouping import group_by
@@ -21,7 +21,8 @@ from support.vocabulary import needs_of
 
 MOST_KUBELETS = 3  # For each kind of node, so that not every kubelet of a large cluster is queried.
 RUNS, UNCERTAIN, NOT_RUN, UNKNOWN = "Would run", "Only a run can tell", "Would not run", "Could not find out"
-COLOURS = {RUNS: "green", UNCERTAIN: "cyan", NOT_RUN: "yellow", UNKNOWN: "magenta"}
+EXEMPT = "Not applicable"
+COLOURS = {RUNS: "green", UNCERTAIN: "cyan", EXEMPT: "", NOT_RUN: "yellow", UNKNOWN: "magenta"}
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def _prognosis(run: Run, scenario: Scenario) -> Prognosis:
     try:
         placement = run.place(needs_of(scenario))
     except NotRun as reason:
-        return Prognosis(NOT_RUN, str(reason))
+        return Prognosis(EXEMPT if isinstance(reason, DoesNotApply) else NOT_RUN, str(reason))
     except BadInput:
         raise
     except SuiteError as error:

@@ -8,22 +8,25 @@ from support.report.model import Report
 
 
 def merge(whole: Report, parts: Iterable[Report]) -> Report:
-    """Return `whole` with the versions, images, nodes and problems of `parts` added, and their timings summed.
+    """Return `whole` with the versions, images, nodes, views and problems of `parts` added, and their timings summed.
 
     The run's id, its wall-clock time and its results come from `whole`.
     """
     merged = whole.model_copy(update={"versions": dict(whole.versions), "images": dict(whole.images)})
     timings: Counter[str] = Counter()
     problems, nodes = list(whole.problems), {node.name: node for node in whole.nodes}
+    views = {view.name: view for view in whole.views}
     for part in parts:
         merged.versions |= part.versions
         merged.images |= part.images
         timings.update(part.timings)
         problems += part.problems
+        views |= {view.name: view for view in part.views}
         for node in part.nodes:
             known = nodes.setdefault(node.name, node)
             nodes[node.name] = known.model_copy(update={"hardware": node.hardware | known.hardware})
     merged.timings = {activity: round(seconds, 1) for activity, seconds in timings.most_common()}
     merged.problems = list(dict.fromkeys(problems))
     merged.nodes = sorted(nodes.values(), key=lambda node: natural(node.name))
+    merged.views = sorted(views.values(), key=lambda view: natural(view.name))
     return merged

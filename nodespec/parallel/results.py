@@ -4,7 +4,7 @@ from nodespec.parallel.messages import Finished
 from support.report.console import say
 from support.report.grouping import natural
 from support.report.model import Outcome, Result
-from support.report.text import OUTCOMES, duration, title
+from support.report.text import duration, outcome_word, title
 from support.run.selection import Scenario, result_of
 
 COLOURS = {"passed": "green", "failed": "red", "error": "magenta", "not-run": "yellow", "known-fault": "yellow"}
@@ -35,7 +35,7 @@ class ResultCollector:
         self._results.append(result)
         count = f"[{len(self._results):>{len(str(self._total))}}/{self._total}]"
         facts = f"  ({result.node}, {duration(result.seconds)})" if result.node else ""
-        say(f"{count} {OUTCOMES[result.outcome]:7} {title(result)}{facts}", COLOURS[result.outcome])
+        say(f"{count} {outcome_word(result):7} {title(result)}{facts}", COLOURS[result.outcome])
 
     def add_lost(self, location: str, node: str | None, reason: str) -> None:
         self.add(self._stand_in(location, node, "error", reason), node)

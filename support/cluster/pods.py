@@ -101,13 +101,15 @@ def _resources(pod: Object) -> list[dict[tuple[str, str], Any]]:
 
 
 def containers_of(pod: Object) -> list[Object]:
-    return [*(pod["spec"].get("initContainers") or []), *pod["spec"]["containers"]]
+    """Return the pod's init, regular and ephemeral containers."""
+    spec = pod["spec"]
+    return [*(spec.get("initContainers") or []), *spec["containers"], *(spec.get("ephemeralContainers") or [])]
 
 
 def statuses_of(pod: Object) -> dict[str, Object]:
     status = pod.get("status", {})
-    found = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
-    return {each["name"]: each for each in found}
+    kinds = ("initContainerStatuses", "containerStatuses", "ephemeralContainerStatuses")
+    return {each["name"]: each for kind in kinds for each in status.get(kind, [])}
 
 
 def has_ended(pod: Object) -> bool:

@@ -1,6 +1,7 @@
 """The CPUs, memory nodes and quotas that a node's containers have, according to its kernel."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from support.cpu.cpulist import Cpus, union
 from support.cpu.topology import Topology
@@ -45,6 +46,9 @@ class RunningContainer:
     pinned: bool  # According to the kubelet's allocation, whatever its cgroup state shows.
     ours: bool = True
     checkpointed: Cpus | None = None  # Its CPUs in the kubelet's checkpoint.
+    id: str = field(default="", compare=False)
+    pod_uid: str = field(default="", compare=False)  # As the kubelet knows it.
+    millicpus: int | None = field(default=None, compare=False)  # The CPU request that the kubelet has accepted.
 
 
 @dataclass(frozen=True)
@@ -70,11 +74,11 @@ class NodeSnapshot:
     reserved_by_list: bool = True  # Otherwise the kubelet chose which CPUs, and promises only how many.
     unexamined: tuple[Unexamined, ...] = ()
 
-    @property
+    @cached_property
     def pinned(self) -> Cpus:
         return self.held_by_others | union(container.cgroup.cpus for container in self.containers if container.pinned)
 
-    @property
+    @cached_property
     def unreserved_pool(self) -> Cpus:
         """The CPUs that are neither reserved nor pinned: the shared pool under strict reservation."""
         return self.topology.online - self.reserved - self.pinned

@@ -21,8 +21,11 @@ def cpu_map(snapshot: NodeSnapshot, also: RunningContainer | None = None) -> Cpu
     )
 
 
-def draw(picture: CpuMap) -> str:
-    """Return the map as text. Each core appears as its CPU numbers and the holder of each: `2-3 [A A]`."""
+def draw(picture: CpuMap, width: int = 160) -> str:
+    """Return the map as text. Each core appears as its CPU numbers and the holder of each: `2-3 [A A]`.
+
+    The legend is wrapped at `width`.
+    """
     drawn = picture_of(picture)
 
     def mark(cpu: int) -> str:
@@ -32,11 +35,16 @@ def draw(picture: CpuMap) -> str:
         numa_node: [f"{format_list(core)} [{' '.join(map(mark, core))}]" for core in cores]
         for numa_node, cores in drawn.cores.items()
     }
-    width = max(len(cell) for row in cells.values() for cell in row)
+    widest = max(len(cell) for row in cells.values() for cell in row)
     lines = []
     for numa_node, row in cells.items():
         for start in range(0, len(row) or 1, CORES_IN_A_ROW):
-            cores = "  ".join(cell.rjust(width) for cell in row[start : start + CORES_IN_A_ROW])
+            cores = "  ".join(cell.rjust(widest) for cell in row[start : start + CORES_IN_A_ROW])
             lines.append(f"  {f'NUMA {numa_node}' if start == 0 else '':8} {cores or 'no CPUs'}")
-    legend = (f"{holder.mark} {holder.name}" for holder in drawn.holders)
-    return "\n".join([*lines, "  " + "   ".join(legend)])
+    legend: list[str] = []
+    for entry in (f"{holder.mark} {holder.name}" for holder in drawn.holders):
+        if legend and len(legend[-1]) + 3 + len(entry) <= width:
+            legend[-1] += f"   {entry}"
+        else:
+            legend.append(f"  {entry}")
+    return "\n".join([*lines, *legend])

@@ -44,6 +44,11 @@ class Executor:
         self._error: BaseException | None = None
         self._recording = ExitStack()
 
+    @property
+    def problems(self) -> list[str]:
+        """What has gone wrong outside any scenario."""
+        return list(self._problems)
+
     def execute(self, scenario: Scenario) -> Result:
         """Plan the scenario, run its steps until one does not pass, and return the result."""
         steps = [StepRecord(keyword=step.keyword, text=step.text, status="skipped") for step in scenario.steps]
@@ -54,7 +59,7 @@ class Executor:
             for step, record in zip(scenario.steps, steps, strict=True) if world.not_run is None else ():
                 _run_step(partial(step.run, world), record)
         except NotRun as reason:
-            self._world.not_run = str(reason)
+            self._world.skip(reason)
         except (Exception, KeyboardInterrupt) as failure:
             error = failure
         result = Result(id=scenario.id, case=scenario.case, name=scenario.name, outcome="not-run", steps=steps)
@@ -69,7 +74,7 @@ class Executor:
             world.needs = needs()
             world.prepare()
         except NotRun as reason:
-            world.not_run = str(reason)
+            world.skip(reason)
         except BaseException as failure:
             self._error = failure
             raise
@@ -84,6 +89,7 @@ class Executor:
         if isinstance(error, AssertionError | SuiteError) and (lost := _lost(world.targets, error)):
             error = NodeLost(f"{lost.name} {lost.lost}\nBefore that: {str(error).strip()}")
         result.outcome, result.reason = outcome_of(result.steps, world.not_run, error, skip_reason)
+        result.applies = world.applies or result.outcome != "not-run"
         self.results.append(result)
         target = self._describe(result, world)
         if isinstance(error, KeyboardInterrupt):
@@ -131,6 +137,7 @@ class Executor:
             versions={"nodespec": VERSION} | run.versions,
             images=run.workspace.images,
             nodes=[node_record(target) for target in run.targets if target.name in self.tested],
+            views=[view for fixture in run.fixtures.values() for view in fixture.views()],
             timings=cluster.stopwatch.split(),
             problems=self._problems + [f"{target.name} {target.lost}" for target in run.targets if target.lost],
             scenarios=self.results,

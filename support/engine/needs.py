@@ -31,6 +31,9 @@ class Need:
     def check_cluster(self, run: "Run") -> None:
         """Raise NotRun if the cluster cannot meet the need. Must change nothing."""
 
+    def check_applies(self, run: "Run", target: TargetNode) -> None:
+        """Raise DoesNotApply if the scenario is not meant for the node. Must not ask or inspect the node."""
+
     def requirement(self, target: TargetNode) -> KubeletRequirement:
         """Return the kubelet settings that the step implies. Settings that a scenario states take precedence."""
         return KubeletRequirement()

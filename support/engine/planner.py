@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from support.cluster.kinds import Object
 from support.engine.consent import require_harmless
 from support.engine.needs import CONSENT, EVERY_NODE, Candidate, KubeletRestart, KubeletWith, Need, Nodes, only_reads
-from support.errors import NodeLost, NotRun
+from support.errors import DoesNotApply, NodeLost, NotRun
 from support.node.facts import DISTRESS_TAINTS, kind_of_node, ready_condition, taint_text, taints_of
 from support.node.kubelet_control import pinned_pods
 from support.node.kubelet_install import require_no_operator
@@ -70,6 +70,7 @@ class Planner:
         self._needs = needs
         self._placement = Placement()
         self._refusals: dict[str, str] = {}
+        self._exempt: dict[str, str] = {}  # The nodes to which the scenario does not apply.
         self._in_doubt = False  # Whether a check of the current node had to be skipped.
 
     def place(self, targets: Sequence[TargetNode]) -> Placement:
@@ -79,8 +80,11 @@ class Planner:
         count, candidates = node_count(self._needs), self._placement.candidates
         for may_restart in (False, True):
             self._search(targets, count.most, may_restart)
+        if len(self._exempt) == len(targets) > 0:
+            raise DoesNotApply("; ".join(grouped_reasons(self._exempt)))
         if len(candidates) < count.least:
-            raise NotRun(self._explanation(count.least, len(targets) - len(candidates) - len(self._refusals)))
+            untried = len(targets) - len(candidates) - len(self._refusals | self._exempt)
+            raise NotRun(self._explanation(count.least, untried))
         if count.most == EVERY_NODE.most:
             self._placement.left_out = dict(sorted(self._refusals.items()))
         return self._placement
@@ -96,7 +100,9 @@ class Planner:
             if len(candidates) == most:
                 return
             kind = kind_of_target(target)
-            if target in chosen or tries[kind] == TRIES_FOR_EACH_KIND or looks[kind] == LOOKS_FOR_EACH_KIND:
+            if target in chosen or target.name in self._exempt:
+                continue
+            if tries[kind] == TRIES_FOR_EACH_KIND or looks[kind] == LOOKS_FOR_EACH_KIND:
                 continue
             if not self._try(target, may_restart) and most < EVERY_NODE.most:
                 tries[kind] += target.in_use
@@ -105,11 +111,17 @@ class Planner:
     def _try(self, target: TargetNode, may_restart: bool) -> bool:
         self._in_doubt = False
         try:
+            for need in self._needs:
+                need.check_applies(self._run, target)
+            if only_reads(self._needs) and not (may_restart or target.lease.held or target.passive or target.lost):
+                target.refresh()  # Without the lease, another run may have changed the node.
+                target.kubelet.forget_settings(original_too=True)
             self._require_usable(target)
             if not may_restart and self._requirement(target).changes(target.kubelet.settings):
                 return False
             self._require_consent(target)
-            target.claim()
+            if not only_reads(self._needs) or self._requirement(target).changes(target.kubelet.settings):
+                target.claim()
             self._require_consent(target)  # After a claim the kubelet's settings are read again, and may differ.
             candidate = Candidate(self._run, target, self._needs, self._changes(target, may_restart))
             for need in self._needs:
@@ -117,6 +129,10 @@ class Planner:
                     need.check_node(candidate)
             if candidate.changes is not None or candidate.all(KubeletRestart):
                 self._require_restartable(target, candidate.changes or {})
+        except DoesNotApply as reason:
+            self._refusals.pop(target.name, None)
+            self._exempt[target.name] = str(reason)
+            return False
         except (NotRun, NodeLost) as refusal:
             self._refusals[target.name] = str(refusal)
             return False
@@ -188,7 +204,7 @@ class Planner:
             self._in_doubt = True
 
     def _explanation(self, least: int, untried: int) -> str:
-        parts = grouped_reasons(self._refusals)
+        parts = grouped_reasons(self._refusals or self._exempt)
         if untried:
             parts.append(f"{untried} more of the same kinds went untried, so narrow `nodes` to have one of them tried")
         if least > 1:

@@ -14,6 +14,7 @@ from support.engine.planner import Placement, Planner
 from support.engine.subject import Subject
 from support.engine.survey import Program, given_nodes, installed_programs
 from support.node.target import TargetNode
+from support.report.view import NodeView
 from support.settings import CoreSettings
 
 
@@ -91,3 +92,7 @@ class RunFixture:
 
     def on_nodes_added(self, targets: list[TargetNode]) -> None:
         """Take note of nodes that were added to the run. Must make no API request."""
+
+    def views(self) -> list[NodeView]:
+        """Return pictures of nodes for the report. Must make no API request."""
+        return []

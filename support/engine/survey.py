@@ -16,8 +16,8 @@ from support.settings import CoreSettings
 
 def given_nodes(cluster: Cluster, settings: CoreSettings) -> list[tuple[Object, bool]]:
     """Return the nodes that the run may use, each with whether it is disposable. Raises BadInput if there are none."""
-    disposable = _select(cluster, "disposable", settings.disposable)
-    nodes = disposable if settings.nodes is None else _select(cluster, "nodes", settings.nodes)
+    disposable = selected_nodes(cluster, "disposable", settings.disposable)
+    nodes = disposable if settings.nodes is None else selected_nodes(cluster, "nodes", settings.nodes)
     if not nodes and settings.nodes:
         raise BadInput(f"settings: no node of context {cluster.connection.context} matches nodes={settings.nodes}")
     if not nodes:
@@ -30,7 +30,8 @@ def given_nodes(cluster: Cluster, settings: CoreSettings) -> list[tuple[Object, 
     return [(node, name in disposable) for name, node in nodes.items()]
 
 
-def _select(cluster: Cluster, setting: str, selector: str) -> dict[str, Object]:
+def selected_nodes(cluster: Cluster, setting: str, selector: str) -> dict[str, Object]:
+    """Return the nodes that a setting's selector matches, by name. Raises BadInput if it is not a selector."""
     try:
         return {
             name_of(node): _lean(node) for node in cluster.each(NODE, labels=None if selector == "all" else selector)

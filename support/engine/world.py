@@ -11,6 +11,7 @@ from support.cpu.picture import CpuMap
 from support.engine.needs import Candidate, Need
 from support.engine.run import Run
 from support.engine.timeline import Timeline
+from support.errors import DoesNotApply, NotRun
 from support.matchers.findings import Ledger
 from support.node.target import TargetNode
 
@@ -33,6 +34,7 @@ class World:
         self.cpu_map: CpuMap | None = None
         self.attachments: dict[str, Callable[[], str]] = {}  # Extra evidence for a failure, by file name.
         self.not_run: str | None = None
+        self.applies = True
         self.fixtures: dict[type[ScenarioFixture], ScenarioFixture] = {}
         self._undo = ExitStack()
 
@@ -78,6 +80,10 @@ class World:
 
     def afterwards(self, undo: Callable[[], object]) -> None:
         self._undo.callback(undo)
+
+    def skip(self, reason: NotRun) -> None:
+        """Mark the scenario as not run."""
+        self.not_run, self.applies = str(reason), not isinstance(reason, DoesNotApply)
 
     def note(self, text: str) -> None:
         if text not in self.notes:

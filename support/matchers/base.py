@@ -1,7 +1,8 @@
 """A matcher made from an expectation in words and a function that lists what is wrong."""
 
+import copy
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from hamcrest.core.base_matcher import BaseMatcher
 from hamcrest.core.description import Description
@@ -20,6 +21,8 @@ class Expectation(BaseMatcher[T]):
     with `found` and ends with `picture`. A complaint in plain text is a finding that no known fault explains.
     """
 
+    _is_ignored: Callable[[Finding], bool] | None = None
+
     def __init__(
         self,
         expected: str,
@@ -34,9 +37,17 @@ class Expectation(BaseMatcher[T]):
         self._picture = picture
         self._examined = examined
 
+    def ignoring(self, is_ignored: Callable[[Finding], bool]) -> Self:
+        """Return a copy of the matcher that drops these findings."""
+        lenient = copy.copy(self)
+        lenient._is_ignored = is_ignored
+        return lenient
+
     def judge(self, item: T) -> Judgement:
         examined = tuple(self._examined(item)) if self._examined else ("",)
         findings = [Finding(UNTYPED, each) if isinstance(each, str) else each for each in self._complaints(item)]
+        if self._is_ignored:
+            findings = [each for each in findings if not self._is_ignored(each)]
         if not examined and not findings:
             findings.append(Finding(NOTHING_EXAMINED, "there was nothing to examine"))
         return Judgement(self._expected, examined, tuple(findings))
@@ -52,8 +63,11 @@ class Expectation(BaseMatcher[T]):
     def describe_mismatch(self, item: T, mismatch_description: Description) -> None:
         judgement = self.judge(item)
         opening = [self._found(item)] if self._found else []
-        text = "; ".join(filter(None, [*opening, *map(str, judgement.findings)]))
+        text = "; ".join(filter(None, [*opening, self._listed(judgement.findings)]))
         if self._picture:
             text += f"\n\n{self._picture(item)}"
         record(judgement, text)
         mismatch_description.append_text(text)
+
+    def _listed(self, findings: tuple[Finding, ...]) -> str:
+        return "; ".join(filter(None, map(str, findings)))

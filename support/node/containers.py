@@ -75,6 +75,9 @@ def running_containers(
                     pinned=static and (bool(checkpointed) or asks_for_pinning(pod, container)),
                     ours=ours(pod),
                     checkpointed=checkpointed,
+                    id=container_id,
+                    pod_uid=kubelet_uid(pod),
+                    millicpus=allocated_millicpus(pod, container),
                 )
 
 
@@ -95,6 +98,8 @@ def unexamined_of(
 
 def _is_done(pod: Object, container: Object, state: Object) -> bool:
     policy = "OnFailure" if container in pod["spec"].get("initContainers", []) else pod["spec"].get("restartPolicy")
+    if container in pod["spec"].get("ephemeralContainers", []):
+        policy = "Never"
     policy = container.get("restartPolicy", policy)
     ended = state.get("terminated")
     return bool(ended and (policy == "Never" or (policy == "OnFailure" and not ended.get("exitCode"))))

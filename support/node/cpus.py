@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from support.cluster.kinds import Object
 from support.cpu.allocation import NodeSnapshot
 from support.cpu.cpulist import Cpus, parse_list, union
 from support.cpu.topology import Topology
@@ -12,6 +13,24 @@ from support.node.containers import Assignments, assignments_in, checkpoint_in, 
 from support.node.files import NodeFiles
 from support.node.inspector import TOPOLOGY, Inspector
 from support.node.kubelet import NodeKubelet
+from support.node.kubelet_settings import KubeletSettings
+
+
+def snapshot_of(
+    node: str,
+    topology: Topology,
+    settings: KubeletSettings,
+    pods: list[Object],
+    files: NodeFiles,
+    assignments: Assignments,
+    ours: Callable[[Object], bool],
+    held_by_others: Cpus,
+) -> NodeSnapshot:
+    static = settings.policy == "static"
+    containers = tuple(running_containers(pods, files, assignments, static, ours))
+    unexamined = tuple(unexamined_of(pods, containers, static, ours))
+    reserved, by_list = settings.reserved(topology), bool(settings.reserved_list)
+    return NodeSnapshot(node, topology, reserved, containers, held_by_others, by_list, unexamined)
 
 
 class NodeCpus:
@@ -30,12 +49,9 @@ class NodeCpus:
     def snapshot(self) -> NodeSnapshot:
         pods = self._node.pods()
         files, assignments = self._read()
-        static, ours = self._kubelet.settings.policy == "static", self._node.workspace.owns
-        containers = tuple(running_containers(pods, files, assignments, static, ours))
-        unexamined = tuple(unexamined_of(pods, containers, static, ours))
-        reserved = self._kubelet.settings.reserved(self._topology)
-        theirs, by_list = self._of_others(assignments), bool(self._kubelet.settings.reserved_list)
-        return NodeSnapshot(self._node.name, self._topology, reserved, containers, theirs, by_list, unexamined)
+        settings, ours = self._kubelet.settings, self._node.workspace.owns
+        theirs = self._of_others(assignments)
+        return snapshot_of(self._node.name, self._topology, settings, pods, files, assignments, ours, theirs)
 
     def shared_pool(self) -> Cpus:
         """Return the CPUs that the kubelet intends for unpinned containers, as of the latest reading."""

@@ -69,6 +69,10 @@ class Inspector:
         """Run all probes that are not constant. The output includes the cgroups and the kubelet's checkpoint."""
         return self._read([probe.script for probe in self._probes if not probe.constant], self.checkpoint_folder)
 
+    def containers_and(self, probes: Sequence[AnyProbe], *arguments: str) -> NodeFiles:
+        """Read the cgroups and the checkpoint, and run these probes, in one exec. `arguments` start at $2."""
+        return self._read([probe.script for probe in (CGROUPS, *probes)], self.checkpoint_folder, *arguments)
+
     def kubelet_log(self) -> str:
         """Return the last 100 lines of the kubelet's journal, or "" if it is not a systemd service."""
         if not (self.kubelet and self.kubelet.unit):

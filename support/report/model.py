@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, computed_field
 
 from support.cpu.picture import CpuMap as CpuMap
+from support.report.view import NodeView
 
 Outcome = Literal["passed", "failed", "error", "not-run", "known-fault"]
 Verdict = Literal["pass", "partial", "fail"]
@@ -51,6 +52,7 @@ class Result(BaseModel):
     case: str
     name: str
     outcome: Outcome
+    applies: bool = True  # False if it was not run because it is not meant for the given nodes.
     reason: str | None = None
     node: str | None = None
     seconds: float = 0
@@ -97,6 +99,7 @@ class Report(BaseModel):
     versions: dict[str, str] = {}  # nodespec, kubernetes, and each subject that was found
     images: dict[str, str] = {}  # name -> digest
     nodes: list[NodeRecord] = []
+    views: list[NodeView] = []  # Of the nodes that an audit has read.
     untested: list[NodeKind] = []
     timings: dict[str, float] = {}  # activity -> seconds
     problems: list[str] = []  # Outside any scenario: an interruption, a clean-up that failed.
@@ -109,7 +112,7 @@ class Report(BaseModel):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def verdict(self) -> Verdict:
-        outcomes = {result.outcome for result in self.scenarios}
+        outcomes = {result.outcome for result in self.scenarios if result.applies}
         if self.problems or outcomes & {"failed", "error"}:
             return "fail"
         return "pass" if outcomes == {"passed"} else "partial"

@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from support.cpu import picture
-from support.report import grouping, outline, text
+from support.report import grouping, outline, text, view_tables
 from support.report.model import Report
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -40,5 +40,5 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(text=text, picture=picture, outline=outline)
+    environment.globals.update(text=text, picture=picture, outline=outline, view_tables=view_tables)
     return environment

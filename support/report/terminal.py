@@ -32,7 +32,10 @@ def print_verdict(report: Report, folder: Path, command: list[str]) -> None:
 
 def _print_not_run(report: Report) -> None:
     for reason, results in by_reason(report, "not-run").items():
-        heading(f"Not run ({len(results)})", "yellow")
+        if any(result.applies for result in results):
+            heading(f"Not run ({len(results)})", "yellow")
+        else:
+            heading(f"Not applicable ({len(results)})")
         say(reason.rstrip(), depth=1)
         for same in group_by(results, identity).values():
             say(_scenario(same), "dim", depth=2)

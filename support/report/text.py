@@ -13,6 +13,7 @@ OUTCOMES: dict[Outcome, str] = {
     "not-run": "not run",
     "passed": "passed",
 }
+NOT_APPLICABLE = "not applicable"
 NO_REASON = "No reason was recorded."
 
 # Characters that control a terminal, that XML forbids, that UTF-8 cannot encode, or that reverse the text around them.
@@ -26,6 +27,16 @@ def printable(text: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def size(amount: int) -> str:
+    """Return a number of bytes as `512 KiB` or `1.9 GiB`."""
+    power = min(max(amount.bit_length() - 1, 0) // 10, 4)
+    return f"{round(amount / 1024**power, 1):g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"
+
+
+def outcome_word(result: Result) -> str:
+    return OUTCOMES[result.outcome] if result.applies else NOT_APPLICABLE
 
 
 def some_names(names: list[str], most: int = 8) -> str:
@@ -64,10 +75,10 @@ def title(result: Result) -> str:
 
 def tally(results: Iterable[Result]) -> str:
     """Count the outcomes that occur, worst first: `1 failed, 2 errors, 30 passed`."""
-    counts = Counter(result.outcome for result in results)
+    counts = Counter(result.outcome if result.applies else NOT_APPLICABLE for result in results)
     return ", ".join(
         plural(counts[outcome], word) if outcome in ("error", "known-fault") else f"{counts[outcome]} {word}"
-        for outcome, word in OUTCOMES.items()
+        for outcome, word in (*OUTCOMES.items(), (NOT_APPLICABLE, NOT_APPLICABLE))
         if counts[outcome]
     )
 
@@ -91,4 +102,6 @@ def explanation(report: Report) -> str:
         return "No scenario failed, but the run itself had problems."
     if report.verdict == "partial":
         return "Nothing failed unexpectedly, but not everything selected was shown to work."
+    if not all(result.applies for result in report.scenarios):
+        return "Every selected scenario that applies passed."
     return "Every selected scenario passed."

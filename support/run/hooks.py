@@ -85,7 +85,7 @@ class Hooks(Reporter):  # type: ignore[misc]
 
     def announce(self, result: Result) -> None:
         if result.outcome == "not-run":
-            progress.say(f"    Not run: {result.reason}")
+            progress.say(f"    Not {'run' if result.applies else 'applicable'}: {result.reason}")
 
     def after_all(self) -> None:
         atexit.unregister(self.after_all)

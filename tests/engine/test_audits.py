@@ -1,7 +1,9 @@
 import pytest
 
-from support.errors import NotRun
+from support.errors import BadInput, DoesNotApply, NotRun
+from support.report.text import tally
 from tests.cpu.machines import LAB
+from tests.report.builders import report, result
 from tests.standin.builders import STOCK_KUBELET, api_server, node, pod, run_on
 from tests.standin.inspector import SYSTEM, sysfs
 
@@ -58,3 +60,38 @@ def test_one_node_with_unusable_hardware_does_not_stop_the_audit_of_the_others(n
     placement = run_on(with_pinned_pods(node("a"), node("b"))).place(needs["AUDIT-01/1"])
     assert names(placement) == ["a"]
     assert placement.left_out["b"].startswith("has CPUs 10-11 in no NUMA node")
+
+
+def test_isolation_applies_only_to_the_nodes_that_promise_it(needs):
+    server = with_pinned_pods(node("a"), node("b", labels={"rt": "yes"}), node("c", ready=False))
+    placement = run_on(server, isolated="rt=yes").place(needs["ISO-01/1"])
+    assert (names(placement), placement.left_out) == (["b"], {})
+    for settings in ({}, {"isolated": "rt=yes", "nodes": "kubernetes.io/hostname=a"}):
+        with pytest.raises(DoesNotApply):
+            run_on(server, **settings).place(needs["ISO-01/1"])
+
+
+def test_an_isolated_node_that_cannot_be_audited_is_not_excused(needs):
+    server = with_pinned_pods(node("a"), node("b", labels={"rt": "yes"}, ready=False))
+    with pytest.raises(NotRun, match=r"^b is not Ready$") as refusal:
+        run_on(server, isolated="rt=yes").place(needs["ISO-01/1"])
+    assert not isinstance(refusal.value, DoesNotApply)
+
+
+def test_a_slip_in_the_selector_of_isolated_nodes_stops_the_run(needs):
+    with pytest.raises(BadInput, match="no node matches isolated=rt=yse"):
+        run_on(with_pinned_pods(node("a", labels={"rt": "yes"})), isolated="rt=yse").place(needs["ISO-01/1"])
+
+
+def test_an_audit_works_beside_a_run_that_holds_the_node(needs):
+    server = with_pinned_pods(node("a"))
+    run_on(server).targets[0].claim()
+    (candidate,) = run_on(server).place(needs["AUDIT-01/1"]).candidates
+    assert not candidate.target.lease.held
+
+
+def test_a_scenario_that_does_not_apply_leaves_the_verdict_alone():
+    exempt = result("not-run", applies=False)
+    assert (report(result(), exempt).verdict, report(result(), exempt).exit_code(strict=True)) == ("pass", 0)
+    assert report(exempt).exit_code(strict=False) == 1
+    assert tally([result(), exempt]) == "1 passed, 1 not applicable"

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from tests.faults import causes
 from tests.faults.sabotage import (
     affinity,
     cgroup,
@@ -28,6 +29,15 @@ class Sabotage:
     before: str  # A pattern for the step before which the damage is done.
     damage: Callable
     message: str  # A pattern for the failure.
+
+
+@dataclass(frozen=True)
+class Cause:
+    """What is done to an isolated node before it is audited, and what the audit must say of it."""
+
+    case: str
+    damage: Callable
+    message: str
 
 
 @dataclass(frozen=True)
@@ -111,6 +121,31 @@ SABOTAGE = [
     Sabotage("VOL-20/1", "^When", PROVISIONER, r"(?s)claim \S+ is Pending.*ExternalProvisioning"),
     Sabotage("VOL-21/1", "^When", data_lost, "read 'something else'"),
     Sabotage("VOL-22/1", "^When", PROVISIONER, r"volume \S+ is Released"),
+]
+
+# These are made together, beside the pinned pod du, which has CPUs 2-3.
+CAUSES = [
+    Cause("AUDIT-01/1", causes.ephemeral_container, r"default/late/app on \S+ has .*default/web/debugger may run on"),
+    Cause("AUDIT-04/1", causes.empty_pod_resources, "default/empty/app asks for 2 CPUs .* pod-level resources"),
+    Cause("AUDIT-04/1", causes.sibling_without_limits, "default/meshed/app .* the container proxy lacks"),
+    Cause("AUDIT-05/1", causes.remote_memory, r"du/app .* may use the memory of NUMA node 1 and \d+% of its resident"),
+    Cause("AUDIT-06/1", causes.edited_config, "the key reservedSystemCpus .* did you mean reservedSystemCPUs"),
+    Cause("AUDIT-06/1", causes.edited_config, 'reservedSystemCPUs is not set on disk, and "0-1" in the running'),
+    Cause("AUDIT-06/2", causes.more_huge_pages, "hugepages-2Mi on NUMA node 1, where the machine now has 32 MiB more"),
+    Cause("AUDIT-06/3", causes.label_removed, "default/web would be rejected with NodeAffinity: it selects pool=telco"),
+    Cause("AUDIT-07/1", causes.squeezed, r"du/app has 2 threads, .* on CPU 2\. .* with its CPU 3 idle"),
+    Cause(
+        "ISO-01/1", causes.real_time_process, r"but: on \S+ rogue.service has .* under SCHED_FIFO that may run on CPU 3"
+    ),
+    Cause("ISO-02/1", causes.network_interrupt, r"interrupt \d+ \(virtio\S+input\S+\) goes to CPU 3, and came"),
+    Cause("ISO-03/1", causes.roaming_sandbox, "the sandbox of default/web has .* may run on CPUs 2-"),
+]
+# These need a kubelet that reserves CPU 0 alone, and hands out single threads.
+CAUSES_WITHOUT_WHOLE_CORES = [
+    Cause("AUDIT-07/1", causes.inherited_affinity, "containerd.* every thread has only CPU 1 of CPUs 1-3"),
+    Cause("ISO-01/1", causes.inherited_affinity, "kubelet.service has .* may run on CPU 1"),
+    Cause("ISO-04/1", causes.half_a_core, "the shared pool has CPU 5, on a core with the pinned CPU 4"),
+    Cause("ISO-05/1", causes.inherited_affinity, "nohz_full=2-11 leaves out the pinned CPU 1"),
 ]
 
 # They run among the sabotaged ones, on the same nodes, and must pass.

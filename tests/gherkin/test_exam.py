@@ -4,7 +4,7 @@ import re
 
 from support.catalog import known_faults
 from tests.faults.cases import scenarios
-from tests.faults.exam import HEALTHY, RELEASES, SABOTAGE
+from tests.faults.exam import CAUSES, CAUSES_WITHOUT_WHOLE_CORES, HEALTHY, RELEASES, SABOTAGE
 
 SCENARIOS = scenarios()
 
@@ -19,6 +19,14 @@ def test_each_core_behaviour_of_the_default_lab_turns_red_in_the_exam():
     }
     red = [entry.case for entry in SABOTAGE] + [case for release in RELEASES for case in release.failing]
     assert core - set(map(behaviour, red)) == set()
+
+
+def test_each_scenario_of_the_audit_turns_red_in_the_exam():
+    in_chaos = ("AUDIT-02", "AUDIT-03")
+    audit = {
+        case for case, each in SCENARIOS.items() if "audit" in each.effective_tags and not case.startswith(in_chaos)
+    }
+    assert audit == {entry.case for entry in CAUSES + CAUSES_WITHOUT_WHOLE_CORES}
 
 
 def test_each_sabotage_names_a_step_of_its_scenario():

@@ -76,7 +76,7 @@ def test_another_machine_makes_another_lab(like):
         (HEAD + "0,0,0,0,,0,0,0,0\n1,1,0", r"lscpu.txt:6: expected a value for each of cpu,core"),
         (HEAD + "0,x,0,0,,0,0,0,0\n", r"lscpu.txt:5: expected a number below 8192 in the column core \(found 'x'\)"),
         (lscpu(HYBRID) * 2, "lscpu.txt:41: CPU 0 is listed twice"),
-        (HEAD + "#" * 2**20, "larger than 1 MiB"),
+        (HEAD + "#" * 2**24, "larger than 16 MiB"),
         (lscpu(HYBRID[:1]), "from 2 to 96 CPUs, and this one would have 1"),
         (lscpu([(n, n, n, n) for n in range(97)]), "this one would have 97"),
     ],

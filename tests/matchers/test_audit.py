@@ -45,21 +45,23 @@ def test_only_other_peoples_pinned_containers_are_audited(matcher):
         (
             audit.have_no_quota(),
             theirs({2}, pod_quota=QUOTA),
-            "its pod has a quota of 200000 µs in each 100000 µs, set in /pod "
-            "(a pod from before an upgrade keeps that until it is recreated)",
+            "its pod has a quota of 200000 µs in each 100000 µs, set in /pod",
         ),
     ],
 )
 def test_an_offence_is_told(matcher, offender, words):
-    assert complaint([node(offender)], matcher) == f"db on worker-1 has CPU 2, and {words}"
+    told, remedy = complaint([node(offender)], matcher).split(". Remedy: ")
+    assert told == f"db on worker-1 has CPU 2, and {words}"
+    assert "recreate the pod" in remedy
 
 
 def test_every_offender_is_named_and_only_their_nodes_are_drawn():
     nodes = [node(theirs({2, 3})), node(theirs({0, 1}), theirs({1}, "cache"), name="worker-2")]
-    assert failure(nodes, audit.have_their_cpus_to_themselves()).splitlines() == [
+    lines = failure(nodes, audit.have_their_cpus_to_themselves()).splitlines()
+    assert [line.partition(". Remedy")[0] for line in lines] == [
         "Expected: pinned containers that have no CPU that is shared, reserved or offline",
-        "     but: db on worker-2 has CPUs 0-1, and it has the reserved CPU 0, and cache may run on CPU 1 too; "
-        "cache on worker-2 has CPU 1, and db may run on CPU 1 too",
+        "     but: db on worker-2 has CPUs 0-1, and it has the reserved CPU 0, and cache may run on CPU 1 too",
+        "          cache on worker-2 has CPU 1, and db may run on CPU 1 too",
         "",
         "  worker-2",
         "  NUMA 0   0-1 [RA AB]    2-3 [. .]    4-5 [. .]",

@@ -1,12 +1,20 @@
 """Needs for an audit, which examines the programs that are there and starts none."""
 
 from contextlib import suppress
+from functools import cached_property
 
 from support.engine.needs import Audit, Candidate, Need
+from support.engine.run import Run, RunFixture
+from support.engine.survey import selected_nodes
 from support.engine.world import World
-from support.errors import NotRun
+from support.errors import BadInput, DoesNotApply, NotRun
 from support.node.kubelet_control import pinned_pods
-from support.node.target import OnlyARunCanTell
+from support.node.record import record_of
+from support.node.target import OnlyARunCanTell, TargetNode
+from support.subjects.audit.checks.kernel_arguments import isolating
+from support.subjects.audit.checks.pinning import asking_for_whole_cpus
+from support.subjects.audit.reader import Reader
+from support.subjects.audit.settings import AuditSettings
 from support.subjects.nfd.versions import Versions
 from support.subjects.nfd.workers import has_installed_worker
 from support.subjects.topology_updater.updater import PROGRAM, Updaters
@@ -45,6 +53,74 @@ class OtherPeoplesPinnedPods(Audit):
             raise NotRun("runs no pinned pod, so there is nothing to audit")
         if (policy := candidate.settings.policy) != "static":
             raise NotRun(f"has the CPU policy {policy}, so it pins nothing, though pod {pinned[0]} asks for whole CPUs")
-        with suppress(OnlyARunCanTell):
-            # Read the node now, so that an unreadable one is left out and does not stop the audit.
-            _ = candidate.target.topology
+        _require_readable(candidate)
+
+
+class ContainersWithWholeCpus(Audit):
+    """The need for a node on which somebody else's container has whole CPUs, and requests equal to its limits."""
+
+    def check_node(self, candidate: Candidate) -> None:
+        if not any(map(asking_for_whole_cpus, candidate.target.other_pods())):
+            raise NotRun("runs no container that asks for whole CPUs, so there is nothing to audit")
+        _require_readable(candidate)
+
+
+class OwnKubelet(Audit):
+    """The need for a node whose kubelet has its owner's settings, and not those of a run."""
+
+    def check_node(self, candidate: Candidate) -> None:
+        target = candidate.target
+        if target.kubelet.changes and candidate.changes != {}:
+            raise NotRun("has a kubelet that this run has reconfigured")
+        record = record_of(target.node)
+        if record and record.kubelet and record.run != candidate.run.workspace.id:
+            raise NotRun(f"has a kubelet that run {record.run} has reconfigured")
+        _require_readable(candidate)
+
+
+class OtherPeoplesPods(Audit):
+    """The need for a node that already runs a pod which the run did not create."""
+
+    def check_node(self, candidate: Candidate) -> None:
+        if not any(pod["status"].get("phase") == "Running" for pod in candidate.target.other_pods()):
+            raise NotRun("runs no pod, so there is nothing to audit")
+
+
+class IsolatedNodes(RunFixture):
+    """The nodes whose owner promises isolation."""
+
+    @cached_property
+    def names(self) -> set[str]:
+        """Raises BadInput if the setting matches no node, since a slip in it would silence the scenarios."""
+        selector = str(AuditSettings.of(self.run.settings).isolated)
+        if not (found := set(selected_nodes(self.cluster, "isolated", selector))):
+            raise BadInput(f"settings: no node matches isolated={selector}")
+        return found
+
+
+class Isolated(Audit):
+    """Limits a scenario to the nodes of the setting `isolated`."""
+
+    def check_cluster(self, run: Run) -> None:
+        if AuditSettings.of(run.settings).isolated is None:
+            raise DoesNotApply("Kubernetes alone isolates no CPU. Name the nodes that should with -D isolated=SELECTOR")
+
+    def check_applies(self, run: Run, target: TargetNode) -> None:
+        if AuditSettings.of(run.settings).isolated != "all" and target.name not in IsolatedNodes.of(run).names:
+            raise DoesNotApply("is not among the isolated nodes")
+
+
+class IsolatingArguments(Audit):
+    """Limits a scenario to the nodes whose kernel was told to isolate CPUs."""
+
+    def check_node(self, candidate: Candidate) -> None:
+        reader, target = Reader.of(candidate.run), candidate.target
+        reading = reader.latest.get(target.name) or reader.read(target)
+        if not isolating(reading.hardware.kernel_arguments):
+            raise DoesNotApply("has none of the kernel arguments isolcpus, nohz_full and rcu_nocbs")
+
+
+def _require_readable(candidate: Candidate) -> None:
+    """Read the node now, so that an unreadable one is left out and does not stop the audit."""
+    with suppress(OnlyARunCanTell):
+        _ = candidate.target.topology

@@ -2,5 +2,6 @@
 
 from support.engine.known_faults import known_faults_beside
 from support.engine.subject import Subject
+from support.subjects.audit.settings import AuditSettings
 
-SUBJECT = Subject("The audit", known_faults=known_faults_beside(__file__))
+SUBJECT = Subject("The audit", settings=AuditSettings, known_faults=known_faults_beside(__file__))

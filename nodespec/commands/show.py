@@ -1,0 +1,103 @@
+"""`nodespec show`: reads nodes as an audit does, and prints who holds and who may run on each CPU."""
+
+import argparse
+import re
+from dataclasses import replace
+
+from nodespec import library
+from support import progress
+from support.catalog import SUBJECTS
+from support.cluster.api import Cluster
+from support.cluster.kinds import NODE, POD, Object, name_of
+from support.cluster.pods import has_ended
+from support.engine.needs import Audit
+from support.engine.planner import Planner
+from support.engine.run import Run, Survey, connect
+from support.engine.survey import given_nodes
+from support.errors import BadInput, NotRun, SuiteError
+from support.node.containers import kubelet_uid
+from support.node.target import TargetNode
+from support.report.console import say
+from support.report.view import NodeView, Views
+from support.report.view_terminal import print_view
+from support.run.hooks import be_patient, handle_signals
+from support.run.launch import check_input
+from support.run.session import Session
+from support.settings import NAME
+from support.subjects.audit.reader import Reader
+from support.subjects.audit.reading import pod_title
+from support.subjects.audit.viewing import view_of
+from support.userfile import suggestion
+
+SAMPLE_SECONDS = 2.0
+
+
+def main(args: argparse.Namespace) -> int:
+    settings = check_input(library.userdata(args.behave_arguments), reports=False)
+    if args.pod is not None and args.names:
+        raise BadInput("--pod finds the node by itself: leave out the node's name")
+    if args.pod is not None and not re.fullmatch(f"{NAME}/{NAME}", args.pod):
+        raise BadInput(f"--pod takes NAMESPACE/NAME (found {args.pod!r})")
+    if not (args.pod or args.names or settings.nodes):
+        raise BadInput("name a node, a pod with --pod NAMESPACE/NAME, or several nodes with -D nodes=SELECTOR")
+    workspace = connect(settings)
+    cluster = workspace.cluster
+    pod = _pod(cluster, args.pod) if args.pod else None
+    names = [pod["spec"]["nodeName"]] if pod else dict.fromkeys(args.names)
+    nodes = [_node(cluster, name) for name in names] or [node for node, _ in given_nodes(cluster, settings)]
+    session = Session(Run(workspace, survey=Survey([(node, False) for node in nodes], list), subjects=SUBJECTS))
+    shown = Views(format=1, nodes=[])
+    with progress.on_stderr():
+        progress.say(f"Context {cluster.connection.context}, server {cluster.connection.server}")
+        try:
+            _read_all(session.run, pod, shown, printing=args.output == "text")
+        finally:
+            handle_signals(be_patient)
+            session.clean_up()
+    shown.problems += session.problems
+    if args.output == "json":
+        print(shown.model_dump_json(indent=2, ensure_ascii=True))
+    for problem in shown.problems:
+        progress.complain(problem)
+    return 1 if shown.problems or any(view.unread for view in shown.nodes) else 0
+
+
+def _read_all(run: Run, pod: Object | None, shown: Views, printing: bool) -> None:
+    for target in run.targets:
+        try:
+            shown.nodes.append(_view(run, target, pod))
+        except BadInput:
+            raise
+        except (NotRun, SuiteError) as error:
+            shown.problems.append(f"{target.name} could not be read: {error}")
+            continue
+        if printing:
+            say()
+            print_view(shown.nodes[-1])
+
+
+def _view(run: Run, target: TargetNode, pod: Object | None) -> NodeView:
+    Planner(run, [Audit()]).place([target])
+    reader = Reader(run)
+    reader.begin_sample([target], SAMPLE_SECONDS)
+    reading = reader.read(target)
+    if pod and kubelet_uid(pod) not in reading.pods_by_uid:
+        raise SuiteError(f"pod {pod_title(pod)} has gone")
+    return view_of(replace(reading, only_pod=(pod and kubelet_uid(pod)) or None))
+
+
+def _node(cluster: Cluster, name: str) -> Object:
+    if re.fullmatch(NAME, name) and (node := cluster.get(NODE, name)):
+        return node
+    raise BadInput(f"there is no node {name!r}{suggestion(name, map(name_of, cluster.each(NODE)))}")
+
+
+def _pod(cluster: Cluster, title: str) -> Object:
+    namespace, name = title.split("/")
+    if not (pod := cluster.get(POD, name, namespace)):
+        near = [*cluster.each(POD, namespace), *cluster.each(POD, fields=f"metadata.name={name}")]
+        hint = suggestion(title, map(pod_title, near)) or suggestion(title, map(pod_title, cluster.each(POD)))
+        raise BadInput(f"there is no pod {title}{hint}")
+    if has_ended(pod) or not pod["spec"].get("nodeName"):
+        raise BadInput(f"pod {title} is {pod['status'].get('phase')}, and runs on no node")
+    return pod

@@ -1,0 +1,124 @@
+"""A node's view as short tables of text, which the terminal and the HTML report both render."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from support.cpu.cpulist import format_list
+from support.report.text import plural, size, some_names
+from support.report.view import NodeView
+
+MOST_ROWS = 15
+_NOUNS = {
+    "container": ("container", "containers"),
+    "sandbox": ("sandbox", "sandboxes"),
+    "host": ("host unit", "host units"),
+    "kernel": ("kernel thread", "kernel threads"),
+    "interrupt": ("interrupt", "interrupts"),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """A title, the heading of each column, the rows, and the number of rows that were left off."""
+
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+    more: int
+
+
+def tables(view: NodeView) -> list[Table]:
+    """Return the tables that have a row."""
+    sample = f"in {view.sample_seconds:.1f} s" if view.sample_seconds else ""
+    where = "its CPUs" if view.pod else "each CPU"
+    found = [
+        _table("Containers", "name|CPUs|memory nodes|remote pages|quota|throttled|devices", _containers(view), 64),
+        _table(f"Who may run on {where}", "CPUs|who|", _visitors(view)),
+        _table(f"Who did run {sample}", "CPU|ran|waited|thread|of", _threads(view)),
+        _table(f"Interrupts {sample}", "CPUs|count|interrupt", _interrupts(view)),
+    ]
+    if not view.pod:
+        found += [
+            _table("Memory", "NUMA node|CPUs|memory|free|huge pages", _memory(view), 64),
+            _table("PCI devices", "NUMA node|count|kind|id|driver|addresses", _devices(view)),
+        ]
+    return [table for table in found if table.rows]
+
+
+def _table(title: str, columns: str, rows: list[list[str]], most: int = MOST_ROWS) -> Table:
+    return Table(title, columns.split("|"), rows[:most], len(rows[most:]))
+
+
+def _containers(view: NodeView) -> list[list[str]]:
+    return [
+        [
+            each.name,
+            format_list(each.cpus) + ("" if each.pinned else " (shared)"),
+            format_list(each.memory_nodes),
+            "-" if each.remote_pages is None else f"{each.remote_pages:.0%}",
+            "none" if each.quota is None else f"{each.quota:g} CPU",
+            plural(each.throttled_periods, "period") if each.throttled_periods else "never",
+            some_names(each.devices, 2) or "-",
+        ]
+        for each in view.containers
+    ]
+
+
+def _visitors(view: NodeView) -> list[list[str]]:
+    return [
+        [
+            format_list(each.cpus),
+            f"{len(each.names)} {_NOUNS[each.kind][bool(each.names[1:])]}",
+            some_names(each.names, 3),
+        ]
+        for each in view.may_run
+    ]
+
+
+def _threads(view: NodeView) -> list[list[str]]:
+    return [
+        [
+            str(each.cpu),
+            f"{each.ran:.1%}",
+            f"{each.waited:.1%}",
+            f"{each.name} ({', '.join(filter(None, [str(each.id), each.real_time]))})",
+            each.owner,
+        ]
+        for each in view.threads
+    ]
+
+
+def _interrupts(view: NodeView) -> list[list[str]]:
+    return [
+        [format_list(each.counts), str(sum(each.counts.values())), f"{each.id} {each.name}"] for each in view.interrupts
+    ]
+
+
+def _memory(view: NodeView) -> list[list[str]]:
+    return [
+        [
+            str(each.number),
+            format_list(cpu.number for cpu in view.cpus if cpu.numa_node == each.number) or "none",
+            size(each.memory),
+            size(each.free),
+            ", ".join(
+                f"{pool.free} of {pool.total} free ({name.removeprefix('hugepages-')})"
+                for name, pool in each.huge_pages.items()
+                if pool.total
+            )
+            or "none",
+        ]
+        for each in view.numa_nodes
+    ]
+
+
+def _devices(view: NodeView) -> list[list[str]]:
+    kinds = [
+        ("unknown" if each.numa_node is None else str(each.numa_node), each.kind, each.id, each.driver or "-")
+        for each in view.devices
+    ]
+    rows = []
+    for kind, count in sorted(Counter(kinds).items()):
+        addresses = [device.address for device, its in zip(view.devices, kinds, strict=True) if its == kind]
+        rows.append([kind[0], str(count), *kind[1:], some_names(addresses, 2)])
+    return rows

@@ -1,0 +1,89 @@
+"""Asserts a check of what already runs on a scenario's nodes, and reports whatever could not be examined."""
+
+from functools import partial
+from typing import Any
+
+from hamcrest import assert_that
+
+from support.cpu.drawing import cpu_map
+from support.deadlines import Wait, attempts
+from support.engine.world import World
+from support.errors import DoesNotApply, NotRun
+from support.subjects.audit.checks.base import Cause, Check, Gap, Note
+from support.subjects.audit.confirmation import Confirmation, confirm, key_of
+from support.subjects.audit.probes.kubelet_files import CONTENT
+from support.subjects.audit.reader import Reader
+from support.subjects.audit.reading import Reading
+
+
+def assert_of_pinned(world: World, check: Check[Any], inapplicable: str | None = None) -> None:
+    """Assert a check of the pinned containers. `inapplicable` is the reason to give if it concerns none of them."""
+    outcome = _confirmed(world, check, awaits_containers=True)
+    away = [
+        (f"{each.name} on {node.node}", each) for node in outcome.nodes for each in node.unexamined if not each.ours
+    ]
+    for title, each in away:
+        if each.pinned or each.running:
+            world.leave_out(f"{title}: {each.reason}")
+    if not any(node.victims for node in outcome.nodes):
+        why = "; ".join(f"{title}: {each.reason}" for title, each in away if each.pinned)
+        raise NotRun(f"no pinned container could be examined. {why or 'The pinned pods have gone'}")
+    _conclude(world, check, outcome, DoesNotApply(inapplicable) if inapplicable else None)
+
+
+def assert_of_nodes(world: World, check: Check[Reading]) -> None:
+    """Assert a check that needs no pinned container."""
+    _conclude(world, check, _confirmed(world, check, awaits_containers=False))
+
+
+def _confirmed(world: World, check: Check[Any], awaits_containers: bool) -> Confirmation:
+    reader, targets = Reader.of(world.run), world.targets
+    earlier = [reader.latest[target.name] for target in targets if target.name in reader.latest]
+    deadline = max(target.cpus.reconcile_deadline for target in targets)
+    pause = min(target.kubelet.settings.reconcile_seconds for target in targets) / 4
+    if check.sampled:
+        reader.begin_sample(targets)
+    with world.cluster.timing(Wait.RECONCILE):
+        outcome = confirm(
+            lambda: [reader.read(target) for target in targets],
+            check,
+            attempts(deadline, pause),
+            deadline,
+            earlier,
+            awaits=lambda title: awaits_containers and title not in reader.waited_for,
+        )
+    reader.waited_for |= outcome.absent
+    return outcome
+
+
+def _conclude(world: World, check: Check[Any], outcome: Confirmation, if_none: NotRun | None = None) -> None:
+    nodes, gaps = outcome.nodes, []
+    for node in nodes:
+        for each in check.observations(node):
+            if isinstance(each, Note):
+                world.note(f"On {node.node}, {each.text}.")
+            elif isinstance(each, Gap):
+                gaps.append(f"on {node.node}, {each.text}")
+                world.leave_out(gaps[-1])
+            elif key_of(each) not in outcome.confirmed:
+                world.leave_out(f"seen too briefly to count: {each.text}")
+    lasting = check.ignoring(lambda each: key_of(each) not in outcome.confirmed)
+    judgement = lasting.judge(nodes)
+    offending = {each.node for each in judgement.findings if isinstance(each, Cause)}
+    world.cpu_map = cpu_map(next((node for node in nodes if node.node in offending), nodes[0]))
+    world.attachments |= {
+        f"reading-{node.node}.txt": partial(_evidence, node) for node in nodes if node.node in offending
+    }
+    if offending or judgement.examined:
+        assert_that(nodes, lasting)
+    if gaps:
+        raise NotRun(f"not everything could be read: {'; '.join(gaps)}")
+    if outcome.escaped:
+        last_seen = "; ".join(each.text for each in outcome.escaped)
+        raise NotRun(f"a container stopped before it could be judged. When it was last seen, {last_seen}")
+    if not judgement.examined:
+        raise if_none or NotRun("there is nothing to examine on the given nodes")
+
+
+def _evidence(node: Reading) -> str:
+    return "\n".join(line for line in node.files.dump.splitlines() if not line.startswith(CONTENT))

@@ -1,0 +1,1 @@
+"""The audit's matchers. Each takes readings of nodes, and finds causes."""

@@ -1,0 +1,102 @@
+"""Checks that a pinned container's memory and devices are on the NUMA nodes of its CPUs."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from support.cpu.allocation import RunningContainer
+from support.cpu.cpulist import format_list, union
+from support.node.kubelet_settings import KubeletSettings
+from support.report.text import size
+from support.subjects.audit.checks.base import Check, Gap, Note, Observation, cause, victim_names
+from support.subjects.audit.probes.pages import Pages, pages_in
+from support.subjects.audit.reading import Reading
+
+# The runtime touches a few pages before it confines a container. More than both of these is the container's doing.
+STRAY_BYTES, STRAY_SHARE = 512 * 1024, 0.01
+REMEDY = "recreate the pod, and find what else writes its cpuset.mems"
+
+
+def promises_locality(settings: KubeletSettings) -> bool:
+    return settings.topology_policy in ("restricted", "single-numa-node")
+
+
+def home_of(node: Reading, container: RunningContainer) -> frozenset[int]:
+    """Return the NUMA nodes of the container's CPUs, or of its pod's if the topology manager aligns whole pods."""
+    cpus = container.cgroup.cpus
+    if node.settings.topology_scope == "pod":
+        cpus = union(each.cgroup.cpus for each in node.victims if each.pod_uid == container.pod_uid) or cpus
+    return frozenset(numa_node for numa_node, own in node.topology.cpus_by_numa_node.items() if own & cpus)
+
+
+def pages_of(node: Reading, container: RunningContainer) -> Pages:
+    return node.files.parsed(pages_in).get(container.id, Pages())
+
+
+def _promised(node: Reading) -> list[str]:
+    """Return the pinned containers of which the node's policies promise anything."""
+    if not promises_locality(node.settings):
+        return []
+    if node.settings.memory_policy == "Static":
+        return victim_names(node)
+    return [each.name for each in node.victims if node.devices_of(each)]
+
+
+def _remote(node: Reading) -> Iterator[Observation]:
+    aligned = promises_locality(node.settings)
+    if aligned and node.kubelet_files.devices is None:
+        yield Gap("the device manager's checkpoint is in a form that is not known")
+    for victim in node.victims:
+        home = home_of(node, victim)
+        promised = aligned and node.settings.memory_policy == "Static" and bool(home - node.topology.memoryless)
+        flaws = list(_remote_memory(node, victim, home, promised))
+        yield from (each for each in flaws if isinstance(each, Gap) and promised)
+        where = f"has its CPUs on NUMA node {format_list(home)}, and "
+        if told := " and ".join(each for each in flaws if isinstance(each, str)):
+            if promised:
+                yield cause(node, "remote-memory", victim.name, [victim.name], where + told, REMEDY)
+            else:
+                yield Note(f"{victim.name} {where}{told}")
+        for device in node.devices_of(victim):
+            if device.numa_node is not None and device.numa_node not in home:
+                evidence = f"{where}its {device.resource} {device.id} is on NUMA node {device.numa_node}"
+                yield (
+                    cause(node, "remote-device", victim.name, [victim.name], evidence, "recreate the pod")
+                    if aligned
+                    else Note(f"{victim.name} {evidence}")
+                )
+
+
+def _remote_memory(
+    node: Reading, victim: RunningContainer, home: frozenset[int], promised: bool
+) -> Iterator[str | Gap]:
+    if set(node.topology.numa_nodes) - node.topology.memoryless <= home:
+        return
+    if promised and victim.cgroup.memory_nodes - home:
+        yield f"may use the memory of NUMA node {format_list(victim.cgroup.memory_nodes)}"
+    pages = pages_of(node, victim)
+    if pages.resident is None:
+        yield Gap(f"the kernel does not say where the pages of {victim.name} are")
+    elif (remote := elsewhere(pages.resident, home)) > max(STRAY_BYTES, STRAY_SHARE * pages.resident.total()):
+        yield f"{remote / pages.resident.total():.0%} of its resident pages ({size(remote)}) are elsewhere"
+    if pages.huge is None and _asks_for_huge_pages(node, victim):
+        yield Gap(f"the kernel does not say where the huge pages of {victim.name} are, as before Linux 5.17")
+    elif remote := elsewhere(pages.huge or Counter(), home):
+        yield f"{size(remote)} of its huge pages are elsewhere"
+
+
+def elsewhere(amounts: Counter[int], home: frozenset[int]) -> int:
+    return sum(amount for numa_node, amount in amounts.items() if numa_node not in home)
+
+
+def _asks_for_huge_pages(node: Reading, container: RunningContainer) -> bool:
+    spec = node.pods_by_uid[container.pod_uid]["spec"]
+    return any(
+        resource.startswith("hugepages-") and amount != "0"
+        for each in (*spec.get("initContainers", []), *spec["containers"])
+        if container.name.endswith(f"/{each['name']}")
+        for resource, amount in each.get("resources", {}).get("limits", {}).items()
+    )
+
+
+def have_local_memory_and_devices() -> Check[Reading]:
+    return Check("pinned containers whose memory and devices are on the NUMA nodes of their CPUs", _remote, _promised)

@@ -1,0 +1,163 @@
+"""Checks that a restarted kubelet would admit each running pod again. It takes them in the order of their creation."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import combinations
+
+from support.cluster.kinds import Object
+from support.cluster.pods import is_leaving
+from support.cluster.requests import requested
+from support.cpu.cpulist import counted, union
+from support.node.containers import kubelet_uid
+from support.node.kubelet_settings import WHOLE_CORES, KubeletSettings
+from support.quantities import quantity
+from support.report.text import size
+from support.subjects.audit.checks.base import Cause, Check, Gap, Note, Observation, cause
+from support.subjects.audit.checks.checkpoints import MEMORY, checkpoint_of
+from support.subjects.audit.checks.locality import promises_locality
+from support.subjects.audit.next_start import next_start
+from support.subjects.audit.reading import Reading, pod_title
+from support.subjects.audit.selectors import unmet
+
+DRAIN = "drain the node before the restart"
+
+
+def _running(node: Reading) -> list[Object]:
+    pods = (pod for pod in node.pods if pod["status"].get("phase") == "Running" and not is_leaving(pod))
+    theirs = (pod for pod in pods if kubelet_uid(pod) not in node.own_pods)
+    return sorted(theirs, key=lambda pod: pod["metadata"].get("creationTimestamp", ""))
+
+
+def _rejection(node: Reading, pod: Object, reason: str, why: str, remedy: str = DRAIN) -> Cause:
+    title = pod_title(pod)
+    return cause(node, f"readmission-{reason}", title, [title], f"would be rejected with {reason}: {why}", remedy)
+
+
+def _rejected(node: Reading) -> Iterator[Observation]:
+    settings, pods = next_start(node).settings, _running(node)
+    for pod in pods:
+        if lacks := " and ".join(unmet(pod, node.node_object)):
+            why = f"it {lacks}, and the node no longer matches"
+            yield _rejection(node, pod, "NodeAffinity", why, f"put the label back, or {DRAIN}")
+    yield from _out_of_room(node, pods, settings)
+    if settings.policy == "static" and WHOLE_CORES in settings.options:
+        yield from _out_of_cores(node, pods, settings)
+    if settings.memory_policy == node.settings.memory_policy == "Static":
+        try:
+            yield from _out_of_memory_for_init(node, pods, settings, checkpoint_of(node, MEMORY))
+        except (json.JSONDecodeError, KeyError):
+            yield Gap(f"{node.kubelet_root}/{MEMORY} cannot be read")
+    for pod in pods:
+        if any((kubelet_uid(pod), each["name"]) in (node.kubelet_files.devices or {}) for each in _inits(pod)):
+            yield Note(
+                f"{pod_title(pod)} had a device in an init container. A kubelet may reject such a pod if it starts "
+                "before the device's plugin has registered (kubernetes issue 138446)"
+            )
+
+
+def _inits(pod: Object) -> list[Object]:
+    return [each for each in pod["spec"].get("initContainers", []) if each.get("restartPolicy") != "Always"]
+
+
+def _room(node: Reading, settings: KubeletSettings) -> dict[str, Decimal]:
+    """Return what would be allocatable, from the machine as it is now and the next settings."""
+
+    def held_back(of: KubeletSettings) -> Decimal:
+        keys = ("kubeReserved", "systemReserved")
+        return sum((quantity((of.config.get(key) or {}).get("memory", 0)) for key in keys), Decimal(0))
+
+    status = node.node_object["status"]
+    huge: Counter[str] = Counter()
+    for pool in (pool for memory in node.hardware.memory.values() for pool in memory.huge_pages):
+        huge[pool.resource] += pool.total * pool.size
+    more_huge = sum(amount - quantity(status["capacity"].get(name, 0)) for name, amount in huge.items())
+    return {name: Decimal(amount) for name, amount in huge.items()} | {
+        "cpu": len(node.topology.online) - Decimal(settings.reserved_millicpus) / 1000,
+        "memory": quantity(status["allocatable"]["memory"])
+        - more_huge
+        - held_back(settings)
+        + held_back(node.settings),
+        "pods": Decimal(settings.config.get("maxPods") or status["allocatable"]["pods"]),
+    }
+
+
+def _out_of_room(node: Reading, pods: list[Object], settings: KubeletSettings) -> Iterator[Cause]:
+    room = _room(node, settings)
+    for pod in pods:
+        asked = {name: Decimal(1) if name == "pods" else requested(pod, name) for name in room}
+        if short := next((name for name in room if asked[name] > max(room[name], Decimal(0))), None):
+            amounts = (asked[short], max(room[short], Decimal(0)))
+            needs, left = (f"{float(each):g}" if short in ("cpu", "pods") else size(int(each)) for each in amounts)
+            yield _rejection(node, pod, f"OutOf{short}", f"it needs {needs}, and older pods would leave {left}")
+        else:
+            room = {name: room[name] - asked[name] for name in room}
+
+
+def _out_of_cores(node: Reading, pods: list[Object], settings: KubeletSettings) -> Iterator[Cause]:
+    """Before 1.37 the kubelet looks for free cores before it sees that a container has its own."""
+    topology, reserved = node.topology, settings.reserved(node.topology)
+    taken = union(cpus for containers in node.assignments.values() for cpus in containers.values())
+    free = len(topology.online - taken - union(core.cpus for core in topology.cores if core.cpus & reserved))
+    for pod in pods:
+        for name, cpus in node.assignments.get(kubelet_uid(pod), {}).items():
+            if len(cpus) % topology.threads:
+                why = f"its container {name} has {counted(len(cpus))}, which is not whole cores"
+            elif len(cpus) > free and settings.minor < 37:
+                why = f"the kubelet would look for {counted(len(cpus))} for {name} among the {free} that are free"
+                why += " (kubernetes issue 129078)"
+            else:
+                continue
+            yield _rejection(node, pod, "SMTAlignmentError", why)
+            break
+
+
+def _out_of_memory_for_init(
+    node: Reading, pods: list[Object], settings: KubeletSettings, checkpoint: Object
+) -> Iterator[Cause]:
+    """The memory manager forgets a finished init container, so a restarted one allocates its memory once more."""
+    state = {int(number): each for number, each in checkpoint["machineState"].items()}
+    free = {
+        number: Counter({name: it["free"] for name, it in each["memoryMap"].items()}) for number, each in state.items()
+    }
+    for pod in (pod for pod in pods if pod["status"].get("qosClass") == "Guaranteed"):
+        uid = kubelet_uid(pod)
+        blocks = (checkpoint.get("entries") or {}).get(uid)
+        forgotten = [each for each in _inits(pod) if blocks and each["name"] not in blocks]
+        wanted: Counter[str] = Counter()
+        for each in forgotten:  # Each reuses the memory of those before it.
+            requests = each["resources"]["requests"].items()
+            wanted |= Counter(
+                {name: int(quantity(it)) for name, it in requests if name.startswith(("memory", "hugepages-"))}
+            )
+        if not wanted:
+            continue
+        cpus = union(node.assignments.get(uid, {}).get(each["name"], frozenset()) for each in forgotten)
+        home = {number for number, own in node.topology.cpus_by_numa_node.items() if own & cpus}
+        places = _places(state, settings.topology_policy, home if promises_locality(settings) else set())
+        if place := next((it for it in places if sum((free[number] for number in it), Counter()) >= wanted), None):
+            for number in place:
+                taken = free[number] & wanted
+                free[number], wanted = free[number] - taken, wanted - taken
+        else:
+            why = (
+                f"the kubelet would allocate {size(wanted['memory'])} again for the finished init container "
+                f"{forgotten[0]['name']}, and no NUMA node that it may use has that free (kubernetes issue 123971)"
+            )
+            yield _rejection(node, pod, "UnexpectedAdmissionError", why)
+
+
+def _places(state: dict[int, Object], policy: str, home: set[int]) -> Iterator[tuple[int, ...]]:
+    """Yield the sets of NUMA nodes that a block may span, smallest first. One that is in use stays in its group."""
+    unused = [number for number, each in state.items() if not each["numberOfAssignments"]]
+    groups = {tuple(sorted(each["cells"])) for each in state.values() if each["numberOfAssignments"]}
+    groups |= {(number,) for number in unused} | set(combinations(unused, 2)) | {tuple(unused)} - {()}
+    for group in sorted(groups, key=lambda each: (len(each), each)):
+        if (len(group) == 1 or policy != "single-numa-node") and (not home or set(group) == home):
+            yield group
+
+
+def would_be_admitted_again() -> Check[Reading]:
+    expected = "running pods that a restarted kubelet would admit again"
+    return Check(expected, _rejected, lambda node: map(pod_title, _running(node)), drawn=False)

@@ -1,0 +1,28 @@
+"""Checks that nobody else has the other threads of a pinned CPU's core."""
+
+from collections.abc import Iterator
+
+from support.cpu.cpulist import named, union
+from support.subjects.audit.checks.base import Cause, Check, cause, victim_names
+from support.subjects.audit.reading import Reading
+
+REMEDY = "ask for whole cores, and turn on the policy option full-pcpus-only"
+
+
+def _shared_cores(node: Reading) -> Iterator[Cause]:
+    holders = {each.name: each.cgroup.cpus for each in node.containers if each.pinned}
+    holders["the system's reservation"] = node.reserved
+    holders["the shared pool"] = node.topology.online - union(holders.values())
+    for victim in node.victims:
+        own = victim.cgroup.cpus
+        cores = node.topology.split_cores(own)
+        for holder, held in holders.items() if cores else ():
+            if shared := [core.cpus for core in cores if held & (core.cpus - own)]:
+                evidence = (
+                    f"has {named(union(shared) & held - own)}, on a core with the pinned {named(union(shared) & own)}"
+                )
+                yield cause(node, "shared-core", holder, [victim.name], evidence, REMEDY)
+
+
+def share_no_core() -> Check[Reading]:
+    return Check("pinned containers that share a core with nobody", _shared_cores, victim_names)

@@ -1,0 +1,114 @@
+"""A node's kernel arguments, caches, memory, huge pages and PCI devices."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.cpu.cpulist import Cpus, parse_list
+from support.node.files import NodeFiles
+from support.node.probe import Probe
+
+_CPU, _NODE, _PCI = "/sys/devices/system/cpu", "/sys/devices/system/node/node", "/sys/bus/pci/devices"
+
+
+@dataclass(frozen=True)
+class HugePages:
+    """A NUMA node's huge pages of one size."""
+
+    size: int  # In bytes.
+    total: int
+    free: int
+
+    @property
+    def resource(self) -> str:
+        """The name that Kubernetes has for them, such as hugepages-2Mi."""
+        power = min((self.size.bit_length() - 1) // 10, 3)
+        return f"hugepages-{self.size >> 10 * power}{' KMG'[power]}i"
+
+
+@dataclass(frozen=True)
+class NumaMemory:
+    """A NUMA node's memory in bytes, its huge pages included."""
+
+    total: int
+    free: int
+    huge_pages: list[HugePages]
+
+
+@dataclass(frozen=True)
+class PciDevice:
+    """A PCI device. Its NUMA node is None if the firmware does not tell."""
+
+    address: str
+    id: str  # vendor:device
+    base_class: int
+    driver: str
+    numa_node: int | None
+    interrupts: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """What a node has, apart from its CPU topology."""
+
+    kernel_arguments: list[str]
+    tickless: Cpus | None  # None if the kernel was built without nohz_full.
+    l3: dict[int, int]  # For each CPU, the lowest one that shares its L3 cache.
+    memory: dict[int, NumaMemory]
+    devices: list[PciDevice]
+
+
+def _hardware(files: NodeFiles) -> Hardware:
+    words = re.findall(r'(?:[^\s"]|"[^"]*")+', files["/proc/cmdline"])
+    tickless = files.get(f"{_CPU}/nohz_full")
+    return Hardware(
+        kernel_arguments=words[: words.index("--")] if "--" in words else words,  # The rest go to init.
+        tickless=None if tickless is None else parse_list(tickless.replace("(null)", "")),
+        l3={
+            cpu: min(parse_list(files[f"{_CPU}/cpu{cpu}/cache/index3/shared_cpu_list"]), default=cpu)
+            for cpu in files.numbers(rf"{_CPU}/cpu(\d+)/cache/index3/shared_cpu_list")
+        },
+        memory=_memory(files),
+        devices=_devices(files),
+    )
+
+
+def _memory(files: NodeFiles) -> dict[int, NumaMemory]:
+    pools = defaultdict(list)
+    for path in files.paths:
+        if found := re.fullmatch(rf"({_NODE}(\d+)/hugepages/hugepages-(\d+)kB)/nr_hugepages", path):
+            total, free = int(files[path]), int(files[f"{found[1]}/free_hugepages"])
+            pools[int(found[2])].append(HugePages(int(found[3]) * 1024, total, free))
+    memory = {}
+    for numa_node in sorted(files.numbers(rf"{_NODE}(\d+)/meminfo")):
+        kilobytes = dict(re.findall(r"(\w+): +(\d+) kB", files[f"{_NODE}{numa_node}/meminfo"]))
+        total, free = (int(kilobytes[name]) * 1024 for name in ("MemTotal", "MemFree"))
+        memory[numa_node] = NumaMemory(total, free, sorted(pools[numa_node], key=lambda pool: pool.size))
+    return memory
+
+
+def _devices(files: NodeFiles) -> list[PciDevice]:
+    vectors = defaultdict(set)
+    for address, irq in re.findall(r"devices/(\S+)/msi_irqs/(\d+)", files.get("msi") or ""):
+        vectors[address].add(irq)
+    devices = []
+    for path in files.paths:
+        if found := re.fullmatch(rf"{_PCI}/(\S+)/uevent", path):
+            address, facts = found[1], files.fields(path, "=")
+            numa_node = int(files.get(f"{_PCI}/{address}/numa_node") or -1)
+            line = {files.get(f"{_PCI}/{address}/irq") or "0"} - {"0"}
+            devices.append(
+                PciDevice(
+                    address,
+                    facts.get("PCI_ID", "").lower(),
+                    int(facts.get("PCI_CLASS", "0"), 16) >> 16,
+                    facts.get("DRIVER", ""),
+                    numa_node if numa_node >= 0 else None,
+                    frozenset(vectors[address] or line),
+                )
+            )
+    return devices
+
+
+HARDWARE = Probe(Path(__file__).with_name("hardware.sh"), _hardware)

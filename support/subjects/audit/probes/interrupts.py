@@ -1,0 +1,54 @@
+"""A node's interrupts, and the CPUs that they go to."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.cpu.cpulist import Cpus, parse_list
+from support.node.files import NodeFiles
+from support.node.probe import Probe
+
+# Before Linux 6.12 nothing shows which interrupts the kernel manages. These drivers' queues are known to be.
+_MANAGED = re.compile(
+    r"nvme\d+q[1-9]\d*|virtio\d+-(req\.\d+|request)|(mpt3sas|megasas|mpi3mr)\d+-msix[1-9]\d*"
+    r"|smartpqi|qla2xxx\S*_qpair\d+|lpfc(:\d+)?|hisi_sas\S* cq"
+)
+_AFTER_THE_TRIGGER = re.compile(r"(?i).*?\b(?:edge|level|fasteoi)\b ?(.*)")
+
+
+@dataclass(frozen=True)
+class Interrupt:
+    """A device's interrupt, which has a number, or one of the processor's own, such as LOC."""
+
+    id: str
+    name: str
+    counts: dict[int, int]  # By CPU, since the boot.
+    allowed: Cpus | None  # None if it could not be read.
+    effective: Cpus  # Where it goes now.
+    managed: bool  # The kernel chooses its CPU, and refuses another.
+
+    @property
+    def of_a_device(self) -> bool:
+        return self.id.isdecimal()
+
+    def __str__(self) -> str:
+        return f"interrupt {self.id} ({self.name})"
+
+
+def _interrupts(files: NodeFiles) -> list[Interrupt]:
+    modes, found = files.fields("mode"), []
+    for line in (files.get("interrupt") or "").splitlines():
+        irq, counts, words = (part.strip() for part in line.split("\t", 2))
+        name = match[1] if irq.isdecimal() and (match := _AFTER_THE_TRIGGER.fullmatch(words)) else words
+        if not name:
+            continue  # No driver has it any more.
+        mask = f"/proc/irq/{irq}/smp_affinity_list"
+        allowed = None if files.get(mask) is None else parse_list(files[mask])
+        effective = parse_list(files.get(f"/proc/irq/{irq}/effective_affinity_list") or "") or allowed or Cpus()
+        by_cpu = {int(cpu): int(count) for cpu, count in re.findall(r"(\d+)=(\d+)", counts)}
+        managed = modes.get(mask) == "444" or bool(_MANAGED.fullmatch(name))
+        found.append(Interrupt(irq, name, by_cpu, allowed, effective, managed))
+    return found
+
+
+INTERRUPTS = Probe(Path(__file__).with_name("interrupts.sh"), _interrupts)

@@ -1,0 +1,28 @@
+# What the kubelet reads when it starts. $1: its root folder, $2: its --config, $3: its --config-dir, $4: its unit.
+
+# Prints when the file $2 was last changed, under the name $1. Fails if there is no such file.
+modified() {
+    follow "$2"
+    [ -f ".$real" ] && printf '%s\t%s %s\n' "$1" "$(stat -c %Y ".$real")" "$2"
+}
+configuration() {
+    modified config-file "$1" && LABEL="config:$1" awk '{ print ENVIRON["LABEL"] "\t" $0 }' ".$real"
+}
+
+print_files "${1#/}/memory_manager_state"
+follow /var/lib/kubelet/device-plugins/kubelet_internal_checkpoint
+# A plugin's answer may hold anything that it gives a container, and is left on the node.
+[ ! -f ".$real" ] || awk '{ gsub(/"AllocResp":"[^"]*"/, "\"AllocResp\":null"); print "devices\t" $0 }' ".$real"
+
+[ -z "$2" ] || configuration "$2"
+if [ -n "$3" ]; then
+    follow "$3"
+    find ".$real" -name '*.conf' ! -type d 2> /dev/null | while IFS= read -r file; do configuration "${file#.}"; done
+fi
+[ -z "$4" ] || for folder in etc run usr/lib; do
+    for file in "$folder/systemd/system/$4" "$folder/systemd/system/$4".d/*.conf; do
+        modified unit-file "/$file" || continue
+        sed -n 's/^ *EnvironmentFile *= *-\{0,1\}//p' ".$real" | while read -r named; do modified unit-file "$named"; done
+    done
+done
+true

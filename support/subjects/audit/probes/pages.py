@@ -1,0 +1,37 @@
+"""On which NUMA nodes guaranteed containers have their pages. threads.sh reads the files."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from support.node.files import NodeFiles
+
+
+@dataclass
+class Pages:
+    """A container's bytes on each NUMA node. None where the kernel does not tell."""
+
+    resident: Counter[int] | None = None  # Anonymous and shared memory. The page cache may be anybody's.
+    huge: Counter[int] | None = None
+
+
+def pages_in(files: NodeFiles) -> dict[str, Pages]:
+    """Return the pages for each word in the name of a cgroup. One word is the container's id."""
+    page = int(re.findall(r"\d+", files["page"])[0]) * 1024
+    found: dict[str, Pages] = {}
+    for path in files.paths:
+        if not path.endswith(".numa_stat") or "conmon" in path:
+            continue
+        *_, cgroup, name = path.split("/")
+        text = files[path]
+        unit = page if text.startswith("hierarchical_anon") else 1  # cgroup v1 counts pages.
+        amounts: Counter[int] = Counter()
+        for numa_node, amount in re.findall(r"N(\d+)=(\d+)", text):
+            amounts[int(numa_node)] += int(amount) * unit
+        for word in set(re.split("[-:.]", cgroup)):
+            pages = found.setdefault(word, Pages())
+            if name == "memory.numa_stat":
+                pages.resident = amounts
+            else:
+                pages.huge = (pages.huge or Counter()) + amounts
+    return found

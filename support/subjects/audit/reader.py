@@ -1,0 +1,69 @@
+"""Takes the readings of a run's nodes, and keeps the inspector away from their pinned cores."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from support.cluster.kinds import labels_of
+from support.cluster.pods import ROLE_LABEL
+from support.cpu.cpulist import union
+from support.engine.run import Run, RunFixture
+from support.node.target import TargetNode
+from support.report.view import NodeView
+from support.subjects.audit.reading import PROBES, Reading, reading_of
+from support.subjects.audit.viewing import view_of
+
+SAMPLE_SECONDS = 1.0
+
+
+class Reader(RunFixture):
+    """Reads nodes for the audit, and remembers the latest reading of each."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.latest: dict[str, Reading] = {}
+        self.waited_for: set[str] = set()  # The stopped containers that a scenario has already waited for in vain.
+
+    def read(self, target: TargetNode) -> Reading:
+        inspector, pods = target.inspector, target.pods()
+        install = inspector.kubelet
+        arguments = (install.path("config"), install.path("config-dir"), install.unit) if install else ()
+        files = inspector.containers_and(PROBES, *(each or "" for each in arguments))
+        before = self.latest.get(target.name)
+        reading = self.latest[target.name] = reading_of(
+            target.node,
+            pods,
+            files,
+            target.kubelet.settings,
+            install,
+            inspector.checkpoint_folder,
+            self.workspace.owns,
+            before and replace(before, before=None),
+        )
+        _keep_off_pinned_cores(target, reading)
+        return reading
+
+    def begin_sample(self, targets: Sequence[TargetNode], seconds: float = SAMPLE_SECONDS) -> None:
+        """Read the nodes and pause, so that the next reading of each has a fresh sample."""
+        for target in targets:
+            self.read(target)
+        time.sleep(seconds)
+
+    def views(self) -> list[NodeView]:
+        return [view_of(reading, judged=False) for reading in self.latest.values()]
+
+
+def _keep_off_pinned_cores(target: TargetNode, reading: Reading) -> None:
+    """Move the inspector's processes and its sandbox off each core that has a pinned CPU, if they have another."""
+    taken = union(core.cpus for core in reading.topology.cores if core.cpus & reading.pinned)
+    for owner, threads in reading.threads_by_owner.items():
+        if owner.pod_uid not in reading.own_pods:
+            continue
+        if labels_of(reading.pods_by_uid[owner.pod_uid]).get(ROLE_LABEL) != "inspector":
+            continue
+        allowed = union(thread.affinity for thread in threads) & reading.topology.online
+        if allowed & taken and allowed - taken:
+            script = Path(__file__).with_name("keep_off.sh").read_text()
+            pod, mask = "pod" + owner.pod_uid.replace("-", "[-_]"), f"{sum(1 << cpu for cpu in allowed - taken):x}"
+            target.inspector.shell.run("sh", "-c", script, "keep-off", pod, mask, *(str(each.tid) for each in threads))

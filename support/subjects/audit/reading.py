@@ -1,0 +1,189 @@
+"""All that an audit knows of one node at one moment, and what happened since the reading before."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+from support.cluster.kinds import Object, name_of
+from support.cpu.allocation import NodeSnapshot, RunningContainer
+from support.cpu.cpulist import Cpus, union
+from support.errors import SuiteError
+from support.node.containers import Assignments, assignments_in, kubelet_uid
+from support.node.cpus import snapshot_of
+from support.node.files import NodeFiles
+from support.node.inspector import TOPOLOGY
+from support.node.kubelet_install import KubeletInstall
+from support.node.kubelet_settings import KubeletSettings
+from support.subjects.audit.owners import KERNEL, Owner, owner_of
+from support.subjects.audit.probes.hardware import HARDWARE, Hardware
+from support.subjects.audit.probes.interrupts import INTERRUPTS, Interrupt
+from support.subjects.audit.probes.kubelet_files import KUBELET_FILES, AssignedDevice, KubeletFiles
+from support.subjects.audit.probes.threads import THREADS, Thread, Threads
+
+PROBES = (THREADS, INTERRUPTS, HARDWARE, KUBELET_FILES, TOPOLOGY)
+
+
+def pod_title(pod: Object) -> str:
+    return f"{pod['metadata']['namespace']}/{name_of(pod)}"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What happened on a node between two readings."""
+
+    seconds: float
+    ran: dict[int, float]  # The share of the time, by thread id.
+    waited: dict[int, float]
+    last_cpu: dict[int, int]  # Where each thread had last run when the sample began.
+    busy: dict[int, float]  # The share of the time, by CPU.
+    fired: dict[str, dict[int, int]]  # By interrupt and CPU.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Reading(NodeSnapshot):
+    """A node's snapshot, with its threads, interrupts, memory and kubelet. This is the input of the audit's checks."""
+
+    files: NodeFiles
+    node_object: Object
+    pods: list[Object]
+    assignments: Assignments
+    own_pods: frozenset[str]  # The UIDs of the run's own.
+    settings: KubeletSettings
+    install: KubeletInstall | None
+    kubelet_root: str
+    before: "Reading | None" = None
+    only_pod: str | None = None  # The UID of the one pod that is asked about.
+
+    @cached_property
+    def victims(self) -> list[RunningContainer]:
+        """The pinned containers that are audited."""
+        return [each for each in self.containers if each.pinned and self.concerns(each.pod_uid)]
+
+    def concerns(self, pod_uid: str) -> bool:
+        return pod_uid not in self.own_pods and self.only_pod in (None, pod_uid)
+
+    def victims_on(self, cpus: Cpus) -> list[RunningContainer]:
+        found = {each.name: each for cpu in sorted(cpus & self.watched) for each in self._victims_by_cpu[cpu]}
+        return list(found.values())
+
+    @cached_property
+    def watched(self) -> Cpus:
+        """The CPUs of the victims."""
+        return union(each.cgroup.cpus for each in self.victims)
+
+    @property
+    def threads(self) -> Threads:
+        return THREADS.of(self.files)
+
+    @property
+    def interrupts(self) -> list[Interrupt]:
+        return INTERRUPTS.of(self.files)
+
+    @property
+    def hardware(self) -> Hardware:
+        return HARDWARE.of(self.files)
+
+    @property
+    def kubelet_files(self) -> KubeletFiles:
+        return KUBELET_FILES.of(self.files)
+
+    def devices_of(self, container: RunningContainer) -> list[AssignedDevice]:
+        return (self.kubelet_files.devices or {}).get((container.pod_uid, container.name.rpartition("/")[2]), [])
+
+    @cached_property
+    def pods_by_uid(self) -> dict[str, Object]:
+        return {kubelet_uid(pod): pod for pod in self.pods}
+
+    @cached_property
+    def threads_by_owner(self) -> dict[Owner, list[Thread]]:
+        containers = {each.id: each for each in self.containers}
+        titles = {uid: pod_title(pod) for uid, pod in self.pods_by_uid.items()}
+        cgroups, found = self.threads.cgroups, defaultdict(list)
+        owners = {cgroup: owner_of(cgroup, containers, titles) for cgroup in set(cgroups.values())}
+        for thread in self.threads.threads:
+            owner = owners[cgroups[thread.pid]]
+            found[KERNEL if thread.in_kernel and owner.kind == "host" else owner].append(thread)
+        return dict(found)
+
+    def threads_of(self, container: RunningContainer) -> list[Thread]:
+        return self.threads_by_owner.get(Owner("container", container.name, container.pod_uid), [])
+
+    @cached_property
+    def ages(self) -> dict[str, float]:
+        """The seconds since the oldest thread of each container and sandbox started, by its name."""
+        return {
+            owner.name: self.threads.uptime - min(thread.started for thread in threads)
+            for owner, threads in self.threads_by_owner.items()
+            if owner.pod_uid
+        }
+
+    @cached_property
+    def sample(self) -> Sample | None:
+        """What has happened since the reading before, if there is one from the same boot."""
+        if not self.before or (seconds := self.threads.uptime - self.before.threads.uptime) <= 0:
+            return None
+        earlier = {(thread.tid, thread.started): thread for thread in self.before.threads.threads}
+        pairs = [(now, earlier[key]) for now in self.threads.threads if (key := (now.tid, now.started)) in earlier]
+        idle, counts = self.before.threads.idle, {each.id: each.counts for each in self.before.interrupts}
+        return Sample(
+            seconds,
+            ran={now.tid: min((now.ran - then.ran) / seconds, 1) for now, then in pairs if now.ran > then.ran},
+            waited={
+                now.tid: min((now.waited - then.waited) / seconds, 1) for now, then in pairs if now.waited > then.waited
+            },
+            last_cpu={now.tid: then.last_cpu for now, then in pairs},
+            busy={
+                cpu: max(1 - (now - idle[cpu]) / seconds, 0) for cpu, now in self.threads.idle.items() if cpu in idle
+            },
+            fired={
+                each.id: {cpu: more for cpu, now in each.counts.items() if (more := now - then.get(cpu, 0)) > 0}
+                for each in self.interrupts
+                if (then := counts.get(each.id)) is not None
+            },
+        )
+
+    @cached_property
+    def _victims_by_cpu(self) -> dict[int, list[RunningContainer]]:
+        found = defaultdict(list)
+        for victim in self.victims:
+            for cpu in victim.cgroup.cpus:
+                found[cpu].append(victim)
+        return found
+
+
+def reading_of(
+    node: Object,
+    pods: list[Object],
+    files: NodeFiles,
+    settings: KubeletSettings,
+    install: KubeletInstall | None,
+    kubelet_root: str,
+    ours: Callable[[Object], bool],
+    before: Reading | None = None,
+) -> Reading:
+    """Join a node's pods with what the probes have printed. Raises SuiteError if the checkpoint is not found."""
+    if settings.policy == "static" and files.get(f"{kubelet_root}/cpu_manager_state") is None:
+        raise SuiteError(
+            f"the kubelet of {name_of(node)} has the static policy, but no {kubelet_root}/cpu_manager_state"
+        )
+    try:
+        assignments = assignments_in(files, kubelet_root)
+    except json.JSONDecodeError:
+        assignments = {}  # The check of the checkpoints says so.
+    own = frozenset(kubelet_uid(pod) for pod in pods if ours(pod))
+    theirs = union(cpus for uid, containers in assignments.items() if uid not in own for cpus in containers.values())
+    snapshot = snapshot_of(name_of(node), TOPOLOGY.of(files), settings, pods, files, assignments, ours, theirs)
+    return Reading(
+        **{each.name: getattr(snapshot, each.name) for each in fields(snapshot)},
+        files=files,
+        node_object=node,
+        pods=pods,
+        assignments=assignments,
+        own_pods=own,
+        settings=settings,
+        install=install,
+        kubelet_root=kubelet_root,
+        before=before,
+    )

@@ -1,0 +1,145 @@
+"""Turns a reading into the picture of a node that `nodespec show` prints."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from support.cpu.allocation import RunningContainer
+from support.cpu.cpulist import Cpus, union
+from support.cpu.drawing import cpu_map
+from support.node.facts import versions_of
+from support.node.files import offline_cpus_of
+from support.report import view
+from support.subjects.audit.checks.locality import elsewhere, home_of, pages_of
+from support.subjects.audit.diagnosis import diagnose, throttled_in_sample
+from support.subjects.audit.reading import Reading, pod_title
+
+# PCI base classes. Bridges and the chipset's own devices are left out.
+DEVICE_KINDS = {0x01: "storage", 0x02: "network", 0x03: "display", 0x0B: "co-processor", 0x12: "accelerator"}
+MOST_THREADS = 1000
+_SECRET = re.compile(r"(?i)^([^=]*(?:token|secret|pass|key|credential)[^=]*|[^=]*(?==.*://))=.*")
+
+
+def view_of(node: Reading, judged: bool = True) -> view.NodeView:
+    """Return the node's picture, with the audit's findings if `judged`."""
+    asked = [each for each in node.containers if each.pod_uid == node.only_pod]
+    scope = union(each.cgroup.cpus for each in asked) if node.only_pod else node.topology.online
+    throttled = throttled_in_sample(node)
+    shown = asked if node.only_pod else [each for each in node.containers if each.pinned or each.name in throttled]
+    picture = view.NodeView(
+        name=node.node,
+        pod=pod_title(node.pods_by_uid[node.only_pod]) if node.only_pod else None,
+        versions=versions_of(node.node_object),
+        kubelet=node.settings.summary(),
+        kernel_arguments=[_SECRET.sub(r"\1=...", word) for word in node.hardware.kernel_arguments],
+        cpus=sorted(_cpus(node), key=lambda cpu: cpu.number),
+        offline_cpus=sorted(offline_cpus_of(node.files)),
+        cpu_map=cpu_map(node),
+        numa_nodes=list(_numa_nodes(node)),
+        devices=[
+            view.DeviceView(address=each.address, kind=kind, id=each.id, driver=each.driver, numa_node=each.numa_node)
+            for each in node.hardware.devices
+            if (kind := DEVICE_KINDS.get(each.base_class))
+        ],
+        containers=[_container(node, each) for each in shown],
+        may_run=_visitors(node, scope),
+        sample_seconds=round(node.sample.seconds, 2) if node.sample else None,
+        threads=_threads(node, scope),
+        interrupts=_interrupts(node, scope),
+    )
+    if judged:
+        picture.findings, picture.notes, picture.unread = diagnose(node)
+    return picture
+
+
+def _cpus(node: Reading) -> Iterator[view.CpuView]:
+    busy = node.sample.busy if node.sample else {}
+    for core in node.topology.cores:
+        for cpu in core.cpus:
+            yield view.CpuView(
+                number=cpu,
+                core=min(core.cpus),
+                l3=node.hardware.l3.get(cpu, 0),
+                socket=core.socket,
+                numa_node=core.numa_node,
+                busy=round(busy[cpu], 3) if cpu in busy else None,
+            )
+
+
+def _numa_nodes(node: Reading) -> Iterator[view.NumaView]:
+    for number, memory in node.hardware.memory.items():
+        pools = {pool.resource: view.HugePagesView(total=pool.total, free=pool.free) for pool in memory.huge_pages}
+        yield view.NumaView(number=number, memory=memory.total, free=memory.free, huge_pages=pools)
+
+
+def _container(node: Reading, container: RunningContainer) -> view.ContainerView:
+    cgroup, pages = container.cgroup, pages_of(node, container).resident
+    quotas = [each.share for each in (cgroup.quota, cgroup.pod_quota) if each]
+    return view.ContainerView(
+        name=container.name,
+        pinned=container.pinned,
+        cpus=sorted(cgroup.cpus),
+        memory_nodes=sorted(cgroup.memory_nodes),
+        remote_pages=round(elsewhere(pages, home_of(node, container)) / pages.total(), 3)
+        if pages and pages.total()
+        else None,
+        quota=min(quotas, default=None),
+        throttled_periods=cgroup.throttled_periods,
+        devices=[f"{each.resource} {each.id}" for each in node.devices_of(container)],
+    )
+
+
+def _visitors(node: Reading, scope: Cpus) -> list[view.Visitors]:
+    """Return who may run where, with those that reach a pinned CPU first. The pinned containers are left out."""
+    pinned = {each.name for each in node.containers if each.pinned}
+    groups: dict[tuple[str, Cpus], dict[str, None]] = defaultdict(dict)
+    for owner, threads in node.threads_by_owner.items():
+        if owner.kind == "kernel":
+            for thread in (each for each in threads if len(each.affinity) > 1 and not each.has_fixed_affinity):
+                groups["kernel", thread.affinity & scope][thread.name] = None
+        elif owner.name not in pinned and owner.pod_uid not in (*node.own_pods, node.only_pod):
+            reach = union({thread.affinity for thread in threads})
+            groups[owner.kind, reach & scope][owner.name.removeprefix("the sandbox of ")] = None
+    for each in node.interrupts:
+        groups["interrupt", each.effective & scope][f"{each.id} {each.name}"] = None
+    ordered = sorted(groups, key=lambda group: (group[1].isdisjoint(node.pinned), -len(group[1]), sorted(group[1])))
+    return [
+        view.Visitors.model_validate({"kind": kind, "cpus": sorted(cpus), "names": list(groups[kind, cpus])})
+        for kind, cpus in ordered
+        if cpus
+    ]
+
+
+def _threads(node: Reading, scope: Cpus) -> list[view.ThreadView]:
+    if not (sample := node.sample):
+        return []
+    active = [
+        (thread, owner)
+        for owner, threads in node.threads_by_owner.items()
+        if node.only_pod or owner.pod_uid not in node.own_pods
+        for thread in threads
+        if thread.tid in sample.ran and thread.last_cpu in scope
+    ]
+    active.sort(key=lambda pair: -sample.ran[pair[0].tid])
+    return [
+        view.ThreadView(
+            cpu=thread.last_cpu,
+            owner=owner.name,
+            name=thread.name,
+            id=thread.tid,
+            ran=round(sample.ran[thread.tid], 4),
+            waited=round(sample.waited.get(thread.tid, 0), 4),
+            real_time=thread.real_time,
+        )
+        for thread, owner in active[:MOST_THREADS]
+    ]
+
+
+def _interrupts(node: Reading, scope: Cpus) -> list[view.InterruptView]:
+    fired = node.sample.fired if node.sample else {}
+    found = [
+        view.InterruptView(id=each.id, name=each.name, counts=counts)
+        for each in node.interrupts
+        if (counts := {cpu: count for cpu, count in fired.get(each.id, {}).items() if cpu in scope})
+    ]
+    return sorted(found, key=lambda each: -sum(each.counts.values()))

@@ -1,0 +1,192 @@
+"""Constructed nodes for the audit: healthy and isolated, until a test changes them."""
+
+import copy
+import hashlib
+import json
+import uuid
+from pathlib import PurePosixPath
+
+import yaml
+
+from support.cpu.cpulist import format_list, parse_list, union
+from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall
+from support.node.kubelet_settings import KubeletSettings
+from support.subjects.audit.checks.base import Cause, Gap, Note
+from support.subjects.audit.reading import reading_of
+from tests.cpu.machines import LAB
+from tests.node.readings import constructed, constructed_process, constructed_v2
+from tests.standin import builders
+from tests.standin.inspector import SYSTEM, sysfs
+
+MIB, GIB = 2**20, 2**30
+CONFIG = f"{DEFAULT_ROOT}/config.yaml"
+HEAD = {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"}
+KERNEL, FIXED = 0x00200000, 0x04000000
+TELCO = {
+    "cpuManagerPolicy": "static",
+    "cpuManagerPolicyOptions": {"full-pcpus-only": "true"},
+    "reservedSystemCPUs": "0-1",
+    "topologyManagerPolicy": "single-numa-node",
+    "memoryManagerPolicy": "Static",
+    "reservedMemory": [{"numaNode": 0, "limits": {"memory": "100Mi"}}],
+}
+
+
+class Node:
+    """The pod default/du has CPUs 2-3, unless `empty`."""
+
+    def __init__(self, topology=LAB, empty=False, version="v1.34.3", **settings):
+        self.topology, self.uptime = topology, 1000.0
+        self.object = builders.node("worker-1", cpus=len(topology.online), kubeletVersion=version)
+        self.running = copy.deepcopy(TELCO) | settings
+        self.config_files = {CONFIG: yaml.safe_dump(HEAD | self.running)}
+        self.flags, self.unit = {"config": CONFIG}, "kubelet.service"
+        self.pods, self.threads, self.cgroups, self.entries, self.interrupts, self.devices = [], [], {}, {}, {}, []
+        self.busy = {}
+        self.files = sysfs(topology) | {
+            "/proc/cmdline": "ro isolcpus=managed_irq,2-N nohz_full=2-N rcu_nocbs=2-N",
+            f"{SYSTEM}/cpu/nohz_full": format_list(topology.online - {0, 1}),
+            "page": "KernelPageSize: 4 kB",
+            "unit-file": "50 /etc/systemd/system/kubelet.service",
+        }
+        self.memory = {"policyName": self.running["memoryManagerPolicy"], "machineState": {}, "entries": {}}
+        for number in topology.numa_nodes:
+            self.files[f"{SYSTEM}/node/node{number}/meminfo"] = "Node 0 MemTotal: 2097152 kB\nNode 0 MemFree: 1024 kB"
+            self.huge_pages(number, 0)
+            reserved = 0 if number else 100 * MIB
+            table = {"total": 2 * GIB, "systemReserved": reserved, "reserved": 0}
+            table |= dict.fromkeys(("allocatable", "free"), 2 * GIB - reserved)
+            tables = {"memory": table, "hugepages-2Mi": dict.fromkeys(table, 0)}
+            self.memory["machineState"][str(number)] = {
+                "numberOfAssignments": 0,
+                "memoryMap": tables,
+                "cells": [number],
+            }
+        self.thread("kthreadd", "0-1", "/", flags=KERNEL)
+        self.thread("kubelet", "0-1", "/system.slice/kubelet.service")
+        self.interrupt(24, "eth0-rx-0", "0")
+        if not empty:
+            self.du = self.pod("du", "2-3")
+
+    def huge_pages(self, numa_node, count):
+        for name in ("nr", "free"):
+            self.files[f"{SYSTEM}/node/node{numa_node}/hugepages/hugepages-2048kB/{name}_hugepages"] = count
+
+    def thread(
+        self, name, affinity, cgroup, flags=0, policy=0, started=100, ran=0.0, waited=0.0, cpu=None, process=None
+    ):
+        """`ran` and `waited` are shares of the time. A pod stands for the cgroup of its container."""
+        cgroup = self.cgroups[cgroup["metadata"]["name"]] if isinstance(cgroup, dict) else cgroup
+        cpu = min(parse_list(affinity)) if cpu is None else cpu
+        self.busy[cpu] = self.busy.get(cpu, 0) + ran
+        self.threads.append([name, affinity, cgroup, flags, policy, started, ran, waited, cpu, process])
+
+    def interrupt(self, number, name, allowed, effective=None, mode="644", rate=0):
+        self.interrupts[number] = (name, allowed, effective or allowed, mode, rate)
+
+    def pod(self, name, pinned=None, cpus=None, affinity=None, sandbox="0-1", started=100, cpu=None, **more):
+        """A pod whose container has the CPUs `pinned` in the checkpoint, and `cpus` in its cgroup."""
+        pod = builders.pod(name, "worker-1", cpu=cpu or (pinned and len(parse_list(pinned))), **more)
+        uid = pod["metadata"]["uid"] = str(uuid.uuid5(uuid.NAMESPACE_DNS, name))
+        pod["metadata"]["creationTimestamp"] = f"{len(self.pods):06}"
+        container_id = hashlib.sha256(name.encode()).hexdigest()
+        pod["status"]["containerStatuses"][0]["containerID"] = f"containerd://{container_id}"
+        parent = f"/kubepods.slice/kubepods-pod{uid.replace('-', '_')}.slice"
+        cgroup = self.cgroups[name] = f"{parent}/cri-containerd-{container_id}.scope"
+        cpus = cpus or pinned or "0-1"
+        self.files |= constructed_v2(parent) | constructed_v2(cgroup, cpus=cpus)
+        self.pages(pod, "anon N0=8388608 N1=4096\nshmem N0=0 N1=0")
+        self.thread("pause", sandbox, f"{parent}/cri-containerd-{'0' * 64}.scope", started=started)
+        self.thread(name, affinity or cpus, cgroup, started=started)
+        if pinned:
+            self.entries[uid] = {"app": pinned}
+        self.pods.append(pod)
+        return pod
+
+    def cgroup_file(self, pod, name, text):
+        self.files[f"/sys/fs/cgroup{self.cgroups[pod['metadata']['name']]}/{name}"] = text
+
+    def pages(self, pod, text, kind="memory"):
+        self.cgroup_file(pod, f"{kind}.numa_stat", text)
+
+    def stop(self, pod):
+        self.threads = [each for each in self.threads if each[2] != self.cgroups[pod["metadata"]["name"]]]
+        pod["status"]["containerStatuses"][0]["state"] = {"waiting": {"reason": "CrashLoopBackOff"}}
+
+    def device(self, pod, address, numa_node, irq=None):
+        ids = {str(numa_node): [address]}
+        entry = {"ContainerName": "app", "ResourceName": "example.com/vf", "DeviceIDs": ids}
+        self.devices.append(entry | {"PodUID": pod["metadata"]["uid"]})
+        self.files[f"/sys/bus/pci/devices/{address}/uevent"] = "DRIVER=vfio-pci\nPCI_CLASS=20000\nPCI_ID=8086:154C"
+        self.files[f"/sys/bus/pci/devices/{address}/numa_node"] = numa_node
+        self.files["msi"] = f"sys/bus/pci/devices/{address}/msi_irqs/{irq}"
+
+    def on_disk(self, **changes):
+        settings = {key: value for key, value in (HEAD | self.running | changes).items() if value is not None}
+        self.config_files[CONFIG] = yaml.safe_dump(settings)
+
+    def printed(self):
+        """What the probes would print now."""
+        now, files, threads, processes = self.uptime, {}, [], []
+        for tid, (name, affinity, cgroup, flags, policy, started, ran, waited, cpu, pid) in enumerate(self.threads, 1):
+            times = f"{int(ran * now * 1e9) + 1} {int(waited * now * 1e9)}"
+            threads.append(f"{pid or tid} {tid} {affinity} {flags} {int(started * 100)} {cpu} {policy} {times} {name}")
+            if not pid:
+                processes.append(f"{tid} {cgroup}")
+            if "pod" in cgroup and not pid:
+                files |= constructed_process(tid, f"0::{cgroup}", affinity)
+        lines = []
+        for number, (name, allowed, effective, mode, rate) in self.interrupts.items():
+            lines.append(f"{number}\t {min(parse_list(effective))}={int(rate * now)}\t IR-PCI-MSI 1-edge {name}")
+            files[f"/proc/irq/{number}/smp_affinity_list"] = allowed
+            files[f"/proc/irq/{number}/effective_affinity_list"] = effective
+            files["mode"] = f"{files.get('mode', '')}\n/proc/irq/{number}/smp_affinity_list {mode}"
+        idle = (f"cpu{cpu} 0 0 0 {int((1 - self.busy.get(cpu, 0)) * now * 100)} 0" for cpu in self.topology.online)
+        pinned = union(parse_list(cpus) for each in self.entries.values() for cpus in each.values())
+        checkpoint = {"policyName": self.running["cpuManagerPolicy"], "entries": self.entries}
+        files |= {
+            "thread": "\n".join(threads),
+            "process": "\n".join(processes),
+            "interrupt": "\n".join(lines),
+            "/proc/uptime": f"{now} 0",
+            "/proc/stat": "\n".join(["btime 0", *idle]),
+            "devices": json.dumps({"Data": {"PodDeviceEntries": self.devices}}),
+            f"{DEFAULT_ROOT}/memory_manager_state": json.dumps(self.memory),
+            f"{DEFAULT_ROOT}/cpu_manager_state": json.dumps(
+                checkpoint | {"defaultCpuSet": format_list(self.topology.online - pinned)}
+            ),
+        }
+        if self.config_files:
+            files["config-file"] = "\n".join(f"50 {path}" for path in self.config_files)
+        files |= {f"config:{path}": text for path, text in self.config_files.items()}
+        return constructed({path: text for path, text in (files | self.files).items() if text is not None})
+
+    def reading(self, before=None, files=None):
+        self.uptime += 2
+        install = self.flags and KubeletInstall(self.unit, self.flags, PurePosixPath("/"))
+        settings = KubeletSettings.of(self.object, self.running)
+        pods = self.pods if files else copy.deepcopy(self.pods)
+        return reading_of(self.object, pods, files or self.printed(), settings, install, DEFAULT_ROOT, is_ours, before)
+
+    def sampled(self):
+        return self.reading(self.reading())
+
+
+def is_ours(pod):
+    return pod["metadata"]["namespace"] == "ours"
+
+
+def observed(check, node, kind):
+    return [each for each in check.observations(node.sampled()) if isinstance(each, kind)]
+
+
+def causes(check, node):
+    return [f"{each.offender} {each.evidence}" for each in observed(check, node, Cause)]
+
+
+def notes(check, node):
+    return [each.text for each in observed(check, node, Note)]
+
+
+def gaps(check, node):
+    return [each.text for each in observed(check, node, Gap)]
