@@ -95,8 +95,8 @@ def _node(cluster: Cluster, name: str) -> Object:
 def _pod(cluster: Cluster, title: str) -> Object:
     namespace, name = title.split("/")
     if not (pod := cluster.get(POD, name, namespace)):
-        near = [*cluster.each(POD, namespace), *cluster.each(POD, fields=f"metadata.name={name}")]
-        hint = suggestion(title, map(pod_title, near)) or suggestion(title, map(pod_title, cluster.each(POD)))
+        namesakes = (f"; did you mean {pod_title(each)}?" for each in cluster.each(POD, fields=f"metadata.name={name}"))
+        hint = next(namesakes, "") or suggestion(title, map(pod_title, cluster.each(POD)))
         raise BadInput(f"there is no pod {title}{hint}")
     if has_ended(pod) or not pod["spec"].get("nodeName"):
         raise BadInput(f"pod {title} is {pod['status'].get('phase')}, and runs on no node")

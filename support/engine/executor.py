@@ -128,6 +128,11 @@ class Executor:
     def report(self) -> Report:
         """Return the run's report. It omits the untested kinds of node, because finding those lists all nodes."""
         run, cluster = self.run, self.run.cluster
+        views, problems = [], self.problems
+        try:
+            views = [view for fixture in run.fixtures.values() for view in fixture.views()]
+        except Exception as error:  # The results must not be lost with the pictures.
+            problems.append(f"the nodes could not be pictured ({type(error).__name__}: {error})")
         return Report(
             run=run.workspace.id,
             started=self._started,
@@ -137,9 +142,9 @@ class Executor:
             versions={"nodespec": VERSION} | run.versions,
             images=run.workspace.images,
             nodes=[node_record(target) for target in run.targets if target.name in self.tested],
-            views=[view for fixture in run.fixtures.values() for view in fixture.views()],
+            views=views,
             timings=cluster.stopwatch.split(),
-            problems=self._problems + [f"{target.name} {target.lost}" for target in run.targets if target.lost],
+            problems=problems + [f"{target.name} {target.lost}" for target in run.targets if target.lost],
             scenarios=self.results,
         )
 

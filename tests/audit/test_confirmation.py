@@ -54,6 +54,11 @@ def test_the_kubelet_gets_until_the_deadline_to_clear_a_new_containers_cpus(last
     assert (len(outcome.confirmed), taken) == (count, 4)
 
 
+def test_what_no_reconciling_would_mend_is_confirmed_in_a_new_container_too():
+    outcome, taken = polled(*(reading(young=True, quota=True) for _ in range(5)))
+    assert (len(outcome.confirmed), taken) == (1, 2)
+
+
 def test_pods_that_keep_coming_raise_no_alarm():
     readings = [reading(young=True, overlap=True, name=f"job-{number}") for number in range(4)]
     outcome, taken = polled(*readings, check=have_their_cpus_to_themselves)

@@ -69,6 +69,12 @@ def test_an_interrupt_that_goes_to_a_pinned_cpu_is_counted():
     assert causes(get_no_interrupt(), node) == ["interrupt 30 (eth0-rx-1) goes to CPU 3, and came 100 times in 2.0 s"]
 
 
+def test_an_interrupt_that_has_not_come_since_it_was_moved_counts():
+    node = Node()
+    node.interrupt(30, "eth0-rx-1", "3", "0")
+    assert causes(get_no_interrupt(), node) == ["interrupt 30 (eth0-rx-1) goes to CPU 3"]
+
+
 @pytest.mark.parametrize(
     ("interrupt", "note"),
     [

@@ -23,7 +23,7 @@ STRICT = {"strict-cpu-reservation": "true"}
         ({"cpuManagerPolicy": None}, 'the setting cpuManagerPolicy is not set on disk, and "static" in the running'),
         ({"cpuManagerPolicyOptions": {}}, "the setting cpuManagerPolicyOptions.full-pcpus-only is not set on disk"),
         ({"reservedMemory": [{"numaNode": 1, "limits": {"memory": "100Mi"}}]}, "the setting reservedMemory is ["),
-        ({"kubeReservd": {"cpu": "1"}}, f"the key kubeReservd in {CONFIG} is unknown, so the kubelet ignores it; did"),
+        ({"kubeReservd": {"cpu": "1"}}, f"the key kubeReservd in {CONFIG} is unknown, so the kubelet ignores it (did"),
         ({"logging": {"verbose": 2}}, "the key logging.verbose in"),
         ({"reservedSystemCPUs": 0}, f"{CONFIG} has a reservedSystemCPUs that is not text in quotes"),
         ({"cpuManagerPolicyOptions": {"full-pcpus-only": True}}, f"{CONFIG} has a cpuManagerPolicyOptions.full-pcpus"),
@@ -171,6 +171,12 @@ def test_a_pod_with_more_cores_than_are_free_would_be_rejected(version, count):
     assert [each.split(":")[0] for each in causes(PODS, node)] == [
         "default/wide would be rejected with SMTAlignmentError"
     ] * count
+
+
+def test_the_cores_of_a_deleted_pod_count_as_free():
+    node = Node()
+    node.entries["deleted"] = {"app": "4-11"}
+    assert causes(PODS, node) == []
 
 
 def test_the_youngest_pods_lose_when_the_room_shrinks():

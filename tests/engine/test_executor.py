@@ -9,6 +9,7 @@ from nodespec import ROOT
 from support.cluster.kinds import CONFIG_MAP
 from support.engine.executor import Executor
 from support.engine.needs import Condition
+from support.engine.run import RunFixture
 from support.engine.scenario import Scenario, Step
 from support.errors import NotRun, SuiteError
 from tests.standin.builders import api_server, node, run_on
@@ -70,3 +71,13 @@ def test_the_engine_loads_neither_behave_nor_a_subject():
     loaded = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True, check=True)
     assert "support.engine.planner" in loaded.stdout
     assert [name for name in loaded.stdout.split() if name.startswith(("behave", "support.subjects"))] == []
+
+
+def test_a_picture_that_cannot_be_drawn_does_not_cost_the_report():
+    class Broken(RunFixture):
+        def views(self):
+            raise KeyError("MemTotal")
+
+    executor = Executor(run_on(api_server(node("a"))))
+    Broken.of(executor.run)
+    assert executor.report().problems == ["the nodes could not be pictured (KeyError: 'MemTotal')"]

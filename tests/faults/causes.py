@@ -44,6 +44,7 @@ def undone_by(damage, repair, *arguments):
 @contextmanager
 def ephemeral_container():
     """The kubelet leaves it on the CPUs that it later pins."""
+    until(lambda: '"0-1,4-11"' in on_node(NODE, "cat /var/lib/kubelet/cpu_manager_state"), "du alone to be pinned")
     kubectl("debug", "web", "--container=debugger", f"--image={lab_settings()['image']}", "--", "sleep", "36000")
     until(lambda: "running" in json.dumps(WEB.pod["status"].get("ephemeralContainerStatuses")), "the debugger")
     with running("late", container(resources=guaranteed("2"))):
@@ -102,7 +103,7 @@ def real_time_process():
 
 @contextmanager
 def network_interrupt():
-    irq = on_node(NODE, "grep -m1 input /proc/interrupts").partition(":")[0].strip()
+    irq = on_node(NODE, "grep -m1 -F input.0 /proc/interrupts").partition(":")[0].strip()
     with written(NODE, f"/proc/irq/{irq}/smp_affinity_list", "3"):
         yield
 

@@ -129,7 +129,7 @@ CAUSES = [
     Cause("AUDIT-04/1", causes.empty_pod_resources, "default/empty/app asks for 2 CPUs .* pod-level resources"),
     Cause("AUDIT-04/1", causes.sibling_without_limits, "default/meshed/app .* the container proxy lacks"),
     Cause("AUDIT-05/1", causes.remote_memory, r"du/app .* may use the memory of NUMA node 1 and \d+% of its resident"),
-    Cause("AUDIT-06/1", causes.edited_config, "the key reservedSystemCpus .* did you mean reservedSystemCPUs"),
+    Cause("AUDIT-06/1", causes.edited_config, "the key reservedSystemCpus .*did you mean reservedSystemCPUs"),
     Cause("AUDIT-06/1", causes.edited_config, 'reservedSystemCPUs is not set on disk, and "0-1" in the running'),
     Cause("AUDIT-06/2", causes.more_huge_pages, "hugepages-2Mi on NUMA node 1, where the machine now has 32 MiB more"),
     Cause("AUDIT-06/3", causes.label_removed, "default/web would be rejected with NodeAffinity: it selects pool=telco"),

@@ -202,3 +202,8 @@ def without_whole_cores(auditor, tmp_path_factory):
 @pytest.mark.parametrize("entry", CAUSES_WITHOUT_WHOLE_CORES, ids=lambda entry: entry.case)
 def test_without_whole_cores_the_audit_finds(without_whole_cores, entry):
     assert_found(without_whole_cores, entry)
+
+
+def test_the_inspector_keeps_off_the_siblings_of_pinned_cpus(without_whole_cores):
+    reading = without_whole_cores.results["ISO-04/1"]["evidence"][f"reading-{NODE}.txt"]
+    assert re.findall(r"^thread\t\d+ \d+ (\S+) .* awk$", reading, re.MULTILINE) == ["6-11"]

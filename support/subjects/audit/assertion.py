@@ -1,5 +1,6 @@
 """Asserts a check of what already runs on a scenario's nodes, and reports whatever could not be examined."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -43,17 +44,25 @@ def _confirmed(world: World, check: Check[Any], awaits_containers: bool) -> Conf
     pause = min(target.kubelet.settings.reconcile_seconds for target in targets) / 4
     if check.sampled:
         reader.begin_sample(targets)
-    with world.cluster.timing(Wait.RECONCILE):
-        outcome = confirm(
-            lambda: [reader.read(target) for target in targets],
-            check,
-            attempts(deadline, pause),
-            deadline,
-            earlier,
-            awaits=lambda title: awaits_containers and title not in reader.waited_for,
-        )
+    outcome = confirm(
+        lambda: [reader.read(target) for target in targets],
+        check,
+        _timed(world, attempts(deadline, pause)),
+        deadline,
+        earlier,
+        awaits=lambda title: awaits_containers and title not in reader.waited_for,
+    )
     reader.waited_for |= outcome.absent
     return outcome
+
+
+def _timed(world: World, tries: Iterator[bool]) -> Iterator[bool]:
+    """Yield the tries, and count the pauses between them as the kubelet's time."""
+    last = False
+    while not last:
+        with world.cluster.timing(Wait.RECONCILE):
+            last = next(tries)
+        yield last
 
 
 def _conclude(world: World, check: Check[Any], outcome: Confirmation, if_none: NotRun | None = None) -> None:

@@ -10,6 +10,8 @@ from support.subjects.audit.reading import Reading
 
 Readings = Sequence[Reading]
 Key = tuple[object, ...]
+# What a container or a sandbox can cause while it starts, or until the kubelet has next reconciled.
+SETTLING = ("not-exclusive", "not-as-checkpointed", "sandbox", "squeezed", "inherited-affinity")
 
 
 @dataclass
@@ -30,9 +32,11 @@ def key_of(finding: Finding) -> Key:
 
 
 def age_of(finding: Finding, node: Reading) -> float:
-    """Return for how long the finding can have lasted: since its offender and its oldest victim have both run."""
+    """Return for how long the finding has had to settle: since its offender and its oldest victim have both run."""
     if not isinstance(finding, Cause):
         return 0
+    if finding.kind not in SETTLING:
+        return math.inf
     oldest = max((node.ages.get(name, math.inf) for name in finding.victims), default=math.inf)
     return min(oldest, node.ages.get(finding.offender, math.inf))
 
@@ -47,9 +51,9 @@ def confirm(
 ) -> Confirmation:
     """Read the nodes until a finding is confirmed, or those of the first reading are gone, or `tries` yields True.
 
-    A finding is confirmed if two readings in a row have it, and its containers have run for `settled_after` seconds,
-    which gives the kubelet its time. The first of the two may be `earlier`. A pinned container that is restarting is
-    waited for if `awaits` says so, and one that stops is not thereby cleared.
+    A finding is confirmed if two readings in a row have it, the first of which may be `earlier`. If it is of a kind
+    that settles, its containers must also have run for `settled_after` seconds. A pinned container that is restarting
+    is waited for if `awaits` says so, and one that stops is not thereby cleared.
     """
     seen = set(_findings(matcher, earlier))
     suspects: dict[Key, Finding] = {}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from support.deadlines import Wait
 from support.node.kubelet_settings import WHOLE_CORES
 from support.report.text import plural
 from support.report.view import CauseView
@@ -106,10 +107,7 @@ def _observations(node: Reading) -> Iterator[tuple[str, Observation]]:
         for each in causes:
             if earlier is not None and key_of(each) not in earlier:
                 yield behaviour, Note(f"only at the end of the sample, {each.offender} {each.evidence}")
-            elif (
-                each.kind in ("not-exclusive", "sandbox")
-                and age_of(each, node) < 2 * node.settings.reconcile_seconds + 5
-            ):
+            elif age_of(each, node) < 2 * node.settings.reconcile_seconds + Wait.RECONCILE.seconds:
                 yield behaviour, Note(f"{each.offender} {each.evidence}, but has only just started")
             else:
                 yield behaviour, each

@@ -8,6 +8,7 @@ from pathlib import Path
 from support.cluster.kinds import labels_of
 from support.cluster.pods import ROLE_LABEL
 from support.cpu.cpulist import union
+from support.deadlines import Wait
 from support.engine.run import Run, RunFixture
 from support.node.target import TargetNode
 from support.report.view import NodeView
@@ -48,7 +49,8 @@ class Reader(RunFixture):
         """Read the nodes and pause, so that the next reading of each has a fresh sample."""
         for target in targets:
             self.read(target)
-        time.sleep(seconds)
+        with self.cluster.timing(Wait.RECONCILE):
+            time.sleep(seconds)
 
     def views(self) -> list[NodeView]:
         return [view_of(reading, judged=False) for reading in self.latest.values()]
@@ -62,8 +64,9 @@ def _keep_off_pinned_cores(target: TargetNode, reading: Reading) -> None:
             continue
         if labels_of(reading.pods_by_uid[owner.pod_uid]).get(ROLE_LABEL) != "inspector":
             continue
-        allowed = union(thread.affinity for thread in threads) & reading.topology.online
-        if allowed & taken and allowed - taken:
+        now = union(thread.affinity for thread in threads) & reading.topology.online
+        cpuset = next((each.cgroup.cpus for each in reading.containers if each.name == owner.name), None)
+        if now & taken and (free := now - taken or (cpuset or reading.topology.online) - taken):
             script = Path(__file__).with_name("keep_off.sh").read_text()
-            pod, mask = "pod" + owner.pod_uid.replace("-", "[-_]"), f"{sum(1 << cpu for cpu in allowed - taken):x}"
+            pod, mask = "pod" + owner.pod_uid.replace("-", "[-_]"), f"{sum(1 << cpu for cpu in free):x}"
             target.inspector.shell.run("sh", "-c", script, "keep-off", pod, mask, *(str(each.tid) for each in threads))

@@ -21,8 +21,7 @@ def _routed(node: Reading) -> Iterator[Observation]:
     owners = _pods_by_interrupt(node)
     managed, loose = [], []
     for each in interrupts:
-        # One that has been told to move goes to its old CPU once more, and then never again.
-        cpus = each.effective & (each.allowed or frozenset()) & node.watched
+        cpus = each.effective & node.watched
         victims = [victim for victim in node.victims_on(cpus) if victim.pod_uid not in owners.get(each.id, ())]
         if victims and each.managed:
             managed.append(each.name)

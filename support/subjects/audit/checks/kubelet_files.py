@@ -28,7 +28,7 @@ def _stale(node: Reading) -> Iterator[Observation]:
         if node.settings.version[:2] > NEWEST_RELEASE and not hint:
             yield Gap(f"{path} has {'.'.join(keys)}, which only a kubelet as new as this one may know")
         else:
-            evidence = f"in {path} is unknown, so the kubelet ignores it{hint.rstrip('?')}"
+            evidence = f"in {path} is unknown, so the kubelet ignores it" + (f" ({hint[2:]})" if hint else "")
             yield cause(node, "unknown-key", f"the key {'.'.join(keys)}", [], evidence, "correct or remove it")
     for keys, on_disk, running in start.changes:
         evidence = f"is {_shown(on_disk)} on disk, and {_shown(running)} in the running kubelet"

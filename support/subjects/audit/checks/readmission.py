@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import combinations
 
 from support.cluster.kinds import Object
-from support.cluster.pods import is_leaving
+from support.cluster.pods import has_ended, is_leaving
 from support.cluster.requests import requested
 from support.cpu.cpulist import counted, union
 from support.node.containers import kubelet_uid
@@ -98,7 +98,8 @@ def _out_of_room(node: Reading, pods: list[Object], settings: KubeletSettings) -
 def _out_of_cores(node: Reading, pods: list[Object], settings: KubeletSettings) -> Iterator[Cause]:
     """Before 1.37 the kubelet looks for free cores before it sees that a container has its own."""
     topology, reserved = node.topology, settings.reserved(node.topology)
-    taken = union(cpus for containers in node.assignments.values() for cpus in containers.values())
+    living = (uid for uid, pod in node.pods_by_uid.items() if not has_ended(pod))
+    taken = union(cpus for uid in living for cpus in node.assignments.get(uid, {}).values())
     free = len(topology.online - taken - union(core.cpus for core in topology.cores if core.cpus & reserved))
     for pod in pods:
         for name, cpus in node.assignments.get(kubelet_uid(pod), {}).items():

@@ -24,7 +24,7 @@ class Interrupt:
     name: str
     counts: dict[int, int]  # By CPU, since the boot.
     allowed: Cpus | None  # None if it could not be read.
-    effective: Cpus  # Where it goes now.
+    effective: Cpus  # Where it goes from now on.
     managed: bool  # The kernel chooses its CPU, and refuses another.
 
     @property
@@ -44,7 +44,9 @@ def _interrupts(files: NodeFiles) -> list[Interrupt]:
             continue  # No driver has it any more.
         mask = f"/proc/irq/{irq}/smp_affinity_list"
         allowed = None if files.get(mask) is None else parse_list(files[mask])
-        effective = parse_list(files.get(f"/proc/irq/{irq}/effective_affinity_list") or "") or allowed or Cpus()
+        effective = parse_list(files.get(f"/proc/irq/{irq}/effective_affinity_list") or "")
+        if allowed:  # One that has been told to move shows its old CPU until it next comes.
+            effective = effective & allowed or allowed
         by_cpu = {int(cpu): int(count) for cpu, count in re.findall(r"(\d+)=(\d+)", counts)}
         managed = modes.get(mask) == "444" or bool(_MANAGED.fullmatch(name))
         found.append(Interrupt(irq, name, by_cpu, allowed, effective, managed))
