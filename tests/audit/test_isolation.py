@@ -4,6 +4,7 @@ from support.subjects.audit.checks.interrupts import get_no_interrupt
 from support.subjects.audit.checks.intruders import have_no_host_thread, have_no_other_sandbox
 from support.subjects.audit.checks.kernel_arguments import are_isolated_by_the_kernel, kernel_list
 from support.subjects.audit.checks.siblings import share_no_core
+from support.subjects.audit.owners import owner_of
 from tests.audit.nodes import FIXED, KERNEL, Node, causes, gaps, notes
 from tests.standin.inspector import SYSTEM
 
@@ -38,6 +39,18 @@ def test_only_a_kernel_thread_that_can_be_moved_offends(name, affinity, flags, o
     assert [each.partition(f" {name}")[0] for each in causes(have_no_host_thread(), node)] == [offender] * bool(
         offender
     )
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "kind"),
+    [
+        (f"/machine.slice/libpod-{'ab' * 32}.scope", "host"),
+        (f"/kubepods/burstable/pod{'ab' * 16}/{'cd' * 32}", "sandbox"),
+        (f"/kubepods/pod9e227258-07d1-4154-94b2-4af2277323bd/{'cd' * 32}", "sandbox"),
+    ],
+)
+def test_a_container_of_podman_is_the_hosts(cgroup, kind):
+    assert owner_of(cgroup, {}, {}).kind == kind
 
 
 def test_a_node_that_hides_the_hosts_threads_is_not_clean():

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from support.cpu.allocation import RunningContainer
 
-_POD = re.compile(r"pod([0-9a-f_-]{32,36})")
+_POD = re.compile(r"[/-]pod([0-9a-f]{8}(?:[-_]?[0-9a-f]{4}){3}[-_]?[0-9a-f]{12})")  # A static pod's has no dashes.
 
 
 class Owner(NamedTuple):
