@@ -26,7 +26,8 @@ def parse_lscpu(text: str, path: Path) -> Shape:
                 raise ValueError(f"{path}:{number}: {error}") from None
     if not any(found.values()):
         raise ValueError(
-            f"{path} is not the output of `lscpu -p`, with rows below a line like `# CPU,Core,Socket,Node`"
+            f"{path} is not the output of `lscpu -p`, with rows below a line like `# CPU,Core,Socket,Node`, "
+            "nor that of `nodespec show -o json`"
         )
     return shape_of(found)
 
