@@ -87,13 +87,22 @@ def _build(suite: str, packages: list[str], target: Path) -> None:
 def _bootstrap(suite: str, packages: list[str], tree: Path) -> None:
     archive = tree.with_suffix(".tar")
     options = ["--variant=essential", f"--keyring={KEYRING}", f"--include={','.join(packages)}"]
-    run(["mmdebstrap", *options, suite, archive, MIRROR], failure="cannot install Debian for the nodes")
+    run(
+        ["mmdebstrap", *options, *host_apt_options(), suite, archive, MIRROR],
+        failure="cannot install Debian for the nodes",
+    )
     tree.mkdir()
     run(
         ["tar", "-xpf", archive, "-C", tree, "--no-same-owner", "--exclude=./dev/*"],
         failure="cannot unpack the nodes' files",
     )
     archive.unlink()
+
+
+def host_apt_options() -> list[str]:
+    """Return the options that make mmdebstrap accept an expired package index if, and only if, the host's apt does."""
+    settings = run(["apt-config", "dump", "Acquire::Check-Valid-Until"], failure="cannot read the settings of apt")
+    return [f"--aptopt={line}" for line in settings.splitlines()]
 
 
 def _make_disk(tree: Path, disk: Path) -> None:

@@ -105,3 +105,10 @@ def test_a_kvm_that_boots_nothing_is_remembered_on_a_machine_that_has_never_had_
     monkeypatch.setattr(accelerator, "run", lambda command, **_: boots.append(command) or "")
     assert [accelerator.choose(Options(), tmp_path, tmp_path).accelerator for _ in range(2)] == ["tcg", "tcg"]
     assert len(boots) == 1
+
+
+@pytest.mark.parametrize("setting", ["", 'Acquire::Check-Valid-Until "false";'])
+def test_an_expired_package_index_is_accepted_only_if_the_hosts_apt_accepts_it(tmp_path, monkeypatch, setting):
+    (tmp_path / "apt.conf").write_text(f'Dir::Etc "{tmp_path}/none"; Acquire::Retries "9"; {setting}\n')
+    monkeypatch.setenv("APT_CONFIG", str(tmp_path / "apt.conf"))
+    assert debian.host_apt_options() == ([f"--aptopt={setting}"] if setting else [])
