@@ -51,8 +51,11 @@ def sandbox_image(options: Options) -> str:
 
 
 def _gvisor(options: Options) -> dict[str, Entry]:
+    # Debian's runsc takes a pod's network namespace for the node's on a recent kernel, and will not start its own
+    # network stack there: https://github.com/google/gvisor/issues/10704. "host" means the kernel's, in the pod.
+    flags = {"systemd-cgroup": str(_uses_systemd(options)).lower(), "network": "host"}
     return {
-        RUNSC_CONFIG: _toml({"runsc_config.systemd-cgroup": str(_uses_systemd(options)).lower()}),
+        RUNSC_CONFIG: _toml({f"runsc_config.{name}": value for name, value in flags.items()}),
         "usr/bin/containerd-shim-runsc-v1": gvisor.shim(),
     }
 
