@@ -38,8 +38,9 @@ def test_on_an_isolated_node_only_containers_may_leave_the_reserved_cpus(tmp_pat
         interrupts = [line.partition(" ")[::2] for line in on_node(NODE, INTERRUPTS).splitlines()]
         run = Command(tmp_path, "behave", *locations(["CPU-03/2", "AUDIT-01/1"])).finish()
     assert {"systemd", "kubelet", "containerd", "sh", "kthreadd", "kswapd1"} <= {name for *_, name in threads}
-    unbound = [(cpus, name) for cpus, kernel, name in threads if not (kernel == "1" and cpus.isdigit())]
-    assert [each for each in unbound if each[0] != "0-1"] == [("2-3", "tail")]
+    # The kernel lets nobody move a thread that is bound to one CPU, or the rescuer of a work queue.
+    fixed = [each for each in threads if each[1] == "1" and (each[0].isdigit() or each[2].startswith("kworker/R-"))]
+    assert [each for each in threads if each[0] != "0-1" and each not in fixed] == [["2-3", "0", "tail"]]
     # A disk has a queue for each CPU, whose interrupt the kernel manages.
     assert {cpus for cpus, device in interrupts if device and "-req." not in device} == {"0-1"}
     assert set(run.outcomes.values()) == {"passed"}, run.output
