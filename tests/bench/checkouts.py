@@ -13,15 +13,19 @@ RESULT = re.compile(r"\[ *\d+/\d+\] (\w+)")
 
 
 class Checkout:
-    """Parts share the clone in a folder, and with it all that an earlier part has built."""
+    """Parts share the clone in a folder, and with it all that an earlier part has built.
 
-    def __init__(self, folder, revision):
+    One that is not `cold` uses this machine's downloads and builds. It still has no snapshot.
+    """
+
+    def __init__(self, folder, revision, cold=True):
         self.folder = folder / "source"
         if not self.folder.exists():
             subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, self.folder], check=True)
             commit = subprocess.check_output(["git", "rev-parse", revision], cwd=ROOT, text=True).strip()
             subprocess.run(["git", "checkout", "--quiet", commit], cwd=self.folder, check=True)
         caches = {"XDG_CACHE_HOME": "cache", "XDG_STATE_HOME": "state", "GOCACHE": "go", "PIP_CACHE_DIR": "pip"}
+        caches = caches if cold else {"XDG_STATE_HOME": "state"}
         self._env = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
         self._env |= {name: str(folder / place) for name, place in caches.items()} | {"KUBECONFIG": os.devnull}
 

@@ -6,8 +6,8 @@ from tests.bench.measuring import outcomes, show, show_split
 
 def main(folder, args):
     times = []
-    for name, revision in (("head", "HEAD"), ("before", args.before)):
-        checkout = Checkout(folder.parent / name, revision)
+    for name, revision in (("core", "HEAD"), ("before", args.before)):
+        checkout = Checkout(folder.parent / name, revision, cold=name == "before")
         _, outcome = checkout.run("make", "acceptance", "TAGS=@core", log="core.txt")
         times.append(checkout.report["seconds"])
         show(revision, f"{times[-1]:.0f} s; {outcomes(checkout)}; {outcome}")
