@@ -33,6 +33,6 @@ if State().is_alive():
 sys.stdout.reconfigure(line_buffering=True)
 folder = Path(tempfile.mkdtemp(prefix="nodespec-bench-"))
 print(f"The output and the report of each run go to {folder}")
-for name in chosen:
+for name in sorted(set(chosen), key=list(PARTS).index):  # `first` needs its clones before `core` has built in them.
     print(f"\n{PARTS[name].__doc__}")
     PARTS[name].main(folder / name, args)

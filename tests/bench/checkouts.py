@@ -31,6 +31,7 @@ class Checkout:
 
     def run(self, *command, log, until=None):
         """Returns the seconds until the command ends, or prints a match of `until`, and how it has ended."""
+        (self.folder / "reports/report.json").unlink(missing_ok=True)  # An earlier part's is no measure of this one.
         began, pipe = time.monotonic(), subprocess.PIPE
         options = {"cwd": self.folder, "env": self._env, "stdin": subprocess.DEVNULL, "start_new_session": True}
         with (
