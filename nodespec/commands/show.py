@@ -9,7 +9,7 @@ from support import progress
 from support.catalog import SUBJECTS
 from support.cluster.api import Cluster
 from support.cluster.kinds import NODE, POD, Object, name_of
-from support.cluster.pods import has_ended
+from support.cluster.pods import has_ended, pod_title
 from support.engine.needs import Audit
 from support.engine.planner import Planner
 from support.engine.run import Run, Survey, connect
@@ -25,7 +25,6 @@ from support.run.launch import check_input
 from support.run.session import Session
 from support.settings import NAME
 from support.subjects.audit.reader import Reader
-from support.subjects.audit.reading import pod_title
 from support.subjects.audit.viewing import view_of
 from support.userfile import suggestion
 

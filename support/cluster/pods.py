@@ -100,6 +100,10 @@ def _resources(pod: Object) -> list[dict[tuple[str, str], Any]]:
     return found
 
 
+def pod_title(pod: Object) -> str:
+    return f"{pod['metadata']['namespace']}/{name_of(pod)}"
+
+
 def containers_of(pod: Object) -> list[Object]:
     """Return the pod's init, regular and ephemeral containers."""
     spec = pod["spec"]

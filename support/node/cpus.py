@@ -1,6 +1,6 @@
 """Which containers have which of a node's CPUs, according to its kernel and the kubelet's checkpoint."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from support.cluster.kinds import Object
 from support.cpu.allocation import NodeSnapshot
@@ -31,6 +31,15 @@ def snapshot_of(
     unexamined = tuple(unexamined_of(pods, containers, static, ours))
     reserved, by_list = settings.reserved(topology), bool(settings.reserved_list)
     return NodeSnapshot(node, topology, reserved, containers, held_by_others, by_list, unexamined)
+
+
+def assigned_to_others(assignments: Assignments, own_pods: Collection[str]) -> Cpus:
+    theirs = (containers for pod, containers in assignments.items() if pod not in own_pods)
+    return union(cpus for containers in theirs for cpus in containers.values())
+
+
+def missing_checkpoint(node: str, folder: str) -> SuiteError:
+    return SuiteError(f"the kubelet of {node} has the static policy, but no {folder}/cpu_manager_state")
 
 
 class NodeCpus:
@@ -86,11 +95,8 @@ class NodeCpus:
         files = self.last_reading = self._inspector().containers()
         folder = self._inspector().checkpoint_folder
         if not checkpoint_in(files, folder) and self._kubelet.settings.policy == "static":
-            raise SuiteError(
-                f"the kubelet of {self._node.name} has the static policy, but no {folder}/cpu_manager_state"
-            )
+            raise missing_checkpoint(self._node.name, folder)
         return files, assignments_in(files, folder)
 
     def _of_others(self, assignments: Assignments) -> Cpus:
-        theirs = (containers for pod, containers in assignments.items() if pod not in self._node.workspace.uids)
-        return union(cpus for containers in theirs for cpus in containers.values())
+        return assigned_to_others(assignments, self._node.workspace.uids)

@@ -9,7 +9,7 @@ from functools import cached_property
 from support.cluster.api import Cluster
 from support.cluster.kinds import POD, Object, labels_of, name_of
 from support.cluster.leases import RUN_LABEL
-from support.cluster.pods import containers_of, has_ended
+from support.cluster.pods import containers_of, has_ended, pod_title
 from support.cluster.shell import ShellLost
 from support.deadlines import Wait, attempts
 from support.errors import NotRun, SuiteError
@@ -36,7 +36,7 @@ class NoRoomOnDisk(SuiteError):
 def pinned_pods(pods: list[Object], static_memory: bool = False) -> list[str]:
     """Return the pods that would lose their CPUs, or their memory nodes, if the kubelet lost its checkpoints."""
     return [
-        _title(pod)
+        pod_title(pod)
         for pod in pods
         if not has_ended(pod)
         and (
@@ -44,10 +44,6 @@ def pinned_pods(pods: list[Object], static_memory: bool = False) -> list[str]:
             or (static_memory and pod["status"].get("qosClass") == "Guaranteed")
         )
     ]
-
-
-def _title(pod: Object) -> str:
-    return f"{pod['metadata']['namespace']}/{name_of(pod)}"
 
 
 class KubeletControl:
@@ -136,7 +132,7 @@ class KubeletControl:
         status = self._on_node("status")
         if strangers := _told(status, "refused", token):
             self._write("confirm")
-            names = {kubelet_uid(pod): _title(pod) for pod in self._pods()}
+            names = {kubelet_uid(pod): pod_title(pod) for pod in self._pods()}
             raise PinnedPodArrived(self._name, names.get(strangers[0], f"with the id {strangers[0]}"))
         if complaint := status.get("rolled-back"):
             raise SuiteError(f"the kubelet of {self._name} did not come back:\n{complaint}")

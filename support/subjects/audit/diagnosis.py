@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from support.cluster.pods import pod_title
 from support.deadlines import Wait
 from support.node.kubelet_settings import WHOLE_CORES
 from support.report.text import plural
@@ -23,7 +24,7 @@ from support.subjects.audit.checks import (
 )
 from support.subjects.audit.checks.base import Cause, Check, Gap, Note, Observation, cause, victim_names
 from support.subjects.audit.confirmation import age_of, key_of
-from support.subjects.audit.reading import Reading, pod_title
+from support.subjects.audit.reading import Reading
 
 # The kinds of cause, the worst first. Those that concern the kubelet's next start come after these.
 WORST_FIRST = [

@@ -1,17 +1,14 @@
-"""Takes the readings of a run's nodes, and keeps the inspector away from their pinned cores."""
+"""Takes the readings of a run's nodes."""
 
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from support.cluster.kinds import labels_of
-from support.cluster.pods import ROLE_LABEL
-from support.cpu.cpulist import union
 from support.deadlines import Wait
 from support.engine.run import Run, RunFixture
 from support.node.target import TargetNode
 from support.report.view import NodeView
+from support.subjects.audit.keep_off import keep_off_pinned_cores
 from support.subjects.audit.reading import PROBES, Reading, reading_of
 from support.subjects.audit.viewing import view_of
 
@@ -42,7 +39,7 @@ class Reader(RunFixture):
             self.workspace.owns,
             before and replace(before, before=None),
         )
-        _keep_off_pinned_cores(target, reading)
+        keep_off_pinned_cores(target, reading)
         return reading
 
     def begin_sample(self, targets: Sequence[TargetNode], seconds: float = SAMPLE_SECONDS) -> None:
@@ -54,19 +51,3 @@ class Reader(RunFixture):
 
     def views(self) -> list[NodeView]:
         return [view_of(reading, judged=False) for reading in self.latest.values()]
-
-
-def _keep_off_pinned_cores(target: TargetNode, reading: Reading) -> None:
-    """Move the inspector's processes and its sandbox off each core that has a pinned CPU, if they have another."""
-    taken = union(core.cpus for core in reading.topology.cores if core.cpus & reading.pinned)
-    for owner, threads in reading.threads_by_owner.items():
-        if owner.pod_uid not in reading.own_pods:
-            continue
-        if labels_of(reading.pods_by_uid[owner.pod_uid]).get(ROLE_LABEL) != "inspector":
-            continue
-        now = union(thread.affinity for thread in threads) & reading.topology.online
-        cpuset = next((each.cgroup.cpus for each in reading.containers if each.name == owner.name), None)
-        if now & taken and (free := now - taken or (cpuset or reading.topology.online) - taken):
-            script = Path(__file__).with_name("keep_off.sh").read_text()
-            pod, mask = "pod" + owner.pod_uid.replace("-", "[-_]"), f"{sum(1 << cpu for cpu in free):x}"
-            target.inspector.shell.run("sh", "-c", script, "keep-off", pod, mask, *(str(each.tid) for each in threads))

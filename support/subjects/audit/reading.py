@@ -7,11 +7,11 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 from support.cluster.kinds import Object, name_of
+from support.cluster.pods import pod_title
 from support.cpu.allocation import NodeSnapshot, RunningContainer
 from support.cpu.cpulist import Cpus, union
-from support.errors import SuiteError
 from support.node.containers import Assignments, assignments_in, kubelet_uid
-from support.node.cpus import snapshot_of
+from support.node.cpus import assigned_to_others, missing_checkpoint, snapshot_of
 from support.node.files import NodeFiles
 from support.node.inspector import TOPOLOGY
 from support.node.kubelet_install import KubeletInstall
@@ -23,10 +23,6 @@ from support.subjects.audit.probes.kubelet_files import KUBELET_FILES, AssignedD
 from support.subjects.audit.probes.threads import THREADS, Thread, Threads
 
 PROBES = (THREADS, INTERRUPTS, HARDWARE, KUBELET_FILES, TOPOLOGY)
-
-
-def pod_title(pod: Object) -> str:
-    return f"{pod['metadata']['namespace']}/{name_of(pod)}"
 
 
 @dataclass(frozen=True)
@@ -165,15 +161,13 @@ def reading_of(
 ) -> Reading:
     """Join a node's pods with what the probes have printed. Raises SuiteError if the checkpoint is not found."""
     if settings.policy == "static" and files.get(f"{kubelet_root}/cpu_manager_state") is None:
-        raise SuiteError(
-            f"the kubelet of {name_of(node)} has the static policy, but no {kubelet_root}/cpu_manager_state"
-        )
+        raise missing_checkpoint(name_of(node), kubelet_root)
     try:
         assignments = assignments_in(files, kubelet_root)
     except json.JSONDecodeError:
         assignments = {}  # The check of the checkpoints says so.
     own = frozenset(kubelet_uid(pod) for pod in pods if ours(pod))
-    theirs = union(cpus for uid, containers in assignments.items() if uid not in own for cpus in containers.values())
+    theirs = assigned_to_others(assignments, own)
     snapshot = snapshot_of(name_of(node), TOPOLOGY.of(files), settings, pods, files, assignments, ours, theirs)
     return Reading(
         **{each.name: getattr(snapshot, each.name) for each in fields(snapshot)},

@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import combinations
 
 from support.cluster.kinds import Object
-from support.cluster.pods import has_ended, is_leaving
+from support.cluster.pods import has_ended, is_leaving, pod_title
 from support.cluster.requests import requested
 from support.cpu.cpulist import counted, union
 from support.node.containers import kubelet_uid
@@ -18,7 +18,7 @@ from support.subjects.audit.checks.base import Cause, Check, Gap, Note, Observat
 from support.subjects.audit.checks.checkpoints import MEMORY, checkpoint_of
 from support.subjects.audit.checks.locality import promises_locality
 from support.subjects.audit.next_start import next_start
-from support.subjects.audit.reading import Reading, pod_title
+from support.subjects.audit.reading import Reading
 from support.subjects.audit.selectors import unmet
 
 DRAIN = "drain the node before the restart"
