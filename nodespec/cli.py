@@ -105,6 +105,13 @@ def build_parser() -> Parser:
     show.add_argument("names", nargs="*", metavar="NODE", help="default: those of the setting `nodes`")
     show.add_argument("--pod", metavar="NS/NAME", help="answer for one pod, worst cause first")
     show.add_argument("-o", "--output", choices=("text", "json"), default="text")
+    profile = add(
+        "profile",
+        "print a feature that states what a node is, as the standard for its pool",
+        "nodespec profile worker-1 > pool/standard.feature",
+        "nodespec run -D nodes=pool=telco pool/",
+    )
+    profile.add_argument("name", metavar="NODE")
     add("clean", "undo what dead runs left, and leave live runs alone", "nodespec clean -D context=staging")
     add(
         "images",

@@ -1,10 +1,9 @@
 """Tells which optional parts of the lab a selection of scenarios can do without."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from lab import catalog
-from support.run.selection import FEATURES, Scenario, identity
+from support.run.selection import Scenario, prefix_of
 
 # The parts that the bundled scenarios use, by the prefix of their ids.
 USED: dict[str, set[str]] = {
@@ -23,8 +22,7 @@ def unneeded(selected: Iterable[Scenario]) -> set[str]:
     """Return the parts that none of the scenarios uses. A user's own scenario may use any."""
     parts = set(catalog.OPTIONAL)
     for scenario in selected:
-        prefix = identity(scenario)[0].partition("-")[0]
-        if prefix not in USED or not Path(scenario.filename).resolve().is_relative_to(FEATURES):
+        if not (prefix := prefix_of(scenario)):
             return set()
         parts -= USED[prefix]
     return parts

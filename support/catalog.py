@@ -19,6 +19,7 @@ NAMES = (
     "volumes",
     "scheduling",
     "audit",
+    "pools",
 )
 SUBJECTS: tuple[Subject, ...] = tuple(import_module(f"support.subjects.{name}.subject").SUBJECT for name in NAMES)
 

@@ -17,5 +17,9 @@ class NotRun(Exception):
     """The cluster lacks what a scenario needs. The message says what, and how to supply it."""
 
 
+class NodeLacks(NotRun):
+    """A node does not have the hardware or the kubelet settings that a scenario is about."""
+
+
 class DoesNotApply(NotRun):
     """The scenario is about a promise that nobody has made of the node. It leaves the verdict alone."""

@@ -1,6 +1,7 @@
 """Kubernetes quantities and durations as plain numbers."""
 
 import math
+import re
 from decimal import Decimal
 
 import durationpy
@@ -10,6 +11,10 @@ def quantity(text: str | int) -> Decimal:
     from kubernetes.utils import parse_quantity
 
     return Decimal(parse_quantity(text))
+
+
+def is_quantity(text: str) -> bool:
+    return bool(re.fullmatch(r"\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,2})?", text))
 
 
 def millis(text: str | int) -> int:

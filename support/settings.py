@@ -126,6 +126,8 @@ class CoreSettings(SubjectSettings):
     tolerations: Tolerations = Field(default_factory=list)
     host_network: bool = False
     timeout_scale: float = Field(default=1, gt=0, le=1000)
+    as_is: bool = False
+    waivers: UserPath | None = None
     strict: bool = False
     keep_failed: bool = False
     reports: UserPath = Path("reports")

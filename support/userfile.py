@@ -1,6 +1,7 @@
 """Reads YAML files that users write. Every scalar is read as text, so `true` and `010` stay as written."""
 
 import difflib
+from collections import ChainMap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
@@ -29,66 +30,39 @@ class Section(BaseModel):
         return {name: value for name, value in given.items() if value is not None or name not in _fields(cls)}
 
 
-class UserFile:
-    """A user's YAML file: its values, and the line number of each for error messages."""
+class Document:
+    """One YAML document of a user's file: its content, and the line number of each value for error messages."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, root: yaml.Node | None) -> None:
         self.path = path
-        self._lines: dict[tuple[str | int, ...], int] = {(): 1}
-        self.content = b""
-        root = self._compose()
-        values = self._values(root, ()) if root else None
-        if not isinstance(values, dict | None):
-            raise BadInput(f"{path}:1: expected lines of the form `name: value`")
-        self.values: dict[str, Any] = values or {}
+        self._lines: dict[tuple[str | int, ...], int] = {(): root.start_mark.line + 1 if root else 1}
+        self.data = self._values(root, ()) if root else None
 
     def where(self, keys: KeyPath) -> str:
         """Return `file:line` for a key, or for its nearest parent if the key is missing."""
         keys = tuple(keys)
         return f"{self.path}:{self._lines[keys]}" if keys in self._lines else self.where(keys[:-1])
 
-    def parse(self, model: type[Model]) -> Model:
+    def validated(self, model: type[Model], data: Any, under: KeyPath = ()) -> Model:
+        """Return `data`, which stands at the key path `under`, as a model. Raises BadInput with the line at fault."""
         try:
-            return model.model_validate(self.values)
+            return model.model_validate(data)
         except ValidationError as error:
             keys, complaint = first_complaint(error, model)
-            raise BadInput(f"{self.where(keys)}: {complaint}") from None
+            raise BadInput(f"{self.where((*under, *keys))}: {complaint}") from None
 
-    def _compose(self) -> yaml.Node | None:
-        try:
-            with self.path.open("rb") as stream:
-                content = self.content = stream.read(SIZE_LIMIT + 1)
-            if len(content) > SIZE_LIMIT:
-                raise BadInput(f"{self.path}:1: the file is larger than 1 MB")
-            self._refuse_tags()
-            documents: list[yaml.Node] = list(yaml.compose_all(content, yaml.SafeLoader))
-        except OSError as error:
-            raise BadInput(f"cannot read {self.path}: {error.strerror}") from None
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise BadInput(f"{self.path}:{line}: not valid YAML: {error.problem}{_unseen(content)}") from None
-        except yaml.reader.ReaderError as error:
-            line = content.count(b"\n", 0, error.position) + 1
-            raise BadInput(f"{self.path}:{line}: not text in UTF-8") from None
-        except RecursionError:
-            raise BadInput(f"{self.path}:1: the values are nested too deeply") from None
-        filled = [document for document in documents if not document.tag.endswith(":null")]
-        if filled[1:]:
-            raise BadInput(f"{self.path}:{filled[1].start_mark.line + 1}: a second YAML document; join the two")
-        return filled[0] if filled else None
+    def scalar(self, node: yaml.ScalarNode) -> Any:
+        return None if node.tag.endswith(":null") else node.value
 
-    def _refuse_tags(self) -> None:
-        """Raise BadInput for a YAML tag. A selector such as `!production, pool=telco` would lose its start to one."""
-        for token in yaml.scan(self.content, yaml.SafeLoader):
-            if isinstance(token, yaml.TagToken):
-                line, tag = token.start_mark.line + 1, "".join(filter(None, token.value))
-                raise BadInput(f"{self.path}:{line}: YAML takes {tag} for a tag: put the value in quotes")
+    def may_repeat(self, first: Any, second: Any) -> bool:
+        """Return whether one mapping may give a key twice, with these values."""
+        return False
 
     def _values(self, node: yaml.Node, keys: tuple[str | int, ...]) -> Any:
         if len(keys) > 20 or len(self._lines) > SIZE_LIMIT:
             raise BadInput(f"{self.where(keys)}: the values are nested, or repeated by aliases, without end")
         if isinstance(node, yaml.ScalarNode):
-            return None if node.tag.endswith(":null") else node.value
+            return self.scalar(node)
         if isinstance(node, yaml.SequenceNode):
             self._lines.update({(*keys, i): item.start_mark.line + 1 for i, item in enumerate(node.value)})
             return [self._values(item, (*keys, i)) for i, item in enumerate(node.value)]
@@ -97,14 +71,71 @@ class UserFile:
         for key, item in node.value:
             name = str(key.value)
             self._lines[*keys, name] = key.start_mark.line + 1
-            if name in own:
-                raise BadInput(f"{self.where((*keys, name))}: {name} is given twice")
             value = self._values(item, (*keys, name))
-            if key.tag.endswith(":merge") and isinstance(value, dict):
-                merged |= value
+            if name in own and not self.may_repeat(own[name], value):
+                raise BadInput(f"{self.where((*keys, name))}: {name} is given twice")
+            sources = value if isinstance(value, list) else [value]
+            if key.tag.endswith(":merge") and all(isinstance(each, dict) for each in sources):
+                merged |= dict(ChainMap(*sources))
             else:
                 own[name] = value
         return merged | own
+
+
+class UserFile(Document):
+    """A user's YAML file that holds one mapping."""
+
+    def __init__(self, path: Path) -> None:
+        self.content = content_of(path)
+        super().__init__(path, only_document(path, self.content))
+        self._lines[()] = 1
+        if not isinstance(self.data, dict | None):
+            raise BadInput(f"{path}:1: expected lines of the form `name: value`")
+        self.values: dict[str, Any] = self.data or {}
+
+    def parse(self, model: type[Model]) -> Model:
+        return self.validated(model, self.values)
+
+
+def content_of(path: Path) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            content = stream.read(SIZE_LIMIT + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+    if len(content) > SIZE_LIMIT:
+        raise BadInput(f"{path}:1: the file is larger than 1 MB")
+    return content
+
+
+def documents_in(path: Path, content: bytes) -> list[yaml.Node]:
+    """Return the file's YAML documents, except the empty ones."""
+    try:
+        _refuse_tags(path, content)
+        return [each for each in yaml.compose_all(content, yaml.SafeLoader) if not each.tag.endswith(":null")]
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise BadInput(f"{path}:{line}: not valid YAML: {error.problem}{_unseen(content)}") from None
+    except yaml.reader.ReaderError as error:
+        line = content.count(b"\n", 0, error.position) + 1
+        raise BadInput(f"{path}:{line}: not text in UTF-8") from None
+    except RecursionError:
+        raise BadInput(f"{path}:1: the values are nested too deeply") from None
+
+
+def only_document(path: Path, content: bytes) -> yaml.Node | None:
+    documents = documents_in(path, content)
+    if documents[1:]:
+        raise BadInput(f"{path}:{documents[1].start_mark.line + 1}: a second YAML document; join the two")
+    return documents[0] if documents else None
+
+
+def _refuse_tags(path: Path, content: bytes) -> None:
+    """Raise BadInput for a YAML tag. A selector such as `!production, pool=telco` would lose its start to one."""
+    for token in yaml.scan(content, yaml.SafeLoader):
+        if isinstance(token, yaml.TagToken):
+            line, tag = token.start_mark.line + 1, "".join(filter(None, token.value))
+            raise BadInput(f"{path}:{line}: YAML takes {tag} for a tag: put the value in quotes")
 
 
 def _unseen(content: bytes) -> str:
@@ -136,11 +167,14 @@ def _names(model: type[BaseModel], keys: KeyPath) -> list[str]:
     fields = _fields(model)
     for key in keys:
         if isinstance(key, str):
-            fields = _fields(fields[key])
+            fields = _fields(fields.get(key))
     return list(fields)
 
 
 def _fields(annotation: Any) -> dict[str, Any]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return {field.alias or name: field.annotation for name, field in annotation.model_fields.items()}
+        return {
+            field.alias or field.serialization_alias or name: field.annotation
+            for name, field in annotation.model_fields.items()
+        }
     return {name: field for argument in get_args(annotation) for name, field in _fields(argument).items()}

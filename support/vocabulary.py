@@ -1,7 +1,9 @@
 """The decorators that define steps. They wrap behave's, and add what each step needs of the cluster."""
 
 import functools
+import inspect
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import behave
@@ -46,15 +48,16 @@ def _definer(keyword: str) -> Callable[..., Callable[[Function], Function]]:
     def define(phrase: str, needs: Needs = (), table: Table | None = None) -> Callable[[Function], Function]:
         """Return a decorator that defines a step with this phrase.
 
-        `needs` is a list, or a function of the step's arguments (and of `table`, if the step has one). `table` names
-        the columns of the step's table, which are then checked before the run.
+        `needs` is a list, or a function of the step's arguments. That also gets `table`, if the step has one, and
+        `feature_folder`, if it asks for it. `table` names the columns of the step's table, which are then checked
+        before the run.
         """
 
         def register(function: Function) -> Function:
             @functools.wraps(function)
             def run(context: Context, **arguments: Any) -> None:
                 try:
-                    function(context, **arguments)
+                    context.world.perform(lambda: function(context, **arguments))
                 except NotRun as reason:
                     context.world.skip(reason)
                     context.scenario.skip()
@@ -104,6 +107,8 @@ def needs_of_step(used: Any) -> list[Need]:
     try:
         if callable(needs):
             arguments = {argument.name: argument.value for argument in match.arguments}
+            if "feature_folder" in inspect.signature(needs).parameters:
+                arguments["feature_folder"] = Path(used.filename).parent
             needs = needs(**arguments, **({"table": used.table} if used.table else {}))
         return list(needs)
     except BadInput as error:

@@ -25,11 +25,23 @@ precondition("the nodes with their own kubelet settings", [EVERY_NODE, OwnKubele
 precondition("pods already run on them", [OtherPeoplesPods()])
 precondition(
     "their kubelets already exempt pinned pods from CPU quotas",
-    [Condition(f"does not have {QUOTA_GATE} on", lambda candidate: candidate.settings.exempts_pinned_from_quota)],
+    [
+        Condition(
+            f"does not have {QUOTA_GATE} on",
+            lambda candidate: candidate.settings.exempts_pinned_from_quota,
+            inherent=True,
+        )
+    ],
 )
 precondition(
     "their kubelets already hand out only whole cores",
-    [Condition(f"does not have {WHOLE_CORES} on", lambda candidate: WHOLE_CORES in candidate.settings.options)],
+    [
+        Condition(
+            f"does not have {WHOLE_CORES} on",
+            lambda candidate: WHOLE_CORES in candidate.settings.options,
+            inherent=True,
+        )
+    ],
 )
 
 

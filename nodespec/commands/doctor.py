@@ -3,6 +3,7 @@
 import argparse
 from collections import defaultdict
 from dataclasses import dataclass
+from textwrap import shorten
 
 from nodespec import library
 from support.cluster.permissions import missing_permissions
@@ -15,11 +16,11 @@ from support.report.console import heading, say
 from support.report.grouping import group_by
 from support.report.text import plural, some_names, title
 from support.run.launch import check_input
-from support.run.selection import Scenario, result_of, select
+from support.run.selection import Scenario, planned_needs, result_of, select
 from support.run.session import open_run
-from support.vocabulary import needs_of
 
 MOST_KUBELETS = 3  # For each kind of node, so that not every kubelet of a large cluster is queried.
+MOST_OBSTACLES = 4  # With the lines around them, the opening then has ten.
 RUNS, UNCERTAIN, NOT_RUN, UNKNOWN = "Would run", "Only a run can tell", "Would not run", "Could not find out"
 EXEMPT = "Not applicable"
 COLOURS = {RUNS: "green", UNCERTAIN: "cyan", EXEMPT: "", NOT_RUN: "yellow", UNKNOWN: "magenta"}
@@ -40,23 +41,46 @@ def main(args: argparse.Namespace) -> int:
     selected = select(config, library.read_features(config))
     run = open_run(settings, passive=True)  # This also prints which dead runs have left things behind.
     kinds = group_by(run.targets, kind_of_target)
-    _print_nodes(kinds)
-    sample = [target for alike in kinds.values() for target in alike[:LOOKS_FOR_EACH_KIND]]
-    if len(sample) < len(run.targets):
-        say(f"What follows is for the first {LOOKS_FOR_EACH_KIND} nodes of each kind.")
-        run.targets = sample
+    given = len(run.targets)
+    run.targets = [target for alike in kinds.values() for target in alike[:LOOKS_FOR_EACH_KIND]]
     found: dict[Prognosis, list[Scenario]] = defaultdict(list)
     for scenario in selected:
         found[_prognosis(run, scenario)].append(scenario)
-    counts = {outlook: _print_outlook(outlook, found) for outlook in COLOURS}
+    counts = {outlook: sum(map(len, _with_outlook(outlook, found).values())) for outlook in COLOURS}
     missing = missing_permissions(run.cluster)
+    summary = [f"{outlook.lower()}: {count}" for outlook, count in counts.items() if count]
+    total = f"{plural(len(selected), 'scenario')}; {'; '.join(summary)}. Nothing was changed."
+    _print_gist(total, found, missing)
+    _print_nodes(kinds)
+    if len(run.targets) < given:
+        say(f"The outlook is for the first {LOOKS_FOR_EACH_KIND} nodes of each kind.")
+    for outlook in COLOURS:
+        _print_outlook(outlook, found)
     if missing:
         heading("Missing permissions", "red")
         say("\n".join(missing), depth=1)
-    summary = [f"{outlook.lower()}: {count}" for outlook, count in counts.items() if count]
-    heading(f"{plural(len(selected), 'scenario')}; {'; '.join(summary)}. Nothing was changed.")
+    heading(total)
     unanswered = counts[UNKNOWN] or any(target.lost for target in run.targets)
     return 0 if (counts[RUNS] or counts[UNCERTAIN]) and not (missing or unanswered) else 1
+
+
+def _print_gist(total: str, found: dict[Prognosis, list[Scenario]], missing: list[str]) -> None:
+    """Print the counts, and what stands in the way of the most scenarios."""
+    say(total, "bold")
+    obstacles = _with_outlook(NOT_RUN, found) | _with_outlook(UNKNOWN, found)
+    worst = sorted(obstacles.items(), key=lambda entry: -len(entry[1]))
+    lines = [f"{plural(len(scenarios), 'scenario')}: {detail}" for detail, scenarios in worst]
+    if missing:
+        lines.insert(0, f"Your credentials lack {plural(len(missing), 'permission')}, such as {missing[0]}")
+    for line in lines[:MOST_OBSTACLES]:
+        say(shorten(line, 160, placeholder=" ..."), "yellow", depth=1)
+    more = f"{plural(len(lines) - MOST_OBSTACLES, 'more obstacle')} and the" if lines[MOST_OBSTACLES:] else "The"
+    say(f"{more} details follow.", "dim")
+    say()
+
+
+def _with_outlook(outlook: str, found: dict[Prognosis, list[Scenario]]) -> dict[str, list[Scenario]]:
+    return {prognosis.detail: scenarios for prognosis, scenarios in found.items() if prognosis.outlook == outlook}
 
 
 def _print_nodes(kinds: dict[str, list[TargetNode]]) -> None:
@@ -81,7 +105,7 @@ def _kubelet_text(target: TargetNode) -> str:
 
 def _prognosis(run: Run, scenario: Scenario) -> Prognosis:
     try:
-        placement = run.place(needs_of(scenario))
+        placement = run.place(planned_needs(scenario))
     except NotRun as reason:
         return Prognosis(EXEMPT if isinstance(reason, DoesNotApply) else NOT_RUN, str(reason))
     except BadInput:
@@ -104,13 +128,11 @@ def _where(placement: Placement) -> str:
     return f"{place}, with a kubelet restart as part of the scenario" if restarts else place
 
 
-def _print_outlook(outlook: str, found: dict[Prognosis, list[Scenario]]) -> int:
-    groups = {prognosis.detail: scenarios for prognosis, scenarios in found.items() if prognosis.outlook == outlook}
-    count = sum(map(len, groups.values()))
-    if count:
+def _print_outlook(outlook: str, found: dict[Prognosis, list[Scenario]]) -> None:
+    groups = _with_outlook(outlook, found)
+    if count := sum(map(len, groups.values())):
         heading(f"{outlook} ({count})", COLOURS[outlook])
     for detail, scenarios in groups.items():
         say(detail, depth=1)
         for scenario in scenarios:
             say(title(result_of(scenario, "not-run")), "dim", depth=2)
-    return count

@@ -5,14 +5,14 @@ import re
 from dataclasses import replace
 
 from nodespec import library
+from nodespec.reading_run import named_node, reading_run
 from support import progress
-from support.catalog import SUBJECTS
 from support.cluster.api import Cluster
-from support.cluster.kinds import NODE, POD, Object, name_of
+from support.cluster.kinds import POD, Object
 from support.cluster.pods import has_ended, pod_title
 from support.engine.needs import Audit
 from support.engine.planner import Planner
-from support.engine.run import Run, Survey, connect
+from support.engine.run import Run, connect
 from support.engine.survey import given_nodes
 from support.errors import BadInput, NotRun, SuiteError
 from support.node.containers import kubelet_uid
@@ -20,9 +20,7 @@ from support.node.target import TargetNode
 from support.report.console import say
 from support.report.view import NodeView, Views
 from support.report.view_terminal import print_view
-from support.run.hooks import be_patient, handle_signals
 from support.run.launch import check_input
-from support.run.session import Session
 from support.settings import NAME
 from support.subjects.audit.reader import Reader
 from support.subjects.audit.viewing import view_of
@@ -43,16 +41,10 @@ def main(args: argparse.Namespace) -> int:
     cluster = workspace.cluster
     pod = _pod(cluster, args.pod) if args.pod else None
     names = [pod["spec"]["nodeName"]] if pod else dict.fromkeys(args.names)
-    nodes = [_node(cluster, name) for name in names] or [node for node, _ in given_nodes(cluster, settings)]
-    session = Session(Run(workspace, survey=Survey([(node, False) for node in nodes], list), subjects=SUBJECTS))
+    nodes = [named_node(cluster, name) for name in names] or [node for node, _ in given_nodes(cluster, settings)]
     shown = Views(format=1, nodes=[])
-    with progress.on_stderr():
-        progress.say(f"Context {cluster.connection.context}, server {cluster.connection.server}")
-        try:
-            _read_all(session.run, pod, shown, printing=args.output == "text")
-        finally:
-            handle_signals(be_patient)
-            session.clean_up()
+    with reading_run(workspace, nodes) as session:
+        _read_all(session.run, pod, shown, printing=args.output == "text")
     shown.problems += session.problems
     if args.output == "json":
         print(shown.model_dump_json(indent=2, ensure_ascii=True))
@@ -83,12 +75,6 @@ def _view(run: Run, target: TargetNode, pod: Object | None) -> NodeView:
     if pod and kubelet_uid(pod) not in reading.pods_by_uid:
         raise SuiteError(f"pod {pod_title(pod)} has gone")
     return view_of(replace(reading, only_pod=(pod and kubelet_uid(pod)) or None))
-
-
-def _node(cluster: Cluster, name: str) -> Object:
-    if re.fullmatch(NAME, name) and (node := cluster.get(NODE, name)):
-        return node
-    raise BadInput(f"there is no node {name!r}{suggestion(name, map(name_of, cluster.each(NODE)))}")
 
 
 def _pod(cluster: Cluster, title: str) -> Object:

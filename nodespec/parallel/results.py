@@ -35,7 +35,10 @@ class ResultCollector:
         self._results.append(result)
         count = f"[{len(self._results):>{len(str(self._total))}}/{self._total}]"
         facts = f"  ({result.node}, {duration(result.seconds)})" if result.node else ""
-        say(f"{count} {outcome_word(result):7} {title(result)}{facts}", COLOURS[result.outcome])
+        say(
+            f"{count} {outcome_word(result):7} {title(result)}{facts}",
+            "yellow" if result.waivers else COLOURS[result.outcome],
+        )
 
     def add_lost(self, location: str, node: str | None, reason: str) -> None:
         self.add(self._stand_in(location, node, "error", reason), node)

@@ -92,7 +92,7 @@ class WorkerPool:
     def _record(self, ended: Ended, node: str, queue: JobQueue) -> None:
         result = ended.result
         self.stopped = self.stopped or ended.stopped
-        if self._stop_at_failure and result.outcome in ("failed", "error"):
+        if self._stop_at_failure and result.outcome in ("failed", "error") and not result.waivers:
             self.stopped = self.stopped or f"--stop ended the run at {result.id}"
         if result.outcome != "not-run":
             queue.done(node)

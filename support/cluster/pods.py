@@ -134,10 +134,13 @@ def _waiting(pod: Object, reasons: set[str]) -> list[Object]:
     return [each for each in statuses if each["state"].get("waiting", {}).get("reason") in reasons]
 
 
-def await_pod(workspace: Workspace, pod: Object, done: Callable[[Object], bool] = is_running) -> Object:
+def await_pod(
+    workspace: Workspace, pod: Object, done: Callable[[Object], bool] = is_running, advice: str = ""
+) -> Object:
     """Return the pod once `done` accepts it, once it has ended or cannot start, or at the deadline.
 
     Raises BadInput if an image has still not been pulled by then. One failed pull is not enough: the kubelet retries.
+    `advice` says what to do then, for an image that no setting names.
     """
     images: dict[str, str] = {}
     failed_pulls: dict[str, str] = {}  # The kubelet's error message, by container.
@@ -155,9 +158,10 @@ def await_pod(workspace: Workspace, pod: Object, done: Callable[[Object], bool] 
     pod = workspace.cluster.until(pod, settled, Wait.POD_START)
     for status in _waiting(pod, {*_PULL_FAILURES, "ContainerCreating", "PodInitializing"}):
         if status["name"] in failed_pulls and not done(pod):
+            usual = f"Check the settings `{'`, `'.join(workspace.settings.images())}`, `registry` and `pull_secret`"
             raise BadInput(
                 f"node {pod['spec']['nodeName']} cannot pull {images[status['name']]}: {failed_pulls[status['name']]}. "
-                f"Check the settings `{'`, `'.join(workspace.settings.images())}`, `registry` and `pull_secret`"
+                f"{advice or usual}"
             )
     for name, status in statuses_of(pod).items():
         if status.get("imageID"):

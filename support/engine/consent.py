@@ -1,9 +1,10 @@
-"""The checks that protect a node that is not disposable. They do not inspect it, so `doctor` can run them too."""
+"""The checks that protect a node which may not be changed. They do not inspect it, so `doctor` can run them too."""
 
 from collections.abc import Sequence
 
+from support.cluster.kinds import Object
 from support.engine.needs import CONSENT, Need
-from support.errors import NotRun
+from support.errors import NodeLacks, NotRun
 from support.node.kubelet_requirement import KubeletRequirement
 from support.node.kubelet_settings import KubeletSettings
 
@@ -11,8 +12,19 @@ from support.node.kubelet_settings import KubeletSettings
 def require_harmless(settings: KubeletSettings, requirement: KubeletRequirement, needs: Sequence[Need]) -> None:
     """Raise NotRun if the kubelet's settings would have to change, or the scenario would pin much of any node."""
     if changes := requirement.changes(settings):
-        present, wanted = settings.summary(), settings.changed(changes).summary()
-        lacks = [f"{name} {wanted[name]} (it has {present[name]})" for name in wanted if wanted[name] != present[name]]
-        raise NotRun(f"{CONSENT}, and its kubelet needs {' and '.join(lacks)}")
+        raise NotRun(f"{CONSENT}, and its kubelet needs {_described(settings, changes)}")
     for need in needs:
         need.check_harmless(settings, needs)
+
+
+def require_as_is(settings: KubeletSettings, requirement: KubeletRequirement) -> None:
+    """Raise NodeLacks if the kubelet's settings would have to change."""
+    if changes := requirement.changes(settings):
+        raise NodeLacks(f"is judged as it is, and its kubelet would need {_described(settings, changes)}")
+
+
+def _described(settings: KubeletSettings, changes: Object) -> str:
+    present, wanted = settings.summary(), settings.changed(changes).summary()
+    return " and ".join(
+        f"{name} {wanted[name]} (it has {present[name]})" for name in wanted if wanted[name] != present[name]
+    )

@@ -6,7 +6,7 @@ from functools import partial
 import yaml
 
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import Object, name_of
+from support.cluster.kinds import SECRET, Object, name_of
 from support.cluster.pods import containers_of, events_of
 from support.engine.world import World
 
@@ -20,7 +20,7 @@ def collect(world: World) -> dict[str, str]:
     """
     cluster = world.cluster
     attachments: dict[str, Callable[[], str]] = {}
-    for obj in world.made[-MOST_OBJECTS:]:
+    for obj in [obj for obj in world.made if obj["kind"] != SECRET.name][-MOST_OBJECTS:]:
         stem = f"{obj['kind'].lower()}-{name_of(obj)}"
         attachments[f"{stem}.yaml"] = partial(as_yaml, cluster, obj)
         attachments[f"{stem}.events.txt"] = partial(_events, cluster, obj)

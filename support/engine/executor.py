@@ -7,21 +7,24 @@ from datetime import UTC, datetime
 from functools import partial
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import NODE
+from support.cluster.kinds import NODE, labels_of
 from support.cluster.leases import LeaseLost
 from support.engine import evidence, known_faults
 from support.engine.needs import Need
 from support.engine.outcome import checks_in, findings_behind, outcome_of
+from support.engine.planner import grouped_reasons
 from support.engine.run import Run
 from support.engine.scenario import Scenario
 from support.engine.survey import untested_kinds
 from support.engine.timeline import Timeline
+from support.engine.waivers import read_waivers, waive
 from support.engine.world import World
 from support.errors import BadInput, NodeLost, NotRun, SuiteError
 from support.matchers.findings import recording
 from support.node.facts import versions_of
 from support.node.target import TargetNode
 from support.report.model import NodeKind, NodeRecord, Report, Result, StepRecord
+from support.report.text import some_names
 from support.version import VERSION
 
 
@@ -38,6 +41,7 @@ class Executor:
         self.results: list[Result] = []
         self._problems: list[str] = []
         self.tested: set[str] = set()
+        self._waivers = read_waivers(run.settings.waivers)
         self._keeping = False
         self._started = datetime.now(UTC)
         self._began = 0.0
@@ -57,7 +61,7 @@ class Executor:
         try:
             world = self.start(lambda: [need for step in scenario.steps for need in step.needs], timeline)
             for step, record in zip(scenario.steps, steps, strict=True) if world.not_run is None else ():
-                _run_step(partial(step.run, world), record)
+                _run_step(partial(world.perform, partial(step.run, world)), record)
         except NotRun as reason:
             self._world.skip(reason)
         except (Exception, KeyboardInterrupt) as failure:
@@ -89,6 +93,8 @@ class Executor:
         if isinstance(error, AssertionError | SuiteError) and (lost := _lost(world.targets, error)):
             error = NodeLost(f"{lost.name} {lost.lost}\nBefore that: {str(error).strip()}")
         result.outcome, result.reason = outcome_of(result.steps, world.not_run, error, skip_reason)
+        if result.outcome == "passed" and world.on_each_node and world.unfit:
+            result.outcome, result.reason = "not-run", _short_of_all(world)
         result.applies = world.applies or result.outcome != "not-run"
         self.results.append(result)
         target = self._describe(result, world)
@@ -105,9 +111,10 @@ class Executor:
         if target:
             known = (fault for subject in self.run.subjects for fault in subject.known_faults)
             known_faults.judge(result, self.run.versions | known_faults.kubelet_release(target.node), known=known)
+            waive(result, self._waivers, {each.name: labels_of(each.node) for each in world.targets}, self._started)
         if isinstance(error, BadInput):
             self.stopped, self.bad_input = "the run stopped at bad input", str(error)
-        elif result.outcome in ("failed", "error") and self.run.settings.keep_failed:
+        elif result.outcome in ("failed", "error") and not result.waivers and self.run.settings.keep_failed:
             self.stopped, self._keeping = f"keep_failed stopped the run at {result.id}", True
             return result
         try:
@@ -157,10 +164,15 @@ class Executor:
         result.notes, result.cpu_map, result.left_out = world.notes, world.cpu_map, world.left_out
         result.examined = checks_in(world.ledger)
         if result.outcome == "failed":
-            result.findings = findings_behind(world.ledger, result.reason or "")
+            result.findings = [
+                finding.model_copy(update={"node": finding.node or node or None})
+                for node, message in (world.failures or {"": result.reason or ""}).items()
+                for finding in findings_behind(world.ledger, message)
+            ]
+            result.failed_on = list(world.failures)
         if not world.candidates or result.outcome == "not-run":
             return None
-        offending = {finding.node for finding in result.findings}
+        offending = {*result.failed_on, *(finding.node for finding in result.findings)}
         target = next((target for target in world.targets if target.name in offending), world.target)
         result.node, result.kubelet = target.name, world.kubelet_settings
         if target is not world.target and target.kubelet.was_asked and not target.lost:
@@ -179,6 +191,11 @@ class Executor:
         except ApiError:
             pass  # A run that cannot check its leases cannot write to the cluster either.
         return None
+
+
+def _short_of_all(world: World) -> str:
+    passed = some_names([target.name for target in world.targets])
+    return f"it is for every given node, and passed on {passed}, but {'; '.join(grouped_reasons(world.unfit))}"
 
 
 def _run_step(run: Callable[[], object], record: StepRecord) -> None:

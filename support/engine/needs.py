@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from support.cluster.kinds import Object
 from support.cluster.requests import requested
 from support.cpu.capacity import CpuCapacity
-from support.errors import NotRun
+from support.errors import NodeLacks, NotRun
 from support.node.kubelet_requirement import KubeletRequirement
 from support.node.kubelet_settings import WHOLE_CORES, KubeletSettings
 from support.node.target import TargetNode
@@ -33,6 +33,10 @@ class Need:
 
     def check_applies(self, run: "Run", target: TargetNode) -> None:
         """Raise DoesNotApply if the scenario is not meant for the node. Must not ask or inspect the node."""
+
+    def tolerates(self, taint: Object) -> bool | None:
+        """Return whether the pods that the step starts tolerate the taint by themselves. None if it starts none."""
+        return None
 
     def requirement(self, target: TargetNode) -> KubeletRequirement:
         """Return the kubelet settings that the step implies. Settings that a scenario states take precedence."""
@@ -79,7 +83,15 @@ class Candidate:
         return [need for need in self.needs if isinstance(need, kind)]
 
 
-class Audit(Need):
+class Passive(Need):
+    """A need that starts and changes nothing, so that a scenario which only reads stays one."""
+
+
+BUNDLED = Passive()  # The scenario is one of the suite's own, which `as_is` may excuse.
+OWN_SETTINGS = Passive()  # The kubelet differs from its owner's settings only as far as the scenario asks.
+
+
+class Audit(Passive):
     """Declares that the scenario examines what is already on a node, using only the inspector."""
 
 
@@ -91,7 +103,7 @@ class KubeletWith(Need):
 
 
 @dataclass(frozen=True)
-class Nodes(Need):
+class Nodes(Passive):
     """The number of nodes for a scenario: as many as fit, within these bounds. The default is one node."""
 
     least: int
@@ -99,6 +111,14 @@ class Nodes(Need):
 
 
 EVERY_NODE = Nodes(1, 1_000_000)
+
+
+@dataclass(frozen=True)
+class EachGivenNode(Nodes):
+    """Has each step run once for each given node. If a node cannot take part, the scenario does not pass."""
+
+    least: int = EVERY_NODE.least
+    most: int = EVERY_NODE.most
 
 
 @dataclass(frozen=True)
@@ -120,19 +140,18 @@ class KubeletRestart(Consent):
 
 
 @dataclass(frozen=True)
-class Condition(Need):
+class Condition(Passive):
     """A property that the node must already have, because the suite cannot supply it."""
 
     lack: str
     present: Callable[[Candidate], bool]
+    inherent: bool = False  # It is a matter of hardware or settings, and not of what runs on the node just now.
 
     def check_node(self, candidate: Candidate) -> None:
         if not self.present(candidate):
-            raise NotRun(self.lack)
+            raise (NodeLacks if self.inherent else NotRun)(self.lack)
 
 
 def only_reads(needs: Sequence[Need]) -> bool:
     """Return whether the scenario is an audit whose other needs only choose nodes."""
-    return any(isinstance(need, Audit) for need in needs) and all(
-        isinstance(need, Audit | Nodes | Condition) for need in needs
-    )
+    return any(isinstance(need, Audit) for need in needs) and all(isinstance(need, Passive) for need in needs)

@@ -9,13 +9,25 @@ from operator import or_
 from typing import TYPE_CHECKING
 
 from support.cluster.kinds import Object
-from support.engine.consent import require_harmless
-from support.engine.needs import CONSENT, EVERY_NODE, Candidate, KubeletRestart, KubeletWith, Need, Nodes, only_reads
-from support.errors import DoesNotApply, NodeLost, NotRun
+from support.engine.consent import require_as_is, require_harmless
+from support.engine.needs import (
+    BUNDLED,
+    CONSENT,
+    EVERY_NODE,
+    OWN_SETTINGS,
+    Candidate,
+    KubeletRestart,
+    KubeletWith,
+    Need,
+    Nodes,
+    only_reads,
+)
+from support.errors import DoesNotApply, NodeLacks, NodeLost, NotRun
 from support.node.facts import DISTRESS_TAINTS, kind_of_node, ready_condition, taint_text, taints_of
 from support.node.kubelet_control import pinned_pods
 from support.node.kubelet_install import require_no_operator
 from support.node.kubelet_requirement import KubeletRequirement
+from support.node.record import require_not_reconfigured
 from support.node.restore import require_restorable
 from support.node.target import OnlyARunCanTell, TargetNode
 
@@ -117,29 +129,34 @@ class Planner:
                 target.refresh()  # Without the lease, another run may have changed the node.
                 target.kubelet.forget_settings(original_too=True)
             self._require_usable(target)
+            afresh = may_restart or OWN_SETTINGS in self._needs
             if not may_restart and self._requirement(target).changes(target.kubelet.settings):
                 return False
             self._require_consent(target)
             if not only_reads(self._needs) or self._requirement(target).changes(target.kubelet.settings):
                 target.claim()
             self._require_consent(target)  # After a claim the kubelet's settings are read again, and may differ.
-            candidate = Candidate(self._run, target, self._needs, self._changes(target, may_restart))
+            candidate = Candidate(self._run, target, self._needs, self._changes(target, afresh))
+            if afresh and not may_restart and candidate.changes is not None:
+                return False
             for need in self._needs:
                 with self._if_it_can_be_told():
                     need.check_node(candidate)
             if candidate.changes is not None or candidate.all(KubeletRestart):
                 self._require_restartable(target, candidate.changes or {})
-        except DoesNotApply as reason:
-            self._refusals.pop(target.name, None)
-            self._exempt[target.name] = str(reason)
-            return False
         except (NotRun, NodeLost) as refusal:
-            self._refusals[target.name] = str(refusal)
+            self._refusals.pop(target.name, None)
+            (self._exempt if self._exempts(refusal) else self._refusals)[target.name] = str(refusal)
             return False
         self._refusals.pop(target.name, None)
         self._placement.candidates.append(candidate)
         self._placement.uncertain |= self._in_doubt
         return True
+
+    def _exempts(self, refusal: Exception) -> bool:
+        """Return whether the refusal means that the scenario does not apply to the node."""
+        excused = isinstance(refusal, NodeLacks) and self._run.settings.as_is and BUNDLED in self._needs
+        return excused or isinstance(refusal, DoesNotApply)
 
     def _requirement(self, target: TargetNode) -> KubeletRequirement:
         requirement = KubeletRequirement()
@@ -179,9 +196,14 @@ class Planner:
                 raise NotRun(f"has a taint; to tolerate it, add -D tolerations={taint_text(taint)}")
 
     def _tolerates(self, taint: Object) -> bool:
-        return any(toleration.tolerates(taint) for toleration in self._run.settings.tolerations)
+        own = {need.tolerates(taint) for need in self._needs} - {None}
+        return own == {True} or any(toleration.tolerates(taint) for toleration in self._run.settings.tolerations)
 
     def _require_consent(self, target: TargetNode) -> None:
+        if self._run.settings.as_is or OWN_SETTINGS in self._needs:
+            require_not_reconfigured(target.node, self._run.workspace.id)
+        if self._run.settings.as_is:
+            require_as_is(target.kubelet.settings, self._requirement(target))
         if not target.disposable:
             require_harmless(target.kubelet.settings, self._requirement(target), self._needs)
 

@@ -8,12 +8,15 @@ from typing import Protocol, Self
 from support.cluster.kinds import Object
 from support.cluster.pods import create
 from support.cpu.picture import CpuMap
-from support.engine.needs import Candidate, Need
+from support.engine.needs import Candidate, EachGivenNode, Need
 from support.engine.run import Run
 from support.engine.timeline import Timeline
 from support.errors import DoesNotApply, NotRun
 from support.matchers.findings import Ledger
 from support.node.target import TargetNode
+from support.report.text import some_names
+
+MOST_FAILURES = 5  # That a message gives in full. The report has the findings of all.
 
 
 class World:
@@ -36,7 +39,14 @@ class World:
         self.not_run: str | None = None
         self.applies = True
         self.fixtures: dict[type[ScenarioFixture], ScenarioFixture] = {}
+        self.unfit: dict[str, str] = {}  # Why each given node that takes no part was left out.
+        self.failures: dict[str, str] = {}  # Of a step that ran on each node: the message, by node.
+        self._fixtures_by_node: dict[str, dict[type[ScenarioFixture], ScenarioFixture]] = {}
         self._undo = ExitStack()
+
+    @property
+    def on_each_node(self) -> bool:
+        return any(isinstance(need, EachGivenNode) for need in self.needs)
 
     @property
     def targets(self) -> list[TargetNode]:
@@ -50,7 +60,7 @@ class World:
         """Choose the nodes, configure their kubelets and provide the needs. Raises NotRun if a need cannot be met."""
         self.workspace.leases.require_intact()
         placement = self.run.place(self.needs)
-        self.candidates = placement.candidates
+        self.candidates, self.unfit = placement.candidates, placement.left_out
         for node, reason in placement.left_out.items():
             self.leave_out(f"{node} {reason}")
         for fixture in list(self.run.fixtures.values()):
@@ -61,6 +71,35 @@ class World:
         self.kubelet_settings = self.target.kubelet.settings.summary()
         for need in self.needs:
             need.provide(self)
+
+    def perform(self, step: Callable[[], object]) -> None:
+        """Run a step. In a scenario for each given node, run it for each in turn, as if that were the only node.
+
+        A failure on one node does not spare the others, and the AssertionError tells of them all.
+        """
+        if not (self.on_each_node and self.candidates[1:]):
+            step()
+            return
+        everyone, unable, shown = self.candidates, None, None
+        try:
+            for candidate in everyone:
+                name = candidate.target.name
+                self.candidates, self.fixtures = [candidate], self._fixtures_by_node.setdefault(name, {})
+                try:
+                    step()
+                except AssertionError as failure:
+                    self.failures[name] = str(failure).strip()
+                    shown = shown or [self.cpu_map]
+                except NotRun as reason:
+                    unable = unable or reason
+                    self.leave_out(f"{name}: {reason}")
+        finally:
+            self.candidates = everyone
+        if shown:
+            self.cpu_map = shown[0]
+            raise AssertionError(_joined(self.failures))
+        if unable:
+            raise NotRun(str(unable))
 
     def create(
         self, manifest: Object, await_deletion: bool = False, remove: Callable[[Object], object] | None = None
@@ -102,6 +141,12 @@ class World:
 
     def close(self) -> None:
         self._undo.close()
+
+
+def _joined(failures: dict[str, str]) -> str:
+    messages = [f"On {node}:\n{message}" for node, message in failures.items()]
+    others = list(failures)[MOST_FAILURES:]
+    return "\n\n".join(messages[:MOST_FAILURES] + [f"It failed on {some_names(others, 50)} too."] * bool(others))
 
 
 class HasWorld(Protocol):

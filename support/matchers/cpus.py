@@ -37,6 +37,21 @@ def trespasses(found: Allocation) -> Iterator[str]:
         yield f"it has the reserved {named(reserved)}"
 
 
+def unpinned(found: Allocation) -> Iterator[Finding]:
+    if not found.container.pinned:
+        why = "that takes the static CPU policy, and whole CPUs in a Guaranteed pod"
+        yield Finding("not-pinned", f"the kubelet has not pinned it: {why}", found.snapshot.node)
+
+
+def is_pinned() -> Expectation[Allocation]:
+    return Expectation(
+        "a pinned container",
+        unpinned,
+        found=lambda found: f"container {found.title} has {named(found.cpus)}",
+        examined=lambda found: [found.title],
+    )
+
+
 def intrusions(found: Allocation) -> Iterator[str]:
     """Describe each other container that may run on this container's CPUs."""
     return map(str, _overlaps(found))
@@ -70,9 +85,10 @@ def has_no_company() -> Expectation[Allocation]:
 
 
 def is_whole_cores(spare: int = 0) -> Expectation[Allocation]:
-    """Match a container whose CPUs form whole cores, apart from at most `spare` split cores."""
+    """Match a pinned container whose CPUs form whole cores, apart from at most `spare` split cores."""
 
-    def complaints(found: Allocation) -> Iterator[str]:
+    def complaints(found: Allocation) -> Iterator[Finding | str]:
+        yield from unpinned(found)
         if len(found.topology.split_cores(found.cpus)) > spare:
             yield from splits(found)
 

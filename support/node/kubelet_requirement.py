@@ -7,7 +7,7 @@ from typing import Any, Literal
 from support.cluster.kinds import Object
 from support.cpu.cpulist import Cpus, format_list
 from support.cpu.topology import Topology
-from support.errors import BadInput, NotRun
+from support.errors import BadInput, NodeLacks, NotRun
 from support.node.kubelet_limits import require_suitable
 from support.node.kubelet_settings import BY_SOCKET, OPTIONS, QUOTA_GATE, RIVALS, STRICT_RESERVATION, KubeletSettings
 from support.node.kubelet_table import SETTINGS, setting
@@ -109,7 +109,7 @@ class KubeletRequirement:
         wanted |= {name: False for pair in RIVALS if pair & named for name in pair - named if name in wanted}
         always_strict = settings.partitioned and (self._policy or settings.policy) == "static"
         if always_strict and wanted.pop(STRICT_RESERVATION, unnamed) is False:
-            raise NotRun(
+            raise NodeLacks(
                 f"has workload partitioning, which acts as {STRICT_RESERVATION}, and the scenario needs it off"
             )
         flips = {name: on for name, on in wanted.items() if on not in (None, name in settings.options)}
@@ -119,7 +119,7 @@ class KubeletRequirement:
         for name, on in flips.items():
             changes.setdefault("cpuManagerPolicyOptions", {})[name] = "true" if on else None
             if on and settings.minor < OPTIONS[name][0]:
-                raise NotRun(f"has a kubelet older than 1.{OPTIONS[name][0]}, which brought {name}")
+                raise NodeLacks(f"has a kubelet older than 1.{OPTIONS[name][0]}, which brought {name}")
             if on and settings.minor < OPTIONS[name][1]:
                 changes.setdefault("featureGates", {})["CPUManagerPolicyAlphaOptions"] = True
             elif on and settings.gate(BETA_GATE) is False:
@@ -149,7 +149,7 @@ class KubeletRequirement:
         # A kubelet from before the gate is tested as it is: it would not start with a gate it does not know.
         if settings.minor >= 33 and self.quota_gate not in (None, settings.exempts_pinned_from_quota):
             if settings.minor >= 37:
-                raise NotRun(f"has a kubelet in which {QUOTA_GATE} is locked on; it takes 1.36 or older")
+                raise NodeLacks(f"has a kubelet in which {QUOTA_GATE} is locked on; it takes 1.36 or older")
             changes.setdefault("featureGates", {})[QUOTA_GATE] = self.quota_gate
         return changes
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from support.cluster.api import Cluster
 from support.cluster.kinds import Object, annotations_of, labels_of, name_of
 from support.cluster.leases import RUN_LABEL
-from support.errors import SuiteError
+from support.errors import NotRun, SuiteError
 
 ANNOTATION = "nodespec.test/changes"
 
@@ -44,6 +44,13 @@ def record_of(node: Object) -> ChangeRecord | None:
         raise SuiteError(
             f"cannot read annotation {ANNOTATION} of node {name_of(node)}; if a newer nodespec wrote it, use that"
         ) from None
+
+
+def require_not_reconfigured(node: Object, run_id: str) -> None:
+    """Raise NotRun if a run other than this one has changed the node's kubelet, whose own settings are then unknown."""
+    record = record_of(node)
+    if record and record.kubelet and record.run != run_id:
+        raise NotRun(f"has a kubelet that run {record.run} has reconfigured")
 
 
 def record_change(cluster: Cluster, node: Object, run_id: str, **changes: Any) -> None:

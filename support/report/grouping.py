@@ -37,8 +37,14 @@ def identity(result: Result) -> tuple[str, str]:
 
 
 def by_reason(report: Report, outcome: Outcome) -> dict[str, list[Result]]:
-    results = in_order(result for result in report.scenarios if result.outcome == outcome)
+    results = in_order(result for result in report.scenarios if result.outcome == outcome and not result.waivers)
     return group_by(results, lambda result: result.reason or NO_REASON)
+
+
+def by_subject(report: Report) -> dict[str, list[Result]]:
+    """Group the results by their subject. Each of a user's own features is one, and those come first."""
+    results = sorted(in_order(report.scenarios), key=lambda result: bool(result.subject))
+    return group_by(results, lambda result: result.subject or result.feature.name or "Scenarios")
 
 
 def node_groups(report: Report) -> list[list[NodeRecord]]:

@@ -7,7 +7,7 @@ from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from support.report.grouping import by_feature, identity
 from support.report.model import Report, Result
-from support.report.text import NO_REASON, examined, explanation, gist, printable, title
+from support.report.text import NO_REASON, examined, explanation, gist, printable, title, waived_because
 
 _ELEMENTS = {"failed": Failure, "error": Error, "not-run": Skipped, "known-fault": Skipped}
 _RUN = "The run"
@@ -51,7 +51,11 @@ def _scenario_cases(results: list[Result]) -> list[TestCase]:
 def _scenario_case(result: Result, name_node: bool) -> TestCase:
     name = f"{title(result)} on {result.node}" if name_node and result.node else title(result)
     case = TestCase(printable(name), _feature_name(result), round(result.seconds, 3))
-    if result.outcome != "passed":
+    if result.waivers:
+        waived = Skipped(printable(waived_because(result)), "waived")
+        waived.text = printable(result.reason or NO_REASON)
+        case.result = [waived]
+    elif result.outcome != "passed":
         reason = printable(result.reason or NO_REASON)
         prefix = "Known fault: " if result.outcome == "known-fault" else ""
         element = _ELEMENTS[result.outcome](prefix + gist(reason).removeprefix(prefix), result.outcome)

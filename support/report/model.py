@@ -1,6 +1,6 @@
 """The contents of report.json."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from pydantic import BaseModel, computed_field
@@ -45,16 +45,27 @@ class Check(BaseModel):
     names: list[str] = []  # The names of the first few things. Some things have no name.
 
 
+class WaiverRecord(BaseModel):
+    """Why the cluster's owner accepts a failure, and until when."""
+
+    reason: str
+    expires: date
+    location: str  # path:line
+
+
 class Result(BaseModel):
     """One scenario, or one row of an outline, on one node."""
 
     id: str
     case: str
     name: str
+    subject: str = ""  # Empty for a user's own scenario.
     outcome: Outcome
     applies: bool = True  # False if it was not run because it is not meant for the given nodes.
+    waivers: list[WaiverRecord] = []  # If it has any, its failure or known fault is waived.
     reason: str | None = None
     node: str | None = None
+    failed_on: list[str] = []  # If its steps ran on each of several nodes, those on which one failed.
     seconds: float = 0
     location: str = ""  # path:line, as behave takes it
     tags: list[str] = []  # without the @
@@ -103,6 +114,7 @@ class Report(BaseModel):
     untested: list[NodeKind] = []
     timings: dict[str, float] = {}  # activity -> seconds
     problems: list[str] = []  # Outside any scenario: an interruption, a clean-up that failed.
+    idle_waivers: list[str] = []  # Each that has expired or is unused.
     scenarios: list[Result] = []
 
     @property
@@ -112,7 +124,7 @@ class Report(BaseModel):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def verdict(self) -> Verdict:
-        outcomes = {result.outcome for result in self.scenarios if result.applies}
+        outcomes = {result.outcome for result in self.scenarios if result.applies and not result.waivers}
         if self.problems or outcomes & {"failed", "error"}:
             return "fail"
         return "pass" if outcomes == {"passed"} else "partial"

@@ -24,6 +24,7 @@ def render_html(report: Report) -> str:
         rows=[row for chapter in chapters for row in chapter.rows],
         counts=Counter(result.outcome for result in report.scenarios),
         tags=sorted({tag for result in report.scenarios for tag in result.tags if tag != result.id}),
+        subjects=grouping.by_subject(report),
         node_groups=grouping.node_groups(report),
         timings=Counter(report.timings).most_common(),
         script=script,

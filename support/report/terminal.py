@@ -5,10 +5,10 @@ from collections import Counter
 from pathlib import Path
 
 from support.report.console import heading, say
-from support.report.grouping import by_reason, group_by, identity, in_order, node_groups, odd_ones_out
+from support.report.grouping import by_reason, by_subject, group_by, identity, in_order, node_groups, odd_ones_out
 from support.report.model import Outcome, Report, Result
 from support.report.paths import run_folder
-from support.report.text import duration, explanation, headline, plural, some_names, tally, title
+from support.report.text import duration, explanation, gist, headline, plural, some_names, tally, title, waived_because
 
 _COLOURS = {"pass": "green", "partial": "yellow", "fail": "red"}
 _MOST_LEFT_OUT = 10
@@ -17,12 +17,14 @@ _MOST_LEFT_OUT = 10
 def print_verdict(report: Report, folder: Path, command: list[str]) -> None:
     _print_not_run(report)
     _print_left_out(report)
+    _print_waivers(report)
     _print_faults(report, "known-fault", "Known faults", "yellow")
     _print_faults(report, "error", "Errors (the suite could not find out)", "magenta")
     _print_faults(report, "failed", "Failures", "red")
     _print_odd_ones_out(report)
     _print_problems(report)
     _print_nodes(report)
+    _print_subjects(report)
     say()
     _print_time(report)
     _print_paths(report, folder)
@@ -51,6 +53,17 @@ def _print_left_out(report: Report) -> None:
             say(f"and {len(more)} more, which the report names", depth=1)
         for same in group_by(sharing, identity).values():
             say(_scenario(same), "dim", depth=2)
+
+
+def _print_waivers(report: Report) -> None:
+    for why, results in group_by((each for each in in_order(report.scenarios) if each.waivers), waived_because).items():
+        heading(why, "yellow")
+        for same in group_by(results, identity).values():
+            say(_scenario(same), depth=1)
+            say(gist(same[0].reason or ""), "dim", depth=2)
+    if report.idle_waivers:
+        heading("Waivers that have expired or are unused", "yellow")
+        say("\n".join(report.idle_waivers), depth=1)
 
 
 def _print_faults(report: Report, outcome: Outcome, name: str, colour: str) -> None:
@@ -96,6 +109,14 @@ def _print_nodes(report: Report) -> None:
         say(f"{plural(kind.count, 'node')} like {kind.example}: {kind.description}", depth=1)
 
 
+def _print_subjects(report: Report) -> None:
+    subjects = by_subject(report)
+    if len(subjects) > 1:
+        heading("By subject")
+        for name, results in subjects.items():
+            say(f"{name:{max(map(len, subjects))}}  {tally(results)}", depth=1)
+
+
 def _print_time(report: Report) -> None:
     spent = Counter(report.timings).most_common()
     parts = ", ".join(f"{activity} {duration(seconds)}" for activity, seconds in spent)
@@ -109,7 +130,7 @@ def _print_paths(report: Report, folder: Path) -> None:
 
 
 def _print_rerun(report: Report, command: list[str]) -> None:
-    failures = in_order(result for result in report.scenarios if result.outcome in ("failed", "error"))
+    failures = in_order(each for each in report.scenarios if each.outcome in ("failed", "error") and not each.waivers)
     if locations := dict.fromkeys(result.location for result in failures if result.location):
         say("Run the failures again:")
         say(shlex.join([*command, *locations]), depth=1)
@@ -119,7 +140,7 @@ def _print_summary(report: Report) -> None:
     colour = _COLOURS[report.verdict] if report.ran_anything else "red"
     counted = f" ({tally(report.scenarios)})" if report.scenarios else ""
     heading(f"{headline(report)}{counted}. {explanation(report)}", colour)
-    counts = Counter(result.outcome for result in report.scenarios)
+    counts = Counter(result.outcome for result in report.scenarios if not result.waivers)
     failed = counts["failed"] + counts["error"]
-    skipped = counts["not-run"] + counts["known-fault"]
+    skipped = len(report.scenarios) - counts["passed"] - failed
     say(f"{counts['passed']} passed, {failed} failed, {skipped} skipped")

@@ -14,6 +14,7 @@ OUTCOMES: dict[Outcome, str] = {
     "passed": "passed",
 }
 NOT_APPLICABLE = "not applicable"
+WAIVED = "waived"
 NO_REASON = "No reason was recorded."
 
 # Characters that control a terminal, that XML forbids, that UTF-8 cannot encode, or that reverse the text around them.
@@ -36,7 +37,11 @@ def size(amount: int) -> str:
 
 
 def outcome_word(result: Result) -> str:
-    return OUTCOMES[result.outcome] if result.applies else NOT_APPLICABLE
+    return WAIVED if result.waivers else OUTCOMES[result.outcome] if result.applies else NOT_APPLICABLE
+
+
+def waived_because(result: Result) -> str:
+    return "\n".join(f"Waived until {each.expires}: {each.reason} ({each.location})" for each in result.waivers)
 
 
 def some_names(names: list[str], most: int = 8) -> str:
@@ -75,11 +80,11 @@ def title(result: Result) -> str:
 
 def tally(results: Iterable[Result]) -> str:
     """Count the outcomes that occur, worst first: `1 failed, 2 errors, 30 passed`."""
-    counts = Counter(result.outcome if result.applies else NOT_APPLICABLE for result in results)
+    counts = Counter(map(outcome_word, results))
     return ", ".join(
-        plural(counts[outcome], word) if outcome in ("error", "known-fault") else f"{counts[outcome]} {word}"
-        for outcome, word in (*OUTCOMES.items(), (NOT_APPLICABLE, NOT_APPLICABLE))
-        if counts[outcome]
+        plural(counts[word], word) if word in ("error", "known fault") else f"{counts[word]} {word}"
+        for word in (*OUTCOMES.values(), WAIVED, NOT_APPLICABLE)
+        if counts[word]
     )
 
 
@@ -89,8 +94,8 @@ def headline(report: Report) -> str:
 
 def explanation(report: Report) -> str:
     """Return a sentence that says what the verdict means."""
-    outcomes = {result.outcome for result in report.scenarios}
-    if not outcomes:
+    outcomes = {result.outcome for result in report.scenarios if not result.waivers}
+    if not report.scenarios:
         return "No scenario ran." if report.problems else "No scenario ran: none was selected."
     if not report.ran_anything:
         return "No scenario ran, so this says nothing about the cluster."
@@ -102,6 +107,8 @@ def explanation(report: Report) -> str:
         return "No scenario failed, but the run itself had problems."
     if report.verdict == "partial":
         return "Nothing failed unexpectedly, but not everything selected was shown to work."
+    if any(result.waivers for result in report.scenarios):
+        return "Every selected scenario that applies passed, or is waived."
     if not all(result.applies for result in report.scenarios):
         return "Every selected scenario that applies passed."
     return "Every selected scenario passed."

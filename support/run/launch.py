@@ -9,6 +9,7 @@ from typing import Any
 
 from support import progress
 from support.catalog import SUBJECTS, load_settings
+from support.engine.waivers import idle_waivers, read_waivers
 from support.errors import BadInput, SuiteError
 from support.report import files, terminal
 from support.report.model import Report, Result
@@ -24,6 +25,7 @@ def check_input(userdata: Mapping[str, str], reports: bool = True) -> CoreSettin
     settings = load_settings(userdata)
     for subject in SUBJECTS:
         subject.check_input(settings)
+    read_waivers(settings.waivers)
     if reports:
         files.prepare(settings.reports)
     return settings
@@ -63,6 +65,10 @@ def publish(
     report: Report, settings: CoreSettings, command: list[str], userdata: Mapping[str, str], bad_input: str | None
 ) -> int:
     """Save and print the report, and return the exit code."""
+    try:
+        report.idle_waivers = list(idle_waivers(report, read_waivers(settings.waivers)))
+    except BadInput as error:
+        report.problems.append(f"the waivers have changed during the run: {error}")
     try:
         files.save(report, settings.reports)
     except (SuiteError, OSError) as error:

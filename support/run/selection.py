@@ -8,15 +8,18 @@ from typing import Any
 
 from behave.model import Rule, ScenarioOutline
 
+from support.engine.needs import BUNDLED, Need
 from support.errors import BadInput
 from support.report.model import Heading, Outcome, Result, StepRecord
 from support.report.text import title
 from support.run.behave_files import also_read
+from support.run.bundled import FEATURES as FEATURES
+from support.run.bundled import TITLES, bundled_prefix
 from support.run.mistakes import refuse_mistakes
 from support.settings import EMPTY
 from support.userfile import suggestion
+from support.vocabulary import needs_of
 
-FEATURES = Path(__file__).resolve().parents[2] / "features"
 ID = re.compile(r"[A-Z]+-\d+")
 SELECTORS = ("config_tags", "default_tags", "name", "paths", "include_re", "exclude_re")  # In behave.ini.
 CASE_TAG = "case."
@@ -113,6 +116,16 @@ def identity(scenario: Scenario) -> tuple[str, str]:
     return behaviour, next((tag.removeprefix(CASE_TAG) for tag in tags if tag.startswith(CASE_TAG)), "1")
 
 
+def prefix_of(scenario: Scenario) -> str | None:
+    """Return the prefix of a bundled scenario's id, or None for a user's own scenario."""
+    return bundled_prefix(identity(scenario)[0], scenario.filename)
+
+
+def planned_needs(scenario: Scenario) -> list[Need]:
+    """Return what the scenario's steps need, and whether it is a bundled one."""
+    return [*needs_of(scenario), *([BUNDLED] if prefix_of(scenario) else [])]
+
+
 def result_of(scenario: Scenario, outcome: Outcome, reason: str | None = None) -> Result:
     behaviour, case = identity(scenario)
     rule = scenario.parent
@@ -122,6 +135,7 @@ def result_of(scenario: Scenario, outcome: Outcome, reason: str | None = None) -
         id=behaviour,
         case=case,
         name=re.sub(r" -- @\d+\.\d+.*", "", scenario.name),
+        subject=TITLES.get(prefix_of(scenario) or "", ""),
         outcome=outcome,
         reason=reason,
         location=str(scenario.location),

@@ -14,10 +14,9 @@ from support.errors import SuiteError
 from support.node.target import TargetNode
 from support.report.model import Result
 from support.run.leftovers import dead_runs, leave
-from support.run.selection import Scenario, result_of
+from support.run.selection import Scenario, planned_needs, result_of
 from support.run.sweep import Sweep
 from support.settings import CoreSettings
-from support.vocabulary import needs_of
 
 MOST_NAMES = 10
 
@@ -42,7 +41,7 @@ class Session(Executor):
 
     def begin(self, scenario: Scenario) -> World:
         """Prepare for a scenario's first step, or have behave skip the scenario."""
-        world = self.start(lambda: needs_of(scenario), timeline_of(list(scenario.all_steps)))
+        world = self.start(lambda: planned_needs(scenario), timeline_of(list(scenario.all_steps)))
         if world.not_run is not None:
             scenario.skip()
         return world

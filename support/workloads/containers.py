@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 
 from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
-from support.cluster.kinds import Object
 from support.cluster.pods import any_network, await_pod, has_ended, pod_manifest, statuses_of
 from support.cluster.shell import Shell
 from support.cpu.allocation import Allocation, NodeSnapshot
@@ -17,32 +15,14 @@ from support.cpu.drawing import cpu_map
 from support.deadlines import Wait
 from support.engine.world import ScenarioFixture, World
 from support.errors import SuiteError
-from support.node.containers import container_name
 from support.workloads.matchers import runs
-from support.workloads.request import COMPARES_WITH_BEFORE, RUNS_ONCE, ContainerRequest, PodRequest, UntouchedCores
+from support.workloads.naming import WHO as WHO
+from support.workloads.naming import named_by
+from support.workloads.request import COMPARES_WITH_BEFORE, RUNS_ONCE, PodRequest, UntouchedCores
+from support.workloads.workload import Container as Container
+from support.workloads.workload import Workload as Workload
 
-WHO = r"each container|the (?:first |second |guaranteed |burstable |best-effort )?container|the sidecar"
 QOS_CLASSES = {"guaranteed": "Guaranteed", "burstable": "Burstable", "best-effort": "BestEffort"}
-
-
-@dataclass
-class Workload:
-    """A pod that a step has created, with the request that describes it."""
-
-    request: PodRequest
-    pod: Object
-
-
-@dataclass(frozen=True)
-class Container:
-    """One container of a workload."""
-
-    workload: Workload
-    request: ContainerRequest
-
-    @property
-    def name(self) -> str:
-        return container_name(self.workload.pod, self.request.name, ours=True)
 
 
 class Workloads(ScenarioFixture):
@@ -54,6 +34,7 @@ class Workloads(ScenarioFixture):
         self.capacity = world.candidates[0].capacity
         self.all: list[Workload] = []
         self.earlier: NodeSnapshot | None = None  # From before the action that a Then asks about.
+        self.last_named = "each pinned container"  # What `its` and `their` refer to.
         self._snapshot: NodeSnapshot | None = None
         self._freed = Cpus()  # The CPUs that deleted pods had. Tracked only if a Then asks about whole cores.
         self._read_in = 0  # The number of the step that took `_snapshot`.
@@ -83,21 +64,27 @@ class Workloads(ScenarioFixture):
         if pod["status"]["qosClass"] != QOS_CLASSES[request.qos]:
             raise SuiteError(f"with these amounts a pod is {pod['status']['qosClass']}, not {request.qos}")
         workload = Workload(request, await_pod(self.workspace, pod))
+        self.add(workload)
+        return workload
+
+    def add(self, workload: Workload) -> None:
+        """Let later steps refer to a pod on which the kubelet has decided. If it must run, assert that it does."""
         self.all.append(workload)
         self.invalidate()
-        if request.must_run:
+        if workload.request.must_run:
             if workload.pod["status"].get("reason", "").startswith("OutOf"):
                 raise SuiteError(f"the node has no room for the pod: {workload.pod['status']['message']}")
             assert_that(workload.pod, runs())
         if COMPARES_WITH_BEFORE in self.world.needs:
             self.snapshot()  # The next step may be user-defined, and act without taking a snapshot first.
-        return workload
 
     def delete(self, qos: str) -> None:
         """Delete all of the scenario's pods of this QoS class."""
         doomed = [each for each in self.all if each.request.qos == qos]
         if not doomed:
             raise SuiteError(f"no earlier step has made a {qos} pod")
+        for workload in doomed:
+            workload.require_ours()
         if any(isinstance(need, UntouchedCores) for need in self.world.needs):
             self._freed |= self._pinned_by(self._lasting(doomed))
         for workload in doomed:
@@ -113,22 +100,8 @@ class Workloads(ScenarioFixture):
 
     def containers(self, who: str) -> list[Container]:
         """Return the containers that a phrase such as `each container` refers to. `the container` is the newest."""
-        role = "sidecar" if who == "the sidecar" else "app"
-        found = [Container(each, request) for each in self.all for request in each.request.containers]
-        found = [container for container in found if container.request.role == role]
-        match who.split():
-            case ["each", _]:
-                chosen = found
-            case [_, "first", _]:
-                chosen = found[:1]
-            case [_, "second", _]:
-                chosen = found[1:2]
-            case [_, qos, _]:
-                chosen = [container for container in found if container.workload.request.qos == qos]
-            case _:
-                chosen = found[-1:]
-        if not chosen:
-            raise SuiteError(f"no earlier step has made {who}")
+        chosen = named_by(who, self.all, self.asked_for)
+        self.last_named = who
         return chosen
 
     def asked_for(self, container: Container) -> int:
@@ -137,6 +110,8 @@ class Workloads(ScenarioFixture):
 
     def free_before(self, container: Container) -> Cpus:
         """Return the CPUs that were certainly free to pin when the container got its own."""
+        if not container.workload.ours:
+            raise SuiteError(f"{container.name} already ran, so what was free when it started is not known")
         started = self._lasting(self.all)
         return self.capacity.free - self._freed - self._pinned_by(started[: started.index(container)])
 
@@ -185,7 +160,7 @@ class Workloads(ScenarioFixture):
                     self.world.leave_out(f"{each.name} on {self.target.name}: {each.reason}")
             self.world.cpu_map = cpu_map(self._snapshot)
             before, now = self.capacity.held_by_others, self._snapshot.held_by_others
-            if now != before:
+            if now != before and all(each.ours for each in self.all):
                 raise SuiteError(
                     f"other people's pinned pods changed during the scenario, from {named(before)} to {named(now)}"
                 )
@@ -230,12 +205,13 @@ class Workloads(ScenarioFixture):
             (Container(workload, request), parse_list(told.partition(":")[2]))
             for workload in self.all
             for request in workload.request.containers
-            if request.role == "init"
+            if request.role == "init" and not workload.request.is_users
             for told in [statuses_of(workload.pod)[request.name]["state"]["terminated"].get("message", "")]
         ]
 
     @contextmanager
     def shell(self, container: Container) -> Iterator[Shell]:
+        container.workload.require_ours()
         with closing(Shell(self.cluster, container.workload.pod)) as shell, self.cluster.timing(Wait.EXEC):
             shell.open()
             yield shell

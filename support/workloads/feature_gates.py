@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from support.engine.needs import KubeletWith, Need
-from support.errors import NotRun
+from support.errors import NodeLacks
 from support.node.kubelet_requirement import KubeletRequirement
 from support.node.kubelet_settings import QUOTA_GATE
 from support.node.target import TargetNode
@@ -28,10 +28,10 @@ class FeatureGate(Need):
     def requirement(self, target: TargetNode) -> KubeletRequirement:
         gates = target.kubelet.gates
         if self.name not in gates:
-            raise NotRun(f"has a kubelet without the feature gate {self.name}{suggestion(self.name, gates)}")
+            raise NodeLacks(f"has a kubelet without the feature gate {self.name}{suggestion(self.name, gates)}")
         on, stage = gates[self.name]
         if on == self.on and target.kubelet.settings.gate(self.name) is None:
             return KubeletRequirement()  # The gate already has this value by default.
         if on != self.on and not stage:
-            raise NotRun(f"has a kubelet in which the feature gate {self.name} is GA, and so taken as locked")
+            raise NodeLacks(f"has a kubelet in which the feature gate {self.name} is GA, and so taken as locked")
         return KubeletRequirement(gates={self.name: self.on})

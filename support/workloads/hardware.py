@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from support.cpu.cpulist import Cpus, union
 from support.cpu.topology import Topology
 from support.engine.needs import CONSENT, Candidate, Condition, Need
-from support.errors import NotRun
+from support.errors import NodeLacks, NotRun
 from support.node.kubelet_requirement import KubeletRequirement
 from support.node.target import TargetNode
 
@@ -27,9 +27,12 @@ def _can_spread(candidate: Candidate) -> bool:
 SMT = Condition(
     "lacks simultaneous multithreading, with as many threads on each core",
     lambda candidate: candidate.target.topology.has_smt,
+    inherent=True,
 )
 SEVERAL_NUMA_NODES = Condition(
-    "has CPUs in only one NUMA node", lambda candidate: len(candidate.target.topology.cpus_by_numa_node) > 1
+    "has CPUs in only one NUMA node",
+    lambda candidate: len(candidate.target.topology.cpus_by_numa_node) > 1,
+    inherent=True,
 )
 ROOM_TO_SPREAD = Condition(
     "lacks NUMA nodes of one size, with more cores each than there are NUMA nodes and all but one free",
@@ -63,12 +66,12 @@ class Reservation(Need):
     which: str
 
     def requirement(self, target: TargetNode) -> KubeletRequirement:
-        if self.which == NEARLY_ALL and not target.disposable:
+        if self.which == NEARLY_ALL and not (target.disposable or target.workspace.settings.as_is):
             raise NotRun(f"{CONSENT}, and the scenario reserves {self.which}")
         cpus = RESERVATIONS[self.which](target.topology)
         if not cpus:
-            raise NotRun(f"has too few cores to reserve {self.which}")
+            raise NodeLacks(f"has too few cores to reserve {self.which}")
         left = target.topology.whole_cores(target.topology.online - cpus)
         if self.which == NEARLY_ALL and any(len(core.cpus) != target.topology.threads for core in left):
-            raise NotRun(f"has cores of different sizes, so reserving {self.which} leaves no known amount free")
+            raise NodeLacks(f"has cores of different sizes, so reserving {self.which} leaves no known amount free")
         return KubeletRequirement(reservation=cpus)

@@ -12,6 +12,11 @@ from support.workloads.hardware import RESERVATIONS
 parameter_type("Amount", amounts.PATTERN, amounts.Amount)
 parameter_type("Qos", "|".join(QOS_CLASSES))
 parameter_type("Who", WHO)
+parameter_type(
+    "Whose",
+    f"its CPUs|their CPUs|the CPUs of (?:{WHO})",
+    lambda text: text.removeprefix("the CPUs of ") if text.startswith("the CPUs of ") else "",
+)
 parameter_type("Option", "|".join(OPTIONS))
 parameter_type("Switch", "on|off", lambda text: text == "on")
 parameter_type("CpuPolicy", "|".join(setting("cpuManagerPolicy").choices))

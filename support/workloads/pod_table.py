@@ -7,11 +7,12 @@ from typing import Literal
 
 from support.cpu.amounts import PATTERN, Amount
 from support.errors import BadInput
+from support.quantities import is_quantity
 from support.step_data import Table
 from support.userfile import suggestion
-from support.workloads.request import ContainerRequest, PodRequest
+from support.workloads.request import CONTAINER_NAME, ContainerRequest, PodRequest
 
-CONTAINERS = Table(required=("cpu",), optional=("kind", "memory"))
+CONTAINERS = Table(required=("cpu",), optional=("name", "kind", "memory", "resources"))
 ROLES: dict[str, Literal["app", "init", "sidecar"]] = {
     "container": "app",
     "init container": "init",
@@ -20,17 +21,20 @@ ROLES: dict[str, Literal["app", "init", "sidecar"]] = {
 
 
 def pod_in(qos: str, table: Iterable[Mapping[str, str]]) -> PodRequest:
-    """Return the pod that the rows describe. Its containers are named after their kind: `app-1`, `app-2`, `init`."""
+    """Return the pod that the rows describe. A container without a name gets its kind's: `app-1`, `init`."""
     rows = [dict(row.items()) for row in table]
     roles = [_role(row.get("kind") or "container") for row in rows]
     if "app" not in roles:
         raise BadInput("a pod needs a row of the kind container")
     seen: Counter[str] = Counter()
-    containers = []
+    containers: list[ContainerRequest] = []
     for role, row in zip(roles, rows, strict=True):
         seen[role] += 1
-        name = f"{role}-{seen[role]}" if roles.count(role) > 1 else role
-        containers.append(ContainerRequest(name, _amount(row["cpu"]), role, _memory(row.get("memory", ""))))
+        name = row.get("name") or (f"{role}-{seen[role]}" if roles.count(role) > 1 else role)
+        if not re.fullmatch(CONTAINER_NAME, name) or any(each.name == name for each in containers):
+            raise BadInput(f"{name!r} must be the name of one container: lower-case letters, digits and -")
+        resources = _memory(row.get("memory", "")) | _resources(row.get("resources", ""))
+        containers.append(ContainerRequest(name, _amount(row["cpu"]), role, resources))
     return PodRequest(qos, tuple(containers))
 
 
@@ -50,3 +54,13 @@ def _memory(text: str) -> dict[str, str]:
     if text and not re.fullmatch(r"[1-9]\d*[MG]i", text):
         raise BadInput(f"{text!r} is not an amount of memory, such as 200Mi or 1Gi")
     return {"memory": text} if text else {}
+
+
+def _resources(text: str) -> dict[str, str]:
+    found = {}
+    for item in filter(None, map(str.strip, text.split(","))):
+        name, _, amount = (part.strip() for part in item.partition("="))
+        if not (re.fullmatch(r"hugepages-\d+[KMG]i|[\w.-]+/[\w.-]+", name) and is_quantity(amount)):
+            raise BadInput(f"{item!r} is not a resource and its amount, such as hugepages-2Mi=64Mi or nvidia.com/gpu=1")
+        found[name] = amount
+    return found

@@ -2,20 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from decimal import Decimal
+from typing import ClassVar, Literal
 
 from support.cluster.kinds import Object
 from support.cluster.pods import IDLE, container
+from support.cluster.requests import requested
 from support.cpu.amounts import Amount, Millicpus
 from support.cpu.capacity import CpuCapacity
 from support.cpu.cpulist import counted
-from support.engine.needs import CONSENT, Candidate, Need
+from support.engine.needs import CONSENT, Candidate, Need, Passive
 from support.errors import NotRun
 from support.node.kubelet_requirement import KubeletRequirement
 from support.node.kubelet_settings import WHOLE_CORES, KubeletSettings
 from support.node.target import TargetNode
 from support.quantities import quantity
+from support.report.text import size
 
+CONTAINER_NAME = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 MEMORY = 100 * 2**20
 
 # An init container exits before it can be inspected, so it writes its allowed CPUs to its termination message.
@@ -61,6 +65,7 @@ class PodRequest(Need):
     qos: str  # guaranteed, burstable or best-effort
     containers: tuple[ContainerRequest, ...]
     must_run: bool = True
+    is_users: ClassVar[bool] = False  # It describes a pod of the user's, and not one that a step makes up.
 
     @classmethod
     def of(cls, qos: str, *amounts: Amount | None, must_run: bool = True) -> "PodRequest":
@@ -76,6 +81,14 @@ class PodRequest(Need):
         lasting = [count for role, count in counts if count and role != "init"]
         beyond = max((count for role, count in counts if role == "init"), default=0) - sum(lasting)
         return (lasting + [beyond] * (beyond > 0)) if self.qos == "guaranteed" else []
+
+    def tolerates(self, taint: Object) -> bool | None:
+        return False
+
+    def amount_of(self, resource: str) -> Decimal:
+        """Return how much of a resource other than CPU the pod takes of its node."""
+        amounts = [(each.role == "init", quantity(each.resources.get(resource, 0))) for each in self.containers]
+        return max(sum((each for init, each in amounts if not init), Decimal()), *(each for _, each in amounts))
 
     def requirement(self, target: TargetNode) -> KubeletRequirement:
         """Require full-pcpus-only to be off if the kubelet has or had it on, and this pod would split a core."""
@@ -102,6 +115,7 @@ class PodRequest(Need):
             if candidate.settings.policy == "static":
                 _require_cpus_to_pin(candidate, pods)
             _require_allocatable(candidate, [pod for pod in pods if pod.must_run])
+            _require_other_resources(candidate, [pod for pod in pods if pod.must_run])
 
 
 def _require_cpus_to_pin(candidate: Candidate, pods: list[PodRequest]) -> None:
@@ -128,14 +142,28 @@ def _require_allocatable(candidate: Candidate, pods: list[PodRequest]) -> None:
         )
 
 
+def _require_other_resources(candidate: Candidate, pods: list[PodRequest]) -> None:
+    resources = sorted({name for pod in pods for each in pod.containers for name in each.resources})
+    others = candidate.target.other_pods() if resources else []
+    for name in resources:
+        wanted = sum(pod.amount_of(name) for pod in pods)
+        allocatable = quantity(candidate.target.node["status"].get("allocatable", {}).get(name, 0))
+        free = max(allocatable - sum(requested(pod, name) for pod in others), Decimal())
+        if wanted > free:
+            shown = str if "/" in name else size
+            has = f"{shown(int(free))} of {name} that no pod has requested" if allocatable else f"no {name}"
+            raise NotRun(f"has {has}, and the scenario requests {shown(int(wanted))}")
+
+
 RUNS_ONCE = Need()  # The scenario's containers are not started again when they exit.
 COMPARES_WITH_BEFORE = Need()  # A snapshot is taken as each pod starts, for later steps to compare with.
 
 
-class UntouchedCores(Need):
+class UntouchedCores(Passive):
     """The need for enough entirely free cores. Only then does the kubelet promise not to split a core."""
 
     def check_node(self, candidate: Candidate) -> None:
-        pins = [count for pod in candidate.all(PodRequest) if pod.must_run for count in pod.pins(candidate.capacity)]
-        if lack := candidate.capacity.lacks_cores_for(pins):
+        pods = [pod for pod in candidate.all(PodRequest) if pod.must_run and not pod.is_users]
+        pins = [count for pod in pods for count in pod.pins(candidate.capacity)]
+        if pins and (lack := candidate.capacity.lacks_cores_for(pins)):
             raise NotRun(lack)

@@ -4,10 +4,10 @@ import pytest
 import yaml
 
 from support.node.kubelet_install import DEFAULT_ROOT
+from support.node.selectors import unmet
 from support.subjects.audit.checks.checkpoints import fit_the_machine
 from support.subjects.audit.checks.kubelet_files import say_what_runs
 from support.subjects.audit.checks.readmission import would_be_admitted_again
-from support.subjects.audit.selectors import unmet
 from tests.audit.nodes import CONFIG, GIB, HEAD, MIB, Node, causes, gaps
 from tests.standin import builders
 from tests.standin.inspector import SYSTEM

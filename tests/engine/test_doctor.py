@@ -29,6 +29,16 @@ def test_a_container_larger_than_a_numa_node_would_not_run_without_consent(ask_d
     assert code == 1
 
 
+def test_the_first_ten_lines_have_the_counts_and_the_main_obstacles(monkeypatch, capsys):
+    monkeypatch.setattr(run, "Connection", lambda *_, **__: api_server(node("a")))
+    monkeypatch.delenv("NODESPEC_SETTINGS", raising=False)
+    doctor.main(Namespace(behave_arguments=["-D", "nodes=all"]))
+    opening = capsys.readouterr().out.splitlines()[:7]  # Three lines about the cluster have gone before.
+    assert f"{len(scenarios())} scenarios; " in opening[0] and "would not run: " in opening[0]
+    assert any("Volcano" in line for line in opening[1:5])
+    assert opening[5].endswith("details follow.")
+
+
 def test_with_consent_only_a_run_can_tell(ask_doctor):
     code, said = ask_doctor(api_server(node("a", disposable=True), kubelet=ALIGNING), "@NUMA-01")
     assert "Only a run can tell (2) On a," in said

@@ -25,3 +25,29 @@ Feature: Phrases that the specification itself does not use
     And the feature gate "CustomCPUCFSQuotaPeriod" is on
     When a guaranteed pod runs with 500m of CPU
     Then the container has no CPU quota
+
+  Scenario: Replicas
+    When 2 replicas of the workload in "../../examples/telco/du.yaml" run
+    Then each pinned container has whole cores
+    And their CPUs, memory, huge pages and devices are each on one NUMA node
+    And no other container may run on their CPUs
+    And nobody else has a sibling of their CPUs
+
+  Scenario: Pods that already run
+    Given the pods that already run with "app=du" in "ran"
+    Then nothing else may run on their CPUs
+
+  Scenario: A node's own configuration
+    Then every given node has the kubelet setting "cpuManagerPolicy" at "static"
+    And every given node has these kernel arguments and no others:
+      | argument |
+      | quiet    |
+    And every given node has these labels:
+      | label            | value |
+      | kubernetes.io/os | linux |
+    And every given node has these versions:
+      | component | version |
+      | kubelet   | v1.34.3 |
+    And every given node has these processors:
+      | property | value |
+      | sockets  | 2     |

@@ -19,7 +19,8 @@ def test_every_step_is_defined(scenarios: list[Scenario]) -> None:
 
 
 def test_every_definition_is_used(scenarios: list[Scenario]) -> None:
-    others = read_feature(str(Path(__file__).with_name("other_phrases.feature"))).walk_scenarios()
+    files = [Path(__file__).with_name("other_phrases.feature"), *ROOT.glob("examples/*/*.feature")]
+    others = [scenario for file in files for scenario in read_feature(str(file)).walk_scenarios()]
     used = {id(registry.find_step_definition(step)) for each in (*scenarios, *others) for step in each.all_steps}
     assert id(None) not in used
     assert [definition.pattern for _, definition in definitions() if id(definition) not in used] == []

@@ -43,3 +43,12 @@ def test_any_other_resource_is_both_request_and_limit():
 def test_a_bad_row_is_named(row, message):
     with pytest.raises(BadInput, match=message):
         pod_in("guaranteed", [row])
+
+
+def test_a_row_may_name_its_container_and_other_resources():
+    (container,) = pod_in(
+        "guaranteed", [{"name": "phy", "cpu": "2 CPUs", "resources": "hugepages-2Mi=4Mi, a.io/gpu=1"}]
+    ).containers
+    assert (container.name, container.resources) == ("phy", {"hugepages-2Mi": "4Mi", "a.io/gpu": "1"})
+    with pytest.raises(BadInput, match="'gpu=1' is not a resource and its amount"):
+        pod_in("guaranteed", [{"cpu": "2 CPUs", "resources": "gpu=1"}])

@@ -37,15 +37,25 @@ def assert_of_nodes(world: World, check: Check[Reading]) -> None:
     _conclude(world, check, _confirmed(world, check, awaits_containers=False))
 
 
-def _confirmed(world: World, check: Check[Any], awaits_containers: bool) -> Confirmation:
+def assert_of_containers(world: World, check: Check[Reading], names: frozenset[str]) -> None:
+    """Assert a check of these pinned containers, whoever has started them."""
+    outcome = _confirmed(world, check, awaits_containers=False, chosen=names)
+    _conclude(world, check, outcome)
+    if gone := names - {each.name for node in outcome.nodes for each in node.victims}:
+        raise NotRun(f"{min(gone)} stopped before it could be judged")
+
+
+def _confirmed(
+    world: World, check: Check[Any], awaits_containers: bool, chosen: frozenset[str] | None = None
+) -> Confirmation:
     reader, targets = Reader.of(world.run), world.targets
-    earlier = [reader.latest[target.name] for target in targets if target.name in reader.latest]
+    earlier = [reader.latest[target.name].about(chosen) for target in targets if target.name in reader.latest]
     deadline = max(target.cpus.reconcile_deadline for target in targets)
     pause = min(target.kubelet.settings.reconcile_seconds for target in targets) / 4
     if check.sampled:
         reader.begin_sample(targets)
     outcome = confirm(
-        lambda: [reader.read(target) for target in targets],
+        lambda: [reader.read(target).about(chosen) for target in targets],
         check,
         _timed(world, attempts(deadline, pause)),
         deadline,

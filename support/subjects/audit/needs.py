@@ -9,7 +9,7 @@ from support.engine.survey import selected_nodes
 from support.engine.world import World
 from support.errors import BadInput, DoesNotApply, NotRun
 from support.node.kubelet_control import pinned_pods
-from support.node.record import record_of
+from support.node.record import require_not_reconfigured
 from support.node.target import OnlyARunCanTell, TargetNode
 from support.subjects.audit.checks.kernel_arguments import isolating
 from support.subjects.audit.checks.pinning import asking_for_whole_cpus
@@ -72,9 +72,7 @@ class OwnKubelet(Audit):
         target = candidate.target
         if target.kubelet.changes and candidate.changes != {}:
             raise NotRun("has a kubelet that this run has reconfigured")
-        record = record_of(target.node)
-        if record and record.kubelet and record.run != candidate.run.workspace.id:
-            raise NotRun(f"has a kubelet that run {record.run} has reconfigured")
+        require_not_reconfigured(target.node, candidate.run.workspace.id)
         _require_readable(candidate)
 
 

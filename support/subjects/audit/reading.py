@@ -3,11 +3,11 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
-from support.cluster.kinds import Object, name_of
-from support.cluster.pods import pod_title
+from support.cluster.kinds import Object, labels_of, name_of
+from support.cluster.pods import ROLE_LABEL, pod_title
 from support.cpu.allocation import NodeSnapshot, RunningContainer
 from support.cpu.cpulist import Cpus, union
 from support.node.containers import Assignments, assignments_in, kubelet_uid
@@ -51,11 +51,22 @@ class Reading(NodeSnapshot):
     kubelet_root: str
     before: "Reading | None" = None
     only_pod: str | None = None  # The UID of the one pod that is asked about.
+    chosen: frozenset[str] | None = None  # The containers that a step names, which may be the run's own.
 
     @cached_property
     def victims(self) -> list[RunningContainer]:
         """The pinned containers that are audited."""
-        return [each for each in self.containers if each.pinned and self.concerns(each.pod_uid)]
+        pinned = [each for each in self.containers if each.pinned]
+        if self.chosen is not None:
+            return [each for each in pinned if each.name in self.chosen]
+        return [each for each in pinned if self.concerns(each.pod_uid)]
+
+    def about(self, containers: frozenset[str] | None) -> "Reading":
+        """Return the reading with these containers as its only victims. The run's workloads count as anybody's."""
+        if containers is None:
+            return self
+        workloads = {kubelet_uid(pod) for pod in self.pods if labels_of(pod).get(ROLE_LABEL) == "workload"}
+        return replace(self, chosen=containers, own_pods=self.own_pods - workloads)
 
     def concerns(self, pod_uid: str) -> bool:
         return pod_uid not in self.own_pods and self.only_pod in (None, pod_uid)

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from support.cluster.kinds import Object
+from support.cluster.pods import containers_of
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import format_list, union
 from support.node.kubelet_settings import KubeletSettings
@@ -48,7 +50,7 @@ def _remote(node: Reading) -> Iterator[Observation]:
     for victim in node.victims:
         home = home_of(node, victim)
         promised = aligned and node.settings.memory_policy == "Static" and bool(home - node.topology.memoryless)
-        flaws = list(_remote_memory(node, victim, home, promised))
+        flaws = list(remote_memory(node, victim, home, promised))
         yield from (each for each in flaws if isinstance(each, Gap) and promised)
         where = f"has its CPUs on NUMA node {format_list(home)}, and "
         if told := " and ".join(each for each in flaws if isinstance(each, str)):
@@ -66,9 +68,7 @@ def _remote(node: Reading) -> Iterator[Observation]:
                 )
 
 
-def _remote_memory(
-    node: Reading, victim: RunningContainer, home: frozenset[int], promised: bool
-) -> Iterator[str | Gap]:
+def remote_memory(node: Reading, victim: RunningContainer, home: frozenset[int], promised: bool) -> Iterator[str | Gap]:
     if set(node.topology.numa_nodes) - node.topology.memoryless <= home:
         return
     if promised and victim.cgroup.memory_nodes - home:
@@ -89,13 +89,13 @@ def elsewhere(amounts: Counter[int], home: frozenset[int]) -> int:
 
 
 def _asks_for_huge_pages(node: Reading, container: RunningContainer) -> bool:
-    spec = node.pods_by_uid[container.pod_uid]["spec"]
-    return any(
-        resource.startswith("hugepages-") and amount != "0"
-        for each in (*spec.get("initContainers", []), *spec["containers"])
-        if container.name.endswith(f"/{each['name']}")
-        for resource, amount in each.get("resources", {}).get("limits", {}).items()
-    )
+    limits = resources_of(node, container).get("limits", {})
+    return any(resource.startswith("hugepages-") and amount != "0" for resource, amount in limits.items())
+
+
+def resources_of(node: Reading, container: RunningContainer) -> Object:
+    specs = containers_of(node.pods_by_uid[container.pod_uid])
+    return next(dict(each.get("resources", {})) for each in specs if container.name.endswith(f"/{each['name']}"))
 
 
 def have_local_memory_and_devices() -> Check[Reading]:

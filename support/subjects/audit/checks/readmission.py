@@ -12,6 +12,7 @@ from support.cluster.requests import requested
 from support.cpu.cpulist import counted, union
 from support.node.containers import kubelet_uid
 from support.node.kubelet_settings import WHOLE_CORES, KubeletSettings
+from support.node.selectors import unmet
 from support.quantities import quantity
 from support.report.text import size
 from support.subjects.audit.checks.base import Cause, Check, Gap, Note, Observation, cause
@@ -19,7 +20,6 @@ from support.subjects.audit.checks.checkpoints import MEMORY, checkpoint_of
 from support.subjects.audit.checks.locality import promises_locality
 from support.subjects.audit.next_start import next_start
 from support.subjects.audit.reading import Reading
-from support.subjects.audit.selectors import unmet
 
 DRAIN = "drain the node before the restart"
 

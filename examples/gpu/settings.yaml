@@ -1,0 +1,2 @@
+as_is: yes   # Change no kubelet.
+strict: yes  # What could not be run does not pass.

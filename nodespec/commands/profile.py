@@ -1,0 +1,27 @@
+"""`nodespec profile`: prints a feature that states what a node is."""
+
+import argparse
+
+from nodespec import library
+from nodespec.reading_run import named_node, reading_run
+from support import progress
+from support.engine.planner import Planner
+from support.engine.run import connect
+from support.errors import NotRun
+from support.run.launch import check_input
+from support.subjects.pools.configuration import NodeConfiguration, OwnConfiguration
+from support.subjects.pools.profile import profile_of
+
+
+def main(args: argparse.Namespace) -> int:
+    workspace = connect(check_input(library.userdata(args.behave_arguments), reports=False))
+    problems = []
+    with reading_run(workspace, [named_node(workspace.cluster, args.name)]) as session:
+        try:
+            (candidate,) = Planner(session.run, [OwnConfiguration()]).place(session.run.targets).candidates
+            print(profile_of(NodeConfiguration(candidate.target)), end="")
+        except NotRun as reason:
+            problems.append(str(reason))
+    for problem in problems + session.problems:
+        progress.complain(problem)
+    return 1 if problems or session.problems else 0

@@ -1,0 +1,83 @@
+"""A node's configuration as its owner has made it, whatever the run has changed since."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from support.cluster.kinds import Object, labels_of
+from support.cpu.topology import Topology
+from support.engine.needs import Audit, Candidate, EachGivenNode
+from support.node.facts import versions_of
+from support.node.record import record_of, require_not_reconfigured
+from support.node.target import TargetNode
+from support.subjects.audit.probes.hardware import HARDWARE, Hardware
+from support.subjects.nfd.metadata import metadata_of
+
+
+class OwnConfiguration(Audit):
+    """The need for a node whose own configuration is known, which it is not while another run has changed it."""
+
+    def check_node(self, candidate: Candidate) -> None:
+        require_not_reconfigured(candidate.target.node, candidate.run.workspace.id)
+
+
+EVERY_GIVEN_NODE = (EachGivenNode(), OwnConfiguration())
+
+
+@dataclass
+class NodeConfiguration:
+    """What one node is. Each part is read on first use, and only the kernel's parts start a pod."""
+
+    target: TargetNode
+
+    @property
+    def name(self) -> str:
+        return self.target.name
+
+    @property
+    def kubelet(self) -> Object:
+        """The kubelet's settings, as /configz gave them before the run changed any."""
+        return self.target.kubelet.original_settings.config
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """The node's labels, except those that a run's own NFD has set."""
+        self.target.refresh()
+        node = self.target.node
+        record = record_of(node)
+        passing = metadata_of(node).listed_keys if record and record.nfd_master else ()
+        return {key: value for key, value in labels_of(node).items() if key not in passing}
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of the `kubelet`, the `runtime`, the `kernel` and the `os`."""
+        return versions_of(self.target.node)
+
+    @property
+    def topology(self) -> Topology:
+        return self.target.topology
+
+    @property
+    def kernel_arguments(self) -> list[str]:
+        return self._hardware.kernel_arguments
+
+    @property
+    def huge_pages(self) -> dict[str, dict[int, int]]:
+        """The number of pages, by size (`2Mi`) and NUMA node."""
+        found: dict[str, dict[int, int]] = {}
+        for numa_node, memory in self._hardware.memory.items():
+            for pool in memory.huge_pages:
+                found.setdefault(pool.resource.removeprefix("hugepages-"), {})[numa_node] = pool.total
+        return found
+
+    @property
+    def capacity(self) -> dict[str, str]:
+        """The resources that the kubelet advertises."""
+        return dict(self.target.node["status"].get("capacity", {}))
+
+    def read(self, path: str) -> str:
+        """Return the text of a file on the node, such as one in /sys or /proc. Raises SuiteError if there is none."""
+        return self.target.inspector.shell.run("cat", f"/proc/1/root/{path}")
+
+    @cached_property
+    def _hardware(self) -> Hardware:
+        return HARDWARE.of(self.target.inspector.containers_and([HARDWARE]))

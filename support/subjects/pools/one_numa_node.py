@@ -1,0 +1,50 @@
+"""Checks that all of a container's resources come from one NUMA node, whatever the kubelet's policies promise."""
+
+from collections.abc import Iterator
+
+from support.cpu.allocation import RunningContainer
+from support.cpu.cpulist import format_list
+from support.subjects.audit.checks.base import Check, Gap, Note, Observation, cause, victim_names
+from support.subjects.audit.checks.locality import remote_memory, resources_of
+from support.subjects.audit.reading import Reading
+
+ALIGN = "set topologyManagerPolicy to single-numa-node, and recreate the pod"
+BIND = "set memoryManagerPolicy to Static and topologyManagerPolicy to single-numa-node, and recreate the pod"
+
+
+def _scattered(node: Reading) -> Iterator[Observation]:
+    for victim in node.victims:
+        shares = node.topology.share_by_numa_node(victim.cgroup.cpus)
+        home = frozenset(numa_node for numa_node, count in shares.items() if count)
+        where = f"has its CPUs on NUMA node {format_list(home)}"
+        if len(home) > 1:
+            yield cause(node, "wrong-numa-nodes", victim.name, [victim.name], where, ALIGN)
+            continue
+        flaws = list(remote_memory(node, victim, home, promised=True))
+        yield from (each for each in flaws if isinstance(each, Gap))
+        if told := " and ".join(each for each in flaws if isinstance(each, str)):
+            yield cause(node, "remote-memory", victim.name, [victim.name], f"{where}, and {told}", BIND)
+        if len(node.topology.numa_nodes) > 1:
+            yield from _devices(node, victim, home, where)
+
+
+def _devices(node: Reading, victim: RunningContainer, home: frozenset[int], where: str) -> Iterator[Observation]:
+    resources, devices = resources_of(node, victim), node.devices_of(victim)
+    asked = {name for name, amount in resources.get("limits", {}).items() if "/" in name and amount != "0"}
+    if resources.get("claims"):
+        yield Gap(f"{victim.name} has devices by a resource claim, whose NUMA nodes are not known")
+    for name in sorted(asked - {each.resource for each in devices}):
+        if node.kubelet_files.devices is None:
+            yield Gap("the device manager's checkpoint is in a form that is not known")
+        else:
+            yield Note(f"no device plugin stands behind the {name} of {victim.name}")
+    for device in devices:
+        if device.numa_node is None:
+            yield Gap(f"the plugin of {device.resource} does not say on which NUMA node {device.id} is")
+        elif device.numa_node not in home:
+            evidence = f"{where}, and its {device.resource} {device.id} is on NUMA node {device.numa_node}"
+            yield cause(node, "remote-device", victim.name, [victim.name], evidence, ALIGN)
+
+
+def are_on_one_numa_node() -> Check[Reading]:
+    return Check("containers whose CPUs, memory, huge pages and devices are on one NUMA node", _scattered, victim_names)

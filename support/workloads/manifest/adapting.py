@@ -1,0 +1,91 @@
+"""Turns a manifest's objects into ones that a run may create.
+
+A run creates a workload's pod itself, and not its controller. That would replace a pod which the kubelet rejects
+again and again, also after the run had died, and so hide the rejection.
+"""
+
+import copy
+
+from support.cluster.kinds import POD, Object
+from support.cluster.pods import pod_manifest
+from support.cluster.workspace import Workspace
+from support.settings import CoreSettings
+from support.workloads.manifest.contents import Manifest, template_of
+from support.workloads.manifest.documents import Written
+
+_SET_BY_ADMISSION = ("nodeName", "priority", "preemptionPolicy", "ephemeralContainers", "overhead", "schedulingGates")
+_RUNS_OWN = ("priorityClassName", "terminationGracePeriodSeconds")
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+_OUTSIDE_ADDRESSES = ("externalIPs", "loadBalancerIP", "loadBalancerClass", "loadBalancerSourceRanges")
+_NODE_PORTS = ("externalTrafficPolicy", "healthCheckNodePort", "allocateLoadBalancerNodePorts")
+
+
+def pod_of(workspace: Workspace, manifest: Manifest, workload: Written, node: str, ordinal: int = 0) -> Object:
+    """Return a pod of the workload that can run only on this node, with the run's priority class."""
+    template = copy.deepcopy(template_of(workload))
+    spec = {key: value for key, value in template["spec"].items() if key not in _SET_BY_ADMISSION}
+    ours = pod_manifest(workspace, workload.name[:40].rstrip("-."), [], "workload")
+    spec |= {key: ours["spec"][key] for key in _RUNS_OWN}
+    for key in ("tolerations", "imagePullSecrets"):
+        spec[key] = spec.get(key, []) + ours["spec"][key]
+    for container in (*spec.get("initContainers", []), *spec["containers"]):
+        if container["image"] == CoreSettings.model_fields["image"].default:
+            container["image"] = workspace.settings.image
+    _confine(spec, node)
+    _own_claims(spec, manifest, workload)
+    if workload.kind == "StatefulSet":
+        spec["hostname"] = f"{workload.name}-{ordinal}"
+        spec |= {"subdomain": name} if (name := workload.body["spec"].get("serviceName")) else {}
+    metadata = _metadata(template.get("metadata", {}))
+    metadata["labels"] = metadata.get("labels", {}) | ours["metadata"]["labels"]
+    return POD.manifest(ours["metadata"]["name"], metadata=metadata, spec=spec)
+
+
+def supporting_object(workspace: Workspace, written: Written) -> Object:
+    """Return an object such as a ConfigMap, for the run's namespace."""
+    obj = copy.deepcopy({key: value for key, value in written.body.items() if key != "status"})
+    obj["metadata"] = {"name": written.name, **_metadata(obj["metadata"])}
+    if written.kind == "Service":
+        _keep_inside(obj.get("spec", {}))
+    for subject in obj.get("subjects", []) if written.kind == "RoleBinding" else ():
+        if subject["kind"] == "ServiceAccount":
+            subject["namespace"] = workspace.namespace
+    return obj
+
+
+def _metadata(written: Object) -> Object:
+    """Return the labels and annotations. An exported object has more, such as its namespace, owner and finalizers."""
+    return {key: written[key] for key in ("labels", "annotations") if key in written}
+
+
+def _confine(spec: Object, node: str) -> None:
+    """Add the node's name to each term of the pod's own required affinity, so that both must hold."""
+    required = spec.setdefault("affinity", {}).setdefault("nodeAffinity", {}).setdefault(_REQUIRED, {})
+    required["nodeSelectorTerms"] = required.get("nodeSelectorTerms") or [{}]
+    for term in required["nodeSelectorTerms"]:
+        term.setdefault("matchFields", []).append({"key": "metadata.name", "operator": "In", "values": [node]})
+
+
+def _own_claims(spec: Object, manifest: Manifest, workload: Written) -> None:
+    """Give the pod an ephemeral volume for each claim. Kubernetes deletes the claim with the pod."""
+    claims = {
+        volume["name"]: manifest.claims[volume["persistentVolumeClaim"]["claimName"]].body
+        for volume in spec.get("volumes", [])
+        if "persistentVolumeClaim" in volume
+    }
+    claims |= {each["metadata"]["name"]: each for each in workload.body["spec"].get("volumeClaimTemplates", [])}
+    spec["volumes"] = [volume for volume in spec.get("volumes", []) if volume["name"] not in claims]
+    for name, claim in claims.items():
+        fresh = {key: value for key, value in claim.get("spec", {}).items() if key not in ("volumeName", "selector")}
+        spec["volumes"].append({"name": name, "ephemeral": {"volumeClaimTemplate": {"spec": fresh}}})
+
+
+def _keep_inside(spec: Object) -> None:
+    """Make a Service one that has no address outside the cluster, and takes none that is in use."""
+    headless = spec.get("clusterIP") == "None"
+    for key in (*_OUTSIDE_ADDRESSES, *_NODE_PORTS, *(() if headless else ("clusterIP", "clusterIPs"))):
+        spec.pop(key, None)
+    if spec.get("type") in ("NodePort", "LoadBalancer"):
+        spec["type"] = "ClusterIP"
+    for port in spec.get("ports", []):
+        port.pop("nodePort", None)

@@ -1,0 +1,79 @@
+"""What a user's manifest needs of the cluster and of a node."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.cluster.kinds import POD, Kind, labels_of, name_of
+from support.engine.needs import OWN_SETTINGS, Candidate, EachGivenNode, Need
+from support.engine.run import Run
+from support.errors import BadInput, NotRun, SuiteError
+from support.node.selectors import unmet
+from support.workloads.manifest.contents import Manifest, read_manifest, refusal_of_cluster_wide, template_of
+from support.workloads.users_pod import request_of
+
+MOST_REPLICAS = 100
+_SERVICE = Kind("v1", "Service", "services")
+
+
+def needs_of_manifest(path: Path, replicas: int = 1) -> list[Need]:
+    """Return the needs for running this many pods of each workload on every given node."""
+    if not 1 <= replicas <= MOST_REPLICAS:
+        raise BadInput(f"a node can be given 1 to {MOST_REPLICAS} replicas, not {replicas}")
+    manifest = read_manifest(path)
+    pods = [request_of({"spec": template_of(each)["spec"]}) for each in manifest.workloads for _ in range(replicas)]
+    return [EachGivenNode(), OWN_SETTINGS, FitsManifest(manifest), *pods]
+
+
+@dataclass(frozen=True, eq=False)
+class FitsManifest(Need):
+    """The need for a cluster that can hold the manifest's objects, and for a node that its pods select."""
+
+    manifest: Manifest
+
+    def check_cluster(self, run: Run) -> None:
+        for written in (*self.manifest.supporting, *self.manifest.others):
+            try:
+                kind = run.cluster.kind_of(written.body)
+            except SuiteError as error:
+                if type(error) is not SuiteError:
+                    raise
+                if written in self.manifest.supporting:
+                    raise NotRun(str(written.mistake(("kind",), str(error)))) from None
+            else:
+                if not kind.namespaced:
+                    raise refusal_of_cluster_wide(written)
+        if run.settings.namespace:
+            self._require_no_mix_up(run)
+
+    def check_node(self, candidate: Candidate) -> None:
+        candidate.target.refresh()
+        for workload in self.manifest.workloads:
+            for requirement in unmet(template_of(workload), candidate.target.node):
+                raise NotRun(f"is not a node for {workload}, which {requirement}")
+
+    def _require_no_mix_up(self, run: Run) -> None:
+        """Raise NotRun if, in an existing namespace, the run's objects could be taken for those that are there."""
+        cluster, namespace = run.cluster, run.workspace.namespace
+        clashes = [
+            f"has the {each}"
+            for each in self.manifest.supporting
+            if (found := cluster.get(cluster.kind_of(each.body), each.name, namespace))
+            and not run.workspace.owns(found)
+        ]
+        services = [each for each in cluster.each(_SERVICE, namespace) if not run.workspace.owns(each)]
+        pods = [each for each in cluster.each(POD, namespace) if not run.workspace.owns(each)]
+        for workload in self.manifest.workloads:
+            labels = template_of(workload).get("metadata", {}).get("labels", {}) | run.settings.pod_labels
+            clashes += [
+                f"has the Service {name_of(each)}, which would send its traffic to a pod of {workload}"
+                for each in services
+                if (selector := each["spec"].get("selector")) and selector.items() <= labels.items()
+            ]
+            own = labels.items() - run.settings.pod_labels.items()
+            clashes += [
+                f"has the pod {name_of(each)} with the labels of {workload}"
+                for each in pods
+                if own and own <= labels_of(each).items()
+            ]
+        if clashes:
+            raise NotRun(f"namespace {namespace} {clashes[0]}. Name another `namespace`, or none")

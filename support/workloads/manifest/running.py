@@ -1,0 +1,73 @@
+"""Runs the pods of a user's manifest on a scenario's node."""
+
+import re
+from pathlib import Path
+
+from support.cluster.api import ApiError
+from support.cluster.kinds import name_of
+from support.cluster.pods import await_pod, require_admission
+from support.engine.world import World
+from support.errors import NotRun
+from support.report.text import plural, some_names
+from support.workloads.containers import Workload, Workloads
+from support.workloads.manifest.adapting import pod_of, supporting_object
+from support.workloads.manifest.contents import WORKLOADS, Manifest, read_manifest
+from support.workloads.manifest.documents import Written
+from support.workloads.users_pod import request_of
+
+
+def run_manifest(world: World, path: Path, replicas: int = 1) -> None:
+    """Create the file's objects and this many pods of each of its workloads, and assert that those run."""
+    manifest, workloads, workspace = read_manifest(path), Workloads.of(world), world.workspace
+    _tell_what_differs(world, manifest, replicas)
+    _create_supporting(world, manifest)
+    pods = [
+        (each, pod_of(workspace, manifest, each, world.target.name, ordinal))
+        for each in manifest.workloads
+        for ordinal in range(replicas)
+    ]
+    for written, pod in pods:
+        try:
+            require_admission(workspace, pod)
+        except ApiError as error:
+            raise _explained(error, written, WORKLOADS[written.kind][1]) from None
+    for written, pod in [(written, world.create(pod, await_deletion=True)) for written, pod in pods]:
+        advice = f"Check the images of {written} in {path}, and the setting `pull_secret`"
+        started = await_pod(workspace, pod, advice=advice)
+        if started["status"].get("phase") == "Succeeded" and pods[1:]:
+            world.leave_out(f"the pod of {written} had finished before it could be examined")
+        else:
+            workloads.add(Workload(request_of(started), started))
+
+
+def _create_supporting(world: World, manifest: Manifest) -> None:
+    made = {f"{each['kind']} {name_of(each)}" for each in world.made}  # For an earlier node, or an earlier file.
+    objects = [
+        (each, supporting_object(world.workspace, each))
+        for each in sorted(manifest.supporting, key=lambda each: each.kind == "RoleBinding")
+        if str(each) not in made and str(each) != "ServiceAccount default"
+    ]
+    for written, obj in objects:
+        try:
+            world.create(obj, await_deletion=True)
+        except ApiError as error:
+            raise _explained(error, written, ()) from None
+
+
+def _explained(error: ApiError, written: Written, under: tuple[str, ...]) -> Exception:
+    """Return the server's refusal of an object as an error that points into the user's file."""
+    if error.status == 403:
+        return NotRun(str(written.mistake((), f"the run may not create the {written}: {error}")))
+    if error.status not in (400, 422):
+        return error
+    field = re.search(r"is invalid: \[?([\w.\[\]/-]+):", str(error))
+    keys = [int(key) if key.isdecimal() else key for key in re.findall(r"[^.\[\]]+", field[1])] if field else []
+    return written.mistake((*under, *keys), f"the API server refuses the {written}: {error}")
+
+
+def _tell_what_differs(world: World, manifest: Manifest, replicas: int) -> None:
+    if skipped := [*map(str, manifest.others), *(f"the hook {each}" for each in manifest.hooks)]:
+        world.leave_out(f"of {manifest.path}, not created: {some_names(skipped)}")
+    for each in manifest.workloads:
+        if (asked := each.body["spec"].get("replicas", replicas)) != replicas:
+            world.note(f"{each} asks for {plural(asked, 'replica')} in all. Each node ran {replicas}.")

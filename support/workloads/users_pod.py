@@ -1,0 +1,73 @@
+"""A pod of the user's, described as the planner and the Thens know a pod."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from support.cluster.kinds import Object
+from support.cpu.amounts import Amount
+from support.node.containers import allocated_millicpus
+from support.node.kubelet_requirement import KubeletRequirement
+from support.node.target import TargetNode
+from support.quantities import millis, quantity
+from support.settings import Toleration
+from support.workloads.request import ContainerRequest, PodRequest
+
+Role = Literal["app", "init", "sidecar"]
+
+
+@dataclass(frozen=True)
+class UsersPod(PodRequest):
+    """The need for room for a user's pod. It never has the kubelet changed to suit the pod."""
+
+    tolerations: tuple[Toleration, ...] = field(default=(), hash=False)
+    is_users: ClassVar[bool] = True
+
+    def requirement(self, target: TargetNode) -> KubeletRequirement:
+        return KubeletRequirement()
+
+    def tolerates(self, taint: Object) -> bool | None:
+        return any(each.tolerates(taint) for each in self.tolerations)
+
+
+def request_of(pod: Object, must_run: bool = True) -> UsersPod:
+    """Describe a pod, either as its manifest has it or as it runs."""
+    spec = pod["spec"]
+    roles: list[tuple[Role, Object]] = [
+        ("sidecar" if each.get("restartPolicy") == "Always" else "init", each)
+        for each in spec.get("initContainers", [])
+    ]
+    roles += [("app", each) for each in spec["containers"]]
+    containers = tuple(_container(pod, role, each) for role, each in roles)
+    # One with another operator, such as Gt, is left to the scheduler.
+    plain = [each for each in spec.get("tolerations", []) if each.get("operator", "Equal") in ("Equal", "Exists")]
+    tolerations = tuple(Toleration.model_construct(**each) for each in plain)
+    return UsersPod(_qos(pod, [each for _, each in roles]), containers, must_run, tolerations)
+
+
+def _sides(container: Object) -> tuple[Object, Object]:
+    """Return the requests and the limits. As for the API server, a limit without a request is the request too."""
+    resources = container.get("resources", {})
+    limits = resources.get("limits", {})
+    return limits | resources.get("requests", {}), limits
+
+
+def _container(pod: Object, role: Role, container: Object) -> ContainerRequest:
+    requests, limits = _sides(container)
+    request, limit = millis(requests.get("cpu", 0)), millis(limits.get("cpu", 0))
+    if "status" in pod and request == limit:
+        request = limit = allocated_millicpus(pod, container)  # The kubelet may have refused a resize.
+    others = {name: str(amount) for name, amount in requests.items() if name != "cpu" and quantity(amount)}
+    return ContainerRequest(container["name"], Amount(f"{request}m to {limit}m of CPU"), role, others)
+
+
+def _qos(pod: Object, containers: list[Object]) -> str:
+    if known := pod.get("status", {}).get("qosClass"):
+        return "best-effort" if known == "BestEffort" else str(known).lower()
+    pairs = [
+        (quantity(requests.get(name, 0)), quantity(limits.get(name, 0)))
+        for requests, limits in map(_sides, containers)
+        for name in ("cpu", "memory")
+    ]
+    if all(0 < request == limit for request, limit in pairs):
+        return "guaranteed"
+    return "burstable" if any(request or limit for request, limit in pairs) else "best-effort"

@@ -1,0 +1,141 @@
+"""The examples pass on a node that fits them, and each of their criteria fails on one that does not."""
+
+import re
+from contextlib import contextmanager
+
+import pytest
+import yaml
+
+from tests.faults import causes
+from tests.faults.causes import NODE, container, running
+from tests.onlab import tools
+from tests.onlab.runs import ROOT, Command
+from tests.onlab.strangers import guaranteed
+from tests.onlab.tools import KUBELET_CONFIG, give_kubelet, kubectl, objects, on_node
+
+EXAMPLES = ROOT / "examples"
+LEAN = ("--nodes=1", "--without=nfd,local-path")
+RUNNING = """\
+Feature: Running pods
+  @OWN-01
+  Scenario: They have their CPUs to themselves
+    Given the pods that already run with "app=du" in "default"
+    Then each pinned container has whole cores
+    And their CPUs, memory, huge pages and devices are each on one NUMA node
+    And nothing else may run on their CPUs
+"""
+
+
+def accept(folder, pool, *arguments):
+    settings = f"-Dsettings={EXAMPLES / pool}/settings.yaml"
+    run = Command(folder, "nodespec", "run", settings, *arguments, str(EXAMPLES / pool)).finish()
+    assert objects("pods,configmaps", "-A", "-l", tools.RUN_LABEL) == []
+    return run
+
+
+def assert_failed(run, messages):
+    for behaviour, message in messages.items():
+        result = run.results[f"{behaviour}/1"]
+        assert result["outcome"] == "failed" and re.search(message, result["reason"]), run.output
+    assert run.code == 1
+
+
+@contextmanager
+def kubelet_with(changes):
+    original = on_node(NODE, 'cat "$1"', KUBELET_CONFIG)
+    give_kubelet(NODE, yaml.safe_dump(yaml.safe_load(original) | changes))
+    try:
+        yield
+    finally:
+        give_kubelet(NODE, original)
+
+
+def kubelet_of(pool):
+    return yaml.safe_load((EXAMPLES / pool / "kubelet.yaml").read_text())
+
+
+@pytest.fixture(scope="module")
+def profile(tmp_path_factory):
+    return tmp_path_factory.mktemp("profile") / "standard.feature"
+
+
+class TestOnANodeThatFits:
+    @pytest.fixture(scope="class", autouse=True)
+    def lab(self):
+        hardware = ("--isolated", "--hugepages=2M=16", "--kernel-args=iommu=pt")
+        with tools.lab(*LEAN, *hardware, f"--kubelet-config={EXAMPLES}/telco/kubelet.yaml"):
+            yield
+
+    def test_the_telco_pool_passes(self, tmp_path):
+        kubectl("label", "--overwrite", "node", NODE, "pool=telco")
+        run = accept(tmp_path, "telco")
+        assert (run.code, run.report["verdict"], len(run.results)) == (0, "pass", 7), run.output
+
+    def test_the_nodes_profile_passes(self, tmp_path, profile):
+        printed = Command(tmp_path, "nodespec", "profile", NODE).finish().output
+        profile.write_text(re.search(r"(?ms)^Feature:.*\|$", printed)[0])
+        run = Command(tmp_path / "run", "nodespec", "run", str(profile)).finish()
+        assert (run.report["verdict"], len(run.results)) == ("pass", 6), run.output
+
+    def test_running_pods_pass_until_something_else_may_run_on_their_cpus(self, tmp_path):
+        (tmp_path / "own.feature").write_text(RUNNING)
+        with running("du", container(resources=guaranteed("2"))):
+            kubectl("label", "pod", "du", "app=du")
+            run = Command(tmp_path / "a", "nodespec", "run", str(tmp_path / "own.feature")).finish()
+            assert run.outcomes == {"OWN-01/1": "passed"}, run.output
+            with causes.real_time_process():
+                run = Command(tmp_path / "b", "nodespec", "run", str(tmp_path / "own.feature")).finish()
+        assert_failed(run, {"OWN-01": r"rogue\.service"})
+
+    def test_the_gpu_pool_passes(self, tmp_path):
+        kubectl("label", "--overwrite", "node", NODE, "pool=gpu")
+        with kubelet_with(kubelet_of("gpu")):
+            run = accept(tmp_path, "gpu")
+        assert (run.code, run.report["verdict"], len(run.results)) == (0, "pass", 5), run.output
+
+
+class TestOnANodeThatDoesNot:
+    @pytest.fixture(scope="class", autouse=True)
+    def lab(self):
+        with tools.lab(*LEAN, "--hugepages=2M=8"):
+            yield
+
+    def test_each_criterion_of_the_telco_pool_fails(self, tmp_path):
+        with causes.network_interrupt():
+            run = accept(tmp_path, "telco")
+        messages = {
+            "TELCO-01": "may use the memory of NUMA node 0-1",
+            "TELCO-02": r"interrupt \d+ .* goes to CPU 3",
+            "TELCO-03": r"kubelet\.service has .* may run on CPUs 2-3",
+            "TELCO-04": "has topologyManagerPolicy none, not single-numa-node",
+            "TELCO-05": "lacks the kernel argument nohz_full",
+            "TELCO-06": "has 8 huge pages of 2Mi on NUMA node 0, not at least 16",
+            "TELCO-07": "lacks the label pool",
+        }
+        assert_failed(run, messages)
+
+    def test_each_criterion_of_the_gpu_pool_fails(self, tmp_path):
+        with kubelet_with({"reservedSystemCPUs": "0-3", "featureGates": {"DisableCPUQuotaWithExclusiveCPUs": False}}):
+            run = accept(tmp_path, "gpu")
+        messages = {
+            "GPU-01": "CPUs of NUMA node . alone",
+            "GPU-02": "has a quota of 200000",
+            "GPU-03": "has topologyManagerScope container, not pod",
+            "GPU-04": "lacks the kernel argument iommu=pt",
+            "GPU-05": "lacks the label pool",
+        }
+        assert_failed(run, messages)
+
+    def test_a_split_core_and_a_shared_one_fail(self, tmp_path):
+        spreading = {"distribute-cpus-across-cores": "true"}
+        with kubelet_with(
+            {"cpuManagerPolicyOptions": spreading, "featureGates": {"CPUManagerPolicyAlphaOptions": True}}
+        ):
+            assert_failed(accept(tmp_path / "a", "telco", "--tags=@TELCO-01"), {"TELCO-01": "it shares a core"})
+        with kubelet_with({"cpuManagerPolicy": "none"}):
+            assert_failed(accept(tmp_path / "b", "telco", "--tags=@TELCO-01"), {"TELCO-01": r"that is 1\d CPUs"})
+
+    def test_the_other_nodes_profile_fails(self, tmp_path, profile):
+        run = Command(tmp_path, "nodespec", "run", str(profile)).finish()
+        messages = {"PROFILE-01": "reservedSystemCPUs 0, not 0-1", "PROFILE-02": "nohz_full", "PROFILE-03": "not 16"}
+        assert_failed(run, messages | {"PROFILE-04": "lacks the label pool"})
