@@ -80,8 +80,13 @@ class NodeKubelet:
             raise SuiteError(f"something overrides the kubelet's files on {self._node.name}: {'; '.join(wrong)}")
 
     def restart(self) -> None:
+        """Restart the kubelet with the settings that it has."""
         self.restarts += 1
-        self.control.restart()
+        try:
+            self.control.restart()
+        except SuiteError:
+            self.forget_settings()  # A node whose kubelet does not come back puts its original files back.
+            raise
 
     def unrestored(self) -> list[str]:
         """Read the kubelet's settings again, and describe each one that differs from the original."""

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from support.cluster.api import ApiError
 from support.cluster.kinds import Object
 from support.cluster.workspace import Workspace
 from support.cpu.topology import Topology
+from support.errors import BadInput, SuiteError
 from support.node.api_node import ApiNode
 from support.node.cpus import NodeCpus
 from support.node.facts import hardware_of
@@ -50,7 +52,13 @@ class TargetNode(ApiNode):
         """The pod that reads the node, started on first use. It needs no lease, so it works beside another run."""
         if self.passive:
             raise OnlyARunCanTell
-        return Inspector(self.workspace, self.name, probes=self._probes)
+        try:
+            return Inspector(self.workspace, self.name, probes=self._probes)
+        except (ApiError, BadInput):
+            raise
+        except SuiteError:
+            self.kubelet.ask()  # If the kubelet is dead, that is the cause, and no later scenario waits for it.
+            raise
 
     @cached_property
     def topology(self) -> Topology:

@@ -1,10 +1,12 @@
+from types import SimpleNamespace
+
 import pytest
 
 from support.cluster.kinds import NODE
 from support.cluster.leases import Leases
 from support.engine.needs import EVERY_NODE, Condition, Consent, KubeletRestart, KubeletWith, Nodes
 from support.engine.planner import LOOKS_FOR_EACH_KIND, TRIES_FOR_EACH_KIND
-from support.errors import NotRun
+from support.errors import NotRun, SuiteError
 from support.node.kubelet_requirement import KubeletRequirement
 from support.node.record import ANNOTATION
 from tests.standin.builders import STATIC_KUBELET, STOCK_KUBELET, api_server, node, pod, run_on
@@ -92,6 +94,38 @@ def test_a_node_whose_kubelet_does_not_answer_is_passed_over():
     run = run_on(server)
     assert chosen(run.place([])) == {"b": None}
     assert "does not answer" in run.targets[0].lost
+
+
+def test_a_kubelet_that_has_died_since_it_was_asked_is_blamed_and_waited_for_once(inspectors):
+    server = api_server(node("a"))
+    run = run_on(server)
+    run.place([])
+    del server.kubelets["a"]
+    inspectors.pending.add("a")
+    for _ in range(2):
+        assert refusal(run, HAS_CPUS).startswith("a has a kubelet that does not answer")
+    assert inspectors.started == ["a"]
+
+
+def test_an_inspector_that_a_live_kubelet_does_not_start_is_an_error(inspectors):
+    inspectors.pending.add("a")
+    with pytest.raises(SuiteError, match="inspector on a is Pending"):
+        run_on(api_server(node("a"))).place([HAS_CPUS])
+
+
+def test_after_a_restart_that_the_node_rolled_back_the_settings_are_read_again():
+    server = api_server(node("a", disposable=True))
+    run = run_on(server)
+    assert chosen(run.place([STATIC])) == {"a": None}
+
+    def roll_back():
+        server.kubelets["a"] = STOCK_KUBELET
+        raise SuiteError("the kubelet of a did not come back")
+
+    run.targets[0].kubelet.control = SimpleNamespace(restart=roll_back)
+    with pytest.raises(SuiteError, match="did not come back"):
+        run.targets[0].kubelet.restart()
+    assert run.targets[0].kubelet.settings.policy == "none"
 
 
 def test_a_node_that_has_gone_since_the_last_scenario_is_passed_over():

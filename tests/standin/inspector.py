@@ -4,6 +4,7 @@ import json
 from pathlib import PurePosixPath
 
 from support.cpu.cpulist import format_list
+from support.errors import SuiteError
 from support.node import target
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall
 from tests.cpu.machines import LAB
@@ -32,10 +33,13 @@ class Inspectors:
         self.pinned = {}  # node -> pod's uid -> container -> CPU list
         self.flags = {"config": "/var/lib/kubelet/config.yaml"}
         self.started = []
+        self.pending = set()  # The nodes on which it never starts.
         monkeypatch.setattr(target, "Inspector", self._start)
 
     def _start(self, workspace, node, probes):
         self.started.append(node)
+        if node in self.pending:
+            raise SuiteError(f"pod inspector on {node} is Pending")
         return _Inspector(self, node)
 
 
