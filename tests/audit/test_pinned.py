@@ -5,6 +5,7 @@ from support.subjects.audit.checks.locality import have_local_memory_and_devices
 from support.subjects.audit.checks.pinning import are_pinned
 from support.subjects.audit.checks.squeezing import can_use_all_their_cpus
 from tests.audit.nodes import Node, causes, gaps, notes
+from tests.node.readings import constructed_process
 
 LOCAL = have_local_memory_and_devices()
 ON_NODE_0 = "default/du/app has its CPUs on NUMA node 0, and"
@@ -92,6 +93,20 @@ def test_pages_that_cannot_be_read_are_not_clean():
     node.pages(node.du, None)
     node.du["spec"]["containers"][0]["resources"]["limits"]["hugepages-2Mi"] = "4Mi"
     assert len(gaps(LOCAL, node)) == 2
+
+
+@pytest.mark.parametrize(("leaving", "named"), [(True, []), (False, ["default/passing/app"])])
+def test_a_container_that_ends_while_it_is_read_is_not_examined(leaving, named):
+    node = Node()
+    passing = node.pod("passing", "4-5")
+    if leaving:
+        passing["metadata"]["deletionTimestamp"] = "2026-01-01T00:00:00Z"
+    node.stop(passing)
+    node.pages(passing, None)
+    node.files |= constructed_process(999, f"0::{node.cgroups['passing']}", "4-5")
+    assert gaps(LOCAL, node) == []
+    assert [each.name for each in node.reading().victims] == ["default/du/app"]
+    assert [each.name for each in node.reading().unexamined] == named
 
 
 def test_threads_that_queue_beside_an_idle_cpu_are_squeezed():

@@ -1,6 +1,7 @@
 """All that an audit knows of one node at one moment, and what happened since the reading before."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
@@ -10,7 +11,7 @@ from support.cluster.kinds import Object, labels_of, name_of
 from support.cluster.pods import ROLE_LABEL, pod_title
 from support.cpu.allocation import NodeSnapshot, RunningContainer
 from support.cpu.cpulist import Cpus, union
-from support.node.containers import Assignments, assignments_in, kubelet_uid
+from support.node.containers import Assignments, assignments_in, kubelet_uid, unexamined_of
 from support.node.cpus import assigned_to_others, missing_checkpoint, snapshot_of
 from support.node.files import NodeFiles
 from support.node.inspector import TOPOLOGY
@@ -180,6 +181,7 @@ def reading_of(
     own = frozenset(kubelet_uid(pod) for pod in pods if ours(pod))
     theirs = assigned_to_others(assignments, own)
     snapshot = snapshot_of(name_of(node), TOPOLOGY.of(files), settings, pods, files, assignments, ours, theirs)
+    snapshot = _without_ended(snapshot, THREADS.of(files), pods, settings, ours)
     return Reading(
         **{each.name: getattr(snapshot, each.name) for each in fields(snapshot)},
         files=files,
@@ -192,3 +194,17 @@ def reading_of(
         kubelet_root=kubelet_root,
         before=before,
     )
+
+
+def _without_ended(
+    snapshot: NodeSnapshot,
+    threads: Threads,
+    pods: list[Object],
+    settings: KubeletSettings,
+    ours: Callable[[Object], bool],
+) -> NodeSnapshot:
+    """Treat a container that ended between the probes of cgroups and of threads like one that had ended before."""
+    ids = {word for cgroup in set(threads.cgroups.values()) for word in re.split("[-:./]", cgroup)}
+    alive = tuple(each for each in snapshot.containers if each.id in ids)
+    unexamined = tuple(unexamined_of(pods, alive, settings.policy == "static", ours))
+    return replace(snapshot, containers=alive, unexamined=unexamined)
