@@ -206,4 +206,6 @@ def test_without_whole_cores_the_audit_finds(without_whole_cores, entry):
 
 def test_the_inspector_keeps_off_the_siblings_of_pinned_cpus(without_whole_cores):
     reading = without_whole_cores.results["ISO-04/1"]["evidence"][f"reading-{NODE}.txt"]
-    assert re.findall(r"^thread\t\d+ \d+ (\S+) .* awk$", reading, re.MULTILINE) == ["6-11"]
+    inspector = re.findall(r"^process\t(\d+) .*besteffort", reading, re.MULTILINE)  # No other pod is best-effort.
+    threads = re.findall(r"^thread\t(\d+) \d+ (\S+)", reading, re.MULTILINE)
+    assert {affinity for pid, affinity in threads if pid in inspector} == {"6-11"}
