@@ -19,7 +19,10 @@ from support.cpu.cpulist import parse_list
 
 MOST_NODES = 16
 LEAST_MEMORY_MIB = 1024
+LEAST_MIB_FOR_USUAL_PAGES = 256  # Of a NUMA node.
 OLDEST_KUBERNETES = (1, 30)
+FIRST_WITH_DRA = (1, 34)
+USUAL_CARDS = (0, 0, 0, 1, 1, 1, 1)  # The device plugin has the first two of each NUMA node, and DRA the rest.
 MAY_BE_EMPTY = ("binaries", "images", "feature_gates")  # For these, empty means none.
 REGULAR = ("sockets", "cores", "threads", "numa_nodes", "small_cores", "l3_caches", "siblings")  # --like replaces them.
 
@@ -54,12 +57,13 @@ class Options:
     offline_cpus: tuple[int, ...] = ()
     cpuless_numa_nodes: int = 0
     numa_distances: tuple[tuple[int, ...], ...] = ()
-    hugepages: dict[str, int] = field(default_factory=dict)  # For each NUMA node, by page size.
+    hugepages: dict[str, int] = field(default_factory=lambda: {"2M": 16})  # For each NUMA node, by page size.
     pci_devices: tuple[int, ...] = ()  # The NUMA node of each.
     kernel_args: str = ""
     isolated: bool = False
     system: str = "debian-13"
     gvisor: bool = False
+    devices: bool = False
     without: tuple[str, ...] = ()  # Keys of catalog.OPTIONAL.
 
     @property
@@ -73,6 +77,16 @@ class Options:
         shape = scaled(self.like, self.max_cpus) if self.like else regular(*counts, self.siblings == "split")
         cpuless = shape.cpuless_numa_nodes + self.cpuless_numa_nodes
         return replace(shape, cpuless_numa_nodes=cpuless).with_offline(self.offline_cpus)
+
+    @property
+    def cards(self) -> tuple[int, ...]:
+        """The NUMA node of each network card."""
+        usual = tuple(min(node, self.shape.numa_nodes - 1) for node in USUAL_CARDS)
+        return self.pci_devices or (usual if self.devices else ())
+
+    @property
+    def can_have_devices(self) -> bool:
+        return tuple(map(int, self.kubernetes.split("."))) >= FIRST_WITH_DRA
 
 
 def flag(name: str) -> str:
@@ -106,6 +120,9 @@ def from_arguments(args: argparse.Namespace) -> Options:
     chosen.setdefault("numa_nodes", chosen.get("sockets", Options.sockets))
     options = Options(**chosen)
     _check(options)
+    numa_nodes = (options.like.numa_nodes if options.like else options.numa_nodes) + options.cpuless_numa_nodes
+    if "hugepages" not in chosen and options.memory // numa_nodes < LEAST_MIB_FOR_USUAL_PAGES:
+        options = replace(options, hugepages={})
     _check_hardware(options)
     if options.isolated:
         from lab.guest import isolation
@@ -127,6 +144,8 @@ def _check(options: Options) -> None:
         raise LabError(f"--sockets x --cores x --threads must be from 2 to {MOST_CPUS}, not {options.cpus}")
     if (cores := options.sockets * options.cores) % options.numa_nodes:
         raise LabError(f"--numa-nodes: {cores} cores cannot be shared evenly by {options.numa_nodes} NUMA nodes")
+    if options.devices and not options.can_have_devices:
+        raise LabError("--devices needs Kubernetes {}.{} or later, for DRA".format(*FIRST_WITH_DRA))
     if options.registry and not options.pull:
         raise LabError("--registry says where --pull pulls from: give both")
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from lab import locks, options
+from lab import catalog, locks, options
 from lab.control import fingerprint, host, lifecycle, plan, readiness
 from lab.errors import LabError
 from lab.progress import say
@@ -19,14 +19,16 @@ RESTART_SECONDS = 120
 
 
 @contextmanager
-def running(args: argparse.Namespace, unneeded: Collection[str] = ()) -> Iterator[dict[str, str]]:
+def running(
+    args: argparse.Namespace, unneeded: Collection[str] = (), wants_devices: bool = False
+) -> Iterator[dict[str, str]]:
     """Start a lab with these options if none is up, and yield the environment variables that point at it.
 
     On exit the lab is stopped, unless it was up before. A new lab also leaves out the `unneeded` parts, as if they were
-    in --without. One that is up may have them or not.
+    in --without, and with `wants_devices` has --devices if it can. One that is up may have any of these or not.
     """
     state = State()
-    supervisor = _ensure(state, options.from_arguments(args), unneeded)
+    supervisor = _ensure(state, options.from_arguments(args), unneeded, wants_devices)
     try:
         yield environment()
     finally:
@@ -82,12 +84,16 @@ def restart_api_server() -> None:
         time.sleep(0.5)
 
 
-def _ensure(state: State, chosen: options.Options, unneeded: Collection[str] = ()) -> subprocess.Popen[bytes] | None:
+def _ensure(
+    state: State, chosen: options.Options, unneeded: Collection[str] = (), wants_devices: bool = False
+) -> subprocess.Popen[bytes] | None:
     """Start a lab and return its supervisor, or return None if a lab with these options is already up."""
     with locks.holding(state.change_lock):
         is_up = state.is_ready()
         spared = set(unneeded) & set(state.read("ready").get("without", ())) if is_up else unneeded
-        chosen = replace(chosen, without=tuple(sorted({*chosen.without, *spared})))
+        has_devices = catalog.DEVICES in state.read("ready").get("images", ()) if is_up else wants_devices
+        devices = chosen.devices or (has_devices and chosen.can_have_devices)
+        chosen = replace(chosen, without=tuple(sorted({*chosen.without, *spared})), devices=devices)
         wanted = fingerprint.of(chosen)
         if not is_up:
             return lifecycle.start(state, chosen, wanted)

@@ -21,6 +21,7 @@ PACKAGES = (
     "containerd",
     "containernetworking-plugins",
     "crun",
+    "curl",
     "dbus",
     "dropbear-bin",
     "etcd-server",

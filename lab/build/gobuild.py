@@ -19,7 +19,7 @@ def programs(name: str, packages: list[str], variables: dict[str, str], module: 
     """Build the packages, and return the folder of their programs. The linker sets the string `variables` (-X)."""
     link = " ".join(["-s", "-w", *(f"-X {key}={value}" for key, value in variables.items())])
     arguments = [*FLAGS, f"-ldflags={link}", *packages]
-    pins = [cache.file_digest(module / file) for file in ("go.mod", "go.sum")]
+    pins = [cache.file_digest(file) for file in (module / "go.mod", module / "go.sum", *sorted(module.glob("*.go")))]
     return cache.folder(name, [pins, ENVIRONMENT, arguments], partial(_build, name, module, arguments))
 
 

@@ -33,6 +33,8 @@ def gather(options: Options, debian: Debian) -> Images:
                 files[names[official]] = build(debian)
     if catalog.PAUSE not in files:
         files[catalog.PAUSE] = recipes.pause(debian)
+    if options.devices:
+        files[catalog.DEVICES], names[catalog.DEVICES] = recipes.devices(), catalog.DEVICES
     if options.isolated:
         name = isolation.SANDBOX_IMAGE
         files[name] = recipes.pause(debian, name, format_list(isolation.reserved(options)))

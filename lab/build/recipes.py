@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from lab import cache, catalog
+from lab import cache, catalog, paths
 from lab.build import archives, gobuild
 from lab.build.debian import LIBRARIES, LOADER, Debian
 from lab.build.tarball import Entry, Folder, Link, Tree
@@ -53,6 +53,11 @@ def local_path(_debian: Debian) -> Path:
     folder = gobuild.programs(name, [f"github.com/rancher/{name}"], {"main.VERSION": catalog.LOCAL_PATH_VERSION})
     tree = {f"usr/bin/{name}": folder / name}
     return _image(catalog.built_name(catalog.LOCAL_PATH), tree, Cmd=[name], Env=GO_ENVIRONMENT)
+
+
+def devices() -> Path:
+    folder = gobuild.programs("devices", ["."], {}, paths.PACKAGE / "devices")
+    return _image(catalog.DEVICES, {"usr/bin/devices": folder / "devices"}, Cmd=["devices"], Env=GO_ENVIRONMENT)
 
 
 RECIPES: dict[str, Callable[[Debian], Path]] = {

@@ -37,6 +37,16 @@ ADDONS = (
         settings={"storage_class": "csi-hostpath", "topology_keys": []},
     ),
     Addon(
+        name="the device plugin and the DRA driver",
+        images=(catalog.DEVICES,),
+        manifest="devices.yaml",
+        ready=(
+            ("rollout", "status", "--timeout=5s", "-n", "devices", "daemonset/devices"),
+            ("wait", "--timeout=5s", r"--for=jsonpath={.status.allocatable.nodespec\.test/nic}", "node", "--all"),
+        ),
+        settings={"device": [catalog.DEVICE_RESOURCE, catalog.DEVICE_CLASS], "device_plugin": "devices/devices"},
+    ),
+    Addon(
         name="Volcano",
         images=catalog.VOLCANO,
         manifest="volcano.yaml",

@@ -26,6 +26,7 @@ def write(
     e2e_file = target.with_name("nfd-e2e.yaml")
     e2e_file.write_text(yaml.safe_dump(nfd_e2e_config(options, os_release)))
     values: dict[str, object] = {"image": images[catalog.BUSYBOX], "nfd_e2e_config": str(e2e_file)}
+    values["may_reboot"] = True
     if catalog.NFD in images:
         values["nfd_image"] = images[catalog.NFD]
     if emulated:

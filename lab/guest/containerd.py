@@ -43,6 +43,8 @@ def containerd_config(options: Options) -> str:
             f"{cri}.cni.use_internal_loopback": True,
         }
     values |= {"debug.level": "warn", f"{cri}.disable_apparmor": True}
+    if options.devices:
+        values[f"{cri}.enable_cdi"] = True
     return _toml(values | {f"{cri}.containerd.runtimes.{key}": value for key, value in runtimes.items()})
 
 

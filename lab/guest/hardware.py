@@ -85,8 +85,8 @@ def _numa(grid: Grid, options: Options) -> list[str]:
 def _pci(options: Options) -> list[str]:
     """Each NUMA node with devices gets a host bridge of its own. The nodes load no driver for the devices."""
     arguments = []
-    for number, node in enumerate(sorted(set(options.pci_devices))):
+    for number, node in enumerate(sorted(set(options.cards))):
         arguments += ["-device", f"pxb,id=numa{node},{MAIN_BUS},bus_nr={FIRST_BUS + 4 * number},numa_node={node}"]
-        for address in range(1, options.pci_devices.count(node) + 1):
+        for address in range(1, options.cards.count(node) + 1):
             arguments += ["-device", f"e1000,bus=numa{node},addr={address:x},romfile="]
     return arguments

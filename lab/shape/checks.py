@@ -28,10 +28,10 @@ def distances(text: str) -> tuple[tuple[int, ...], ...]:
 def hugepages(text: str) -> dict[str, int]:
     pages = {}
     for item in text.split(","):
-        if not (match := re.fullmatch(r"(2M|1G)i?B?=([1-9][0-9]*)", item.strip(), re.IGNORECASE)):
+        if not (match := re.fullmatch(r"(2M|1G)i?B?=(0|[1-9][0-9]*)", item.strip(), re.IGNORECASE)):
             raise ValueError(f"{item!r} is not 2M=COUNT or 1G=COUNT")
         pages[match[1].upper()] = int(match[2])
-    return pages
+    return {size: count for size, count in pages.items() if count}
 
 
 def kernel_arguments(text: str) -> str:
