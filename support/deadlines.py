@@ -21,6 +21,8 @@ class Wait(Enum):
     POD_START = ("pod starts", 180)
     DELETION = ("deletions", 180)
     KUBELET_RESTART = ("kubelet restarts", 150)
+    REBOOT = ("reboots", 1200)
+    RESIZE = ("components reacting", 120)  # Before 1.34 a deferred resize waits for the kubelet's next sync.
     RECONCILE = ("reconciling", 20)  # Added to two of the kubelet's reconcile periods.
     REACTION = ("components reacting", 60)
     INSTALLED_SCAN = ("components reacting", 150)  # An installed updater may scan only once a minute.

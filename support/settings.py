@@ -95,6 +95,7 @@ Selector = Annotated[str, like(r".*\w.*", "a label selector, such as pool=test")
 Image = Annotated[str, like(r"\w[\w.:/@\[\]-]*", "the name of an image")]
 Registry = Annotated[str, like(r"[\w.\[\]:-]+(/[\w.-]+)*/?", "host[:port][/path], with no https://")]
 LabelKey = Annotated[str, like(f"({NAME}/)?{LABEL_WORD}", "a label's key, such as example.com/team")]
+DeviceName = Annotated[str, like(f"({NAME}/)?{LABEL_WORD}", "an extended resource or a device class")]
 LabelValue = Annotated[Text, like(f"({LABEL_WORD})?", "a label's value: up to 63 letters, digits, -, _ and .")]
 UserPath = Annotated[Path, BeforeValidator(_filled), AfterValidator(_at_home)]
 Tolerations = Annotated[list[Annotated[Toleration, BeforeValidator(_taint)]], BeforeValidator(comma_separated)]
@@ -126,6 +127,8 @@ class CoreSettings(SubjectSettings):
     tolerations: Tolerations = Field(default_factory=list)
     host_network: bool = False
     timeout_scale: float = Field(default=1, gt=0, le=1000)
+    may_reboot: bool = False
+    device: Annotated[list[DeviceName], BeforeValidator(comma_separated)] = Field(default_factory=list)
     as_is: bool = False
     waivers: UserPath | None = None
     strict: bool = False

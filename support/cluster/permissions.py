@@ -1,5 +1,6 @@
 """The permissions that a run needs, and which of them the user lacks."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
@@ -8,6 +9,7 @@ from support.cluster.api import Cluster
 from support.cluster.kinds import ACCESS_REVIEW, SCC, Object
 
 MANIFEST = Path(__file__).with_name("rbac.yaml")
+OPTIONAL_MANIFEST = MANIFEST.with_name("rbac-optional.yaml")
 READ = "get list watch"
 OWN = f"{READ} create delete"
 
@@ -20,16 +22,18 @@ def permit(group: str, resources: str, verbs: str, names: list[str] | None = Non
 
 def missing_permissions(cluster: Cluster) -> list[str]:
     """Return the permissions that the user lacks, such as `create, delete pods`. The check stores nothing."""
-    missing = []
-    for rule in yaml.safe_load(MANIFEST.read_text())["rules"]:
-        (group,) = rule["apiGroups"]
-        (name,) = rule.get("resourceNames", [""])
-        if group == SCC.group and not cluster.serves(SCC):
-            continue
-        for resource in rule["resources"]:
-            if verbs := [verb for verb in rule["verbs"] if not _may(cluster, verb, group, resource, name)]:
-                missing.append(f"{', '.join(verbs)} {resource}{f'.{group}' if group else ''} {name}".strip())
-    return missing
+    rules = yaml.safe_load(MANIFEST.read_text())["rules"]
+    served = (rule for rule in rules if rule["apiGroups"] != [SCC.group] or cluster.serves(SCC))
+    return [each for rule in served for each in lacking(cluster, rule)]
+
+
+def lacking(cluster: Cluster, rule: Object) -> Iterator[str]:
+    """Yield what the user lacks of one rule, for each of its resources."""
+    (group,) = rule["apiGroups"]
+    (name,) = rule.get("resourceNames", [""])
+    for resource in rule["resources"]:
+        if verbs := [verb for verb in rule["verbs"] if not _may(cluster, verb, group, resource, name)]:
+            yield f"{', '.join(verbs)} {resource}{f'.{group}' if group else ''} {name}".strip()
 
 
 def _may(cluster: Cluster, verb: str, group: str, path: str, name: str) -> bool:

@@ -26,6 +26,7 @@ NO_REQUESTS = {"requests": {"cpu": "0", "memory": "0"}}
 # A denial is recognised by its text, since policies and webhooks choose their own HTTP status.
 # A policy's default, 422, is also the status for an invalid manifest.
 _DENIAL = re.compile(r"ValidatingAdmissionPolicy '.*denied request|admission webhook \S+ denied the request")
+_WHILE_DOWN = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 _HOPELESS_PULLS = {"InvalidImageName", "ErrImageNeverPull"}
 _PULL_FAILURES = {"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", *_HOPELESS_PULLS}
 _START_FAILURES = {"CreateContainerConfigError", "RunContainerError", "CrashLoopBackOff"}
@@ -39,6 +40,8 @@ def container(name: str, image: str, command: list[str] = IDLE, **fields: Any) -
 def pod_manifest(workspace: Workspace, stem: str, containers: list[Object], role: str, **spec: Any) -> Object:
     settings = workspace.settings
     tolerations = [each.model_dump(by_alias=True, exclude_defaults=True) for each in settings.tolerations]
+    if settings.may_reboot:  # A server may take longer to boot than the five minutes that a pod is usually given.
+        tolerations += [{"key": key, "operator": "Exists", "effect": "NoExecute"} for key in _WHILE_DOWN]
     defaults = {
         "containers": containers,
         "restartPolicy": "Never",

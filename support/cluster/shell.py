@@ -22,9 +22,10 @@ class ShellLost(SuiteError):
 class Shell:
     """A shell in one pod. It connects on first use, and again after a broken connection."""
 
-    def __init__(self, cluster: Cluster, pod: Object) -> None:
+    def __init__(self, cluster: Cluster, pod: Object, container: str | None = None) -> None:
         self._cluster = cluster
         self._pod = pod
+        self._container = {"container": container} if container else {}
         self._stream: WSClient | None = None
 
     def run(self, *command: str, retry_seconds: float | None = None) -> str:
@@ -72,7 +73,7 @@ class Shell:
     def _converse(self, command: tuple[str, ...]) -> tuple[str, int]:
         seconds = self._cluster.seconds(Wait.EXEC)
         if not self._stream:
-            query = {"command": "sh", "stdin": "true", "stdout": "true", "stderr": "true"}
+            query = {"command": "sh", "stdin": "true", "stdout": "true", "stderr": "true", **self._container}
             self._stream = self._cluster.connection.stream(f"{path_of(self._pod)}/exec", query, seconds)
         mark = secrets.token_hex(8)
         self._stream.write_stdin(f"{shlex.join(command)} </dev/null 2>&1; echo {mark} $?\n".encode())

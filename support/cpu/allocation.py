@@ -35,6 +35,9 @@ class CgroupState:
     throttled_periods: int = 0
     cpu_microseconds: int = 0
     pod_cpus: Cpus | None = field(default=None, compare=False)  # The cpuset of its pod's cgroup: an upper bound.
+    memory_limit: int | None = None  # In bytes.
+    pod_memory_limit: int | None = None
+    cpuset_folder: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ FORMULAS: dict[str, Callable[[CpuCapacity], int]] = {
     ),
     "the CPUs of two cores": lambda capacity: 2 * capacity.topology.threads,
     "half the CPUs of a NUMA node": lambda capacity: max(map(len, capacity.topology.cpus_by_numa_node.values())) // 2,
+    "the CPUs of a NUMA node": lambda capacity: max(map(len, capacity.topology.cpus_by_numa_node.values())),
+    "the CPUs of an L3 cache": lambda capacity: max(map(len, capacity.topology.l3_caches), default=0),
     EVERY_FREE_CPU: lambda capacity: capacity.admissible,
 }
 # The rough size of each amount that grows with the node: 1 is a NUMA node's CPUs, or most of the free ones.
@@ -36,6 +38,8 @@ BULK = {
     "the CPUs of one core more than are free": 1,
     "the CPUs of one core more than a NUMA node has": 1,
     "half the CPUs of a NUMA node": 0.5,
+    "the CPUs of a NUMA node": 1,
+    "the CPUs of an L3 cache": 0.5,
     EVERY_FREE_CPU: 1,
 }
 _WHOLE = r"[1-9]\d* CPUs?"

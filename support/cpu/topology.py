@@ -1,7 +1,8 @@
 """How a node's online CPUs make up cores, sockets and NUMA nodes."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from support.cpu.cpulist import Cpus, format_list, union
@@ -23,6 +24,8 @@ class Topology:
     cores: tuple[Core, ...]  # In the order of their lowest CPU.
     numa_nodes: tuple[int, ...]  # Includes those without CPUs.
     memoryless: frozenset[int] = frozenset()  # The NUMA nodes that have no memory.
+    l3_caches: tuple[Cpus, ...] = field(default=(), compare=False)  # The online CPUs that share each.
+    distances: Mapping[tuple[int, int], int] = field(default_factory=dict, compare=False)  # Between NUMA nodes.
 
     @cached_property
     def online(self) -> Cpus:
@@ -51,6 +54,10 @@ class Topology:
     @property
     def has_smt(self) -> bool:
         return self.threads > 1 and all(len(core.cpus) == self.threads for core in self.cores)
+
+    @property
+    def is_uneven(self) -> bool:
+        return len({len(core.cpus) for core in self.cores}) > 1
 
     def whole_cores(self, cpus: Cpus) -> list[Core]:
         return [core for core in self.cores if core.cpus <= cpus]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from support.cluster.kinds import Object
+from support.cluster.kinds import Object, labels_of
 from support.cluster.requests import requested
 from support.cpu.capacity import CpuCapacity
 from support.errors import NodeLacks, NotRun
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from support.engine.world import World
 
 N = TypeVar("N", bound="Need")
+CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 CONSENT = "is not disposable"
 
 
@@ -137,6 +138,20 @@ class KubeletRestart(Consent):
     """A need for disposable nodes, because the scenario restarts their kubelets."""
 
     action: str = "restarts its kubelet"
+
+
+@dataclass(frozen=True)
+class HostChange(KubeletRestart):
+    """A need for the setting `may_reboot`, which being disposable does not imply."""
+
+    def check_cluster(self, run: "Run") -> None:
+        if not run.settings.may_reboot:
+            raise NotRun(f"the scenario takes a disposable node and {self.action}; allow that with -D may_reboot=yes")
+
+    def check_node(self, candidate: Candidate) -> None:
+        super().check_node(candidate)
+        if CONTROL_PLANE in labels_of(candidate.target.node):
+            raise NotRun(f"runs the control plane, and the scenario {self.action}")
 
 
 @dataclass(frozen=True)

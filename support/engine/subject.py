@@ -31,3 +31,5 @@ class Subject:
     clean_node: Callable[[Cluster, Object, ChangeRecord], None] = _nothing
     delete_after_restore: Sequence[Kind] = ()
     remove_last: Mapping[Kind, Callable[[Cluster, Object], None]] = field(default_factory=dict)
+    before_sweep: Callable[[Cluster, str], None] = _nothing  # Gets the run's id, before any stage.
+    optional_permissions: Sequence[Object] = ()  # The rules of its Permission needs.

@@ -9,7 +9,7 @@ from support.cpu.packing import why_not_tightest
 from support.matchers.base import Expectation, Finding
 
 
-def _about_cpus(
+def about_cpus(
     expected: str, complaints: Callable[[Allocation], Iterable[Finding | str]], kind: str = "wrong-cpus"
 ) -> Expectation[Allocation]:
     """Return a matcher that also checks the processes' affinity. Complaints in plain text get the kind `kind`."""
@@ -72,16 +72,18 @@ def splits(found: Allocation) -> Iterator[str]:
 
 
 def is_pinned_to(count: int) -> Expectation[Allocation]:
-    def complaints(found: Allocation) -> Iterator[str]:
+    def complaints(found: Allocation) -> Iterator[Finding | str]:
         if len(found.cpus) != count:
             yield f"that is {counted(len(found.cpus))}"
-        yield from trespasses(found)
+        uneven = found.topology.is_uneven and found.cpus <= found.topology.online
+        for text in trespasses(found):
+            yield Finding("reserved-on-uneven-cores", text, found.snapshot.node) if uneven else text
 
-    return _about_cpus(f"exactly {counted(count)}, online and not reserved", complaints)
+    return about_cpus(f"exactly {counted(count)}, online and not reserved", complaints)
 
 
 def has_no_company() -> Expectation[Allocation]:
-    return _about_cpus("CPUs that no other container may use", _overlaps)
+    return about_cpus("CPUs that no other container may use", _overlaps)
 
 
 def is_whole_cores(spare: int = 0) -> Expectation[Allocation]:
@@ -93,7 +95,7 @@ def is_whole_cores(spare: int = 0) -> Expectation[Allocation]:
             yield from splits(found)
 
     apart = f", apart from {counted(spare, 'core')}" if spare else ""
-    return _about_cpus(f"CPUs that form whole physical cores{apart}", complaints, "split-core")
+    return about_cpus(f"CPUs that form whole physical cores{apart}", complaints, "split-core")
 
 
 def is_packed_tightly(free: Cpus, numa_aligned: bool) -> Expectation[Allocation]:
@@ -104,7 +106,7 @@ def is_packed_tightly(free: Cpus, numa_aligned: bool) -> Expectation[Allocation]
             yield from splits(found)
             yield why
 
-    return _about_cpus("CPUs that form whole physical cores, apart from any left over", complaints, "split-core")
+    return about_cpus("CPUs that form whole physical cores, apart from any left over", complaints, "split-core")
 
 
 def is_one_thread_of_each_core() -> Expectation[Allocation]:
@@ -113,7 +115,7 @@ def is_one_thread_of_each_core() -> Expectation[Allocation]:
             if len(together := core.cpus & found.cpus) > 1:
                 yield f"{named(together)} are threads of one core"
 
-    return _about_cpus("CPUs that are each on a different core", complaints, "same-core")
+    return about_cpus("CPUs that are each on a different core", complaints, "same-core")
 
 
 def is_the_shared_pool(with_reserved: bool, after_init: Cpus = frozenset()) -> Expectation[Allocation]:
@@ -141,11 +143,11 @@ def is_the_shared_pool(with_reserved: bool, after_init: Cpus = frozenset()) -> E
             yield f"that leaves {named(missing)} for a reservation of {counted(len(node.reserved))}"
 
     which = "not pinned, the reserved ones included" if with_reserved else "neither pinned nor reserved"
-    return _about_cpus(f"every online CPU that is {which}", complaints)
+    return about_cpus(f"every online CPU that is {which}", complaints)
 
 
 def is_on(cpus: Cpus, whose: str) -> Expectation[Allocation]:
-    return _about_cpus(f"{named(cpus)}, {whose}", lambda found: [""] if found.cpus != cpus else [])
+    return about_cpus(f"{named(cpus)}, {whose}", lambda found: [""] if found.cpus != cpus else [])
 
 
 def _spread(found: Allocation) -> str:
@@ -158,7 +160,7 @@ def _about_numa(expected: str, holds: Callable[[Allocation, dict[int, int]], boo
         if not holds(found, found.topology.share_by_numa_node(found.cpus)):
             yield _spread(found)
 
-    return _about_cpus(expected, complaints, "wrong-numa-nodes")
+    return about_cpus(expected, complaints, "wrong-numa-nodes")
 
 
 def is_spread_evenly() -> Expectation[Allocation]:
@@ -192,4 +194,4 @@ def has_memory_of(numa_nodes: frozenset[int]) -> Expectation[Allocation]:
         if found.container.cgroup.memory_nodes != numa_nodes:
             yield f"it may use the memory of NUMA node {format_list(found.container.cgroup.memory_nodes)}"
 
-    return _about_cpus(f"the memory of NUMA node {format_list(numa_nodes)}", complaints, "wrong-memory")
+    return about_cpus(f"the memory of NUMA node {format_list(numa_nodes)}", complaints, "wrong-memory")

@@ -12,6 +12,7 @@ from support.node.files import NodeFiles
 from support.node.probe import SCRIPTS, Probe
 
 MOUNT = "/sys/fs/cgroup"
+V1_UNLIMITED = 2**62  # cgroup v1 writes "no limit" as a number above this.
 
 
 def _index(files: NodeFiles) -> dict[str, dict[int, str]]:
@@ -46,6 +47,7 @@ def cgroup_state_of(files: NodeFiles, container_id: str) -> CgroupState | None:
     stat = files.fields(f"{scope}/cpu.stat")
     pod = next((level for level in cpuset.parents if container_id not in str(level)), cpuset)
     pod_cpus = _nearest(files, pod, "cpuset.cpus.effective", "cpuset.effective_cpus")
+    memory = [own := _cgroup(files, pid, "memory"), *own.parents]
     return CgroupState(
         cpus=parse_list(cpus),
         affinity=union(map(parse_list, processes.values())),
@@ -57,6 +59,9 @@ def cgroup_state_of(files: NodeFiles, container_id: str) -> CgroupState | None:
         ),
         cpu_microseconds=int(stat.get("usage_usec") or int(files.get(f"{scope}/cpuacct.usage") or 0) // 1000),
         pod_cpus=parse_list(pod_cpus) if pod_cpus else None,
+        memory_limit=_memory_limit(files, [level for level in memory if container_id in str(level)]),
+        pod_memory_limit=_memory_limit(files, [level for level in memory if container_id not in str(level)][:1]),
+        cpuset_folder=str(cpuset),
     )
 
 
@@ -86,6 +91,11 @@ def _quota(files: NodeFiles, cgroup: PurePosixPath) -> Quota | None:
     v1 = [files.get(f"{cgroup}/cpu.cfs_quota_us") or "-1", files.get(f"{cgroup}/cpu.cfs_period_us") or ""]
     runtime, period = (files.get(f"{cgroup}/cpu.max") or "").split() or v1
     return None if runtime in ("max", "-1") else Quota(int(runtime), int(period), str(cgroup))
+
+
+def _memory_limit(files: NodeFiles, cgroups: list[PurePosixPath]) -> int | None:
+    texts = (files.get(f"{cgroup}/{name}") for cgroup in cgroups for name in ("memory.max", "memory.limit_in_bytes"))
+    return min((int(text) for text in texts if text and text != "max" and int(text) < V1_UNLIMITED), default=None)
 
 
 def _tightest(quotas: Iterable[Quota | None]) -> Quota | None:

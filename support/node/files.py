@@ -10,6 +10,7 @@ from support.errors import NotRun, SuiteError
 
 T = TypeVar("T")
 _CPU = "/sys/devices/system/cpu"
+_NODE = "/sys/devices/system/node/node"
 _HAS_MEMORY = "/sys/devices/system/node/has_memory"
 
 
@@ -62,8 +63,7 @@ def topology_of(files: NodeFiles) -> Topology:
     """
     online = parse_list(files[f"{_CPU}/online"])
     numa_nodes = {
-        number: parse_list(files[f"/sys/devices/system/node/node{number}/cpulist"])
-        for number in files.numbers(r"/sys/devices/system/node/node(\d+)/cpulist")
+        number: parse_list(files[f"{_NODE}{number}/cpulist"]) for number in files.numbers(rf"{_NODE}(\d+)/cpulist")
     } or {0: online}
     if stray := online - union(numa_nodes.values()):
         raise NotRun(f"has {named(stray)} in no NUMA node, so its topology cannot be told")
@@ -77,7 +77,15 @@ def topology_of(files: NodeFiles) -> Topology:
         for cpus in sorted(siblings, key=min)
     )
     with_memory = parse_list(files.get(_HAS_MEMORY) or "") or frozenset(numa_nodes)
-    return Topology(tuple(cores), tuple(sorted(numa_nodes)), frozenset(numa_nodes) - with_memory)
+    numbers = tuple(sorted(numa_nodes))
+    caches = {parse_list(files.get(f"{_CPU}/cpu{cpu}/cache/index3/shared_cpu_list") or "") & online for cpu in online}
+    distances = {
+        (source, target): int(distance)
+        for source in numbers
+        for target, distance in zip(numbers, (files.get(f"{_NODE}{source}/distance") or "").split(), strict=False)
+    }
+    l3_caches = tuple(sorted(filter(None, caches), key=min))
+    return Topology(tuple(cores), numbers, frozenset(numa_nodes) - with_memory, l3_caches, distances)
 
 
 def offline_cpus_of(files: NodeFiles) -> frozenset[int]:

@@ -10,7 +10,7 @@ from support.cluster.kinds import NODE, Object
 from support.errors import NodeLost, SuiteError
 from support.node.api_node import ApiNode
 from support.node.inspector import Inspector
-from support.node.kubelet_control import KubeletControl, NoRoomOnDisk, PinnedPodArrived
+from support.node.kubelet_control import KubeletControl, KubeletRolledBack, NoRoomOnDisk, PinnedPodArrived
 from support.node.kubelet_settings import KubeletSettings
 from support.node.lease import NodeLease
 
@@ -23,6 +23,7 @@ class NodeKubelet:
     def __init__(self, node: ApiNode, lease: NodeLease, inspector: Callable[[], Inspector]) -> None:
         self.changes: Object = {}  # How the settings now differ from the original ones.
         self.restarts = 0
+        self.hardware_changed = False  # Any change of the settings puts it back.
         self._node = node
         self._lease = lease
         self._inspector = inspector
@@ -75,17 +76,20 @@ class NodeKubelet:
         except (PinnedPodArrived, NoRoomOnDisk):
             self.changes = before
             raise
+        self.hardware_changed = False
         if (found := self.settings.summary()) != wanted:
             wrong = [f"{name} is {found[name]}, not {wanted[name]}" for name in found if found[name] != wanted[name]]
             raise SuiteError(f"something overrides the kubelet's files on {self._node.name}: {'; '.join(wrong)}")
 
-    def restart(self) -> None:
-        """Restart the kubelet with the settings that it has."""
+    def restart(self, how: Callable[[KubeletControl], object] = lambda control: control.restart()) -> None:
+        """Restart the kubelet with the settings that it has. Raises KubeletRolledBack if it does not come back."""
         self.restarts += 1
         try:
-            self.control.restart()
-        except SuiteError:
+            how(self.control)
+        except SuiteError as error:
             self.forget_settings()  # A node whose kubelet does not come back puts its original files back.
+            if isinstance(error, KubeletRolledBack):
+                self.changes, self.hardware_changed = {}, False
             raise
 
     def unrestored(self) -> list[str]:

@@ -2,7 +2,10 @@
 
 import base64
 import secrets
+import shlex
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import astuple, dataclass
 from datetime import datetime
 from functools import cached_property
 
@@ -18,7 +21,10 @@ from support.node.facts import LIFECYCLE_TAINTS, ready_condition
 from support.node.files import NodeFiles
 from support.node.inspector import ON_NODE, Inspector, script
 from support.node.kubelet_install import rewritten
+from support.node.plugins import await_plugins
 from support.node.record import KubeletChange, record_change
+
+FOLDER = "/var/lib/nodespec"  # Where stage_kubelet.sh keeps its files.
 
 
 class PinnedPodArrived(NotRun):
@@ -31,6 +37,25 @@ class PinnedPodArrived(NotRun):
 
 class NoRoomOnDisk(SuiteError):
     """A full or unwritable disk cancelled a restart, which might have left the node without a kubelet."""
+
+
+class KubeletRolledBack(SuiteError):
+    """A kubelet did not come back, and the node has put its original settings and hardware back."""
+
+    @property
+    def exited(self) -> bool:
+        """Whether the kubelet exited. Otherwise the node has only waited in vain for the run's confirmation."""
+        return "\n(it exited)\n" in str(self)
+
+
+@dataclass(frozen=True)
+class SysfsWrite:
+    """A write to a file of sysfs, and the write that undoes it. No part has a space."""
+
+    path: str
+    value: str
+    undo_path: str
+    undo_value: str
 
 
 def pinned_pods(pods: list[Object], static_memory: bool = False) -> list[str]:
@@ -64,10 +89,31 @@ class KubeletControl:
         with self._cluster.timing(Wait.KUBELET_RESTART):
             self._restart(self._stage(changes, recorded), "next")
 
-    def restart(self) -> None:
-        """Restart the kubelet, keeping its current settings and checkpoints."""
+    def restart(self, write: SysfsWrite | None = None) -> None:
+        """Restart the kubelet, keeping its current settings and checkpoints. The write is done while it is stopped."""
         with self._cluster.timing(Wait.KUBELET_RESTART):
-            self._restart(self._stage({}), "unchanged")
+            change = self._stage({})
+            if write:
+                self._write("alter", "later", *astuple(write))
+            self._restart(change, "unchanged")
+
+    def restart_after(self, meanwhile: Callable[[], object]) -> None:
+        """Stop the kubelet and call `meanwhile`. The node starts the kubelet again by itself, ten seconds later."""
+        with self._cluster.timing(Wait.KUBELET_RESTART):
+            self._restart(self._stage({}), "slowly", meanwhile)
+
+    def reboot(self) -> None:
+        """Reboot the node, keeping the kubelet's current settings and checkpoints."""
+        with self._cluster.timing(Wait.REBOOT):
+            self._restart(self._stage({}), "reboot")
+
+    def alter(self, write: SysfsWrite) -> None:
+        """Do a write under the running kubelet. `revert` undoes it, and so does any change of the settings."""
+        self._stage({})
+        self._write("alter", "now", *astuple(write))
+
+    def revert(self) -> None:
+        self._write("revert")
 
     def needs_undoing(self, change: KubeletChange) -> bool:
         """Return whether the node still has the change. Raises SuiteError if somebody else has edited the files."""
@@ -116,27 +162,40 @@ class KubeletControl:
             state = "the disk is full" if "No space" in why else "the disk cannot be written"
             raise NoRoomOnDisk(f"on {self._name} {state} at {folder}" + (f" ({why})" if why else ""))
 
-    def _restart(self, change: KubeletChange, source: str) -> None:
+    def _restart(self, change: KubeletChange, source: str, meanwhile: Callable[[], object] = bool) -> None:
         token = secrets.token_hex(4)
         seconds = self._cluster.seconds(Wait.KUBELET_RESTART)
-        pods = self._pods()
+        before, pods = self._cluster.refresh(self._node), self._pods()
         ours = [pod for pod in pods if labels_of(pod).get(RUN_LABEL) == self._run_id]
         for pinned in pinned_pods([pod for pod in pods if pod not in ours]):
             raise PinnedPodArrived(self._name, pinned)
-        ids = (" ".join(map(kubelet_uid, some)) for some in (ours, pods))
-        arguments = (token, change.unit, change.root, str(round(seconds)), source, *ids, *change.files)
+        ids = [" ".join(map(kubelet_uid, some)) for some in (ours, pods)]
+
+        def arguments(source: str, seconds: float) -> list[str]:
+            return [token, change.unit, change.root, str(round(seconds)), source, *ids, *change.files]
+
+        patience = 2 * seconds  # Doubled, so that the node has time to roll back and say why.
+        if source == "reboot":
+            watcher = ["/bin/sh", f"{FOLDER}/switch.sh", FOLDER, *arguments("booted", patience)]
+            self._write("arm", change.unit, f"exec {shlex.join(watcher)}")
+            patience = self._cluster.seconds(Wait.REBOOT)
         self._cluster.before_write()
         with suppress(ShellLost):  # The exec goes through the kubelet, which may stop before the reply arrives.
-            self._inspector.shell.run_once(*_command("launch", script("switch_kubelet.sh"), *arguments))
-        self._await_kubelet(token, 2 * seconds)  # Doubled, so that the node has time to roll back and say why.
+            self._inspector.shell.run_once(
+                *_command("launch", script("switch_kubelet.sh"), *arguments(source, seconds))
+            )
+        meanwhile()
+        self._await_kubelet(token, patience)
         status = self._on_node("status")
         if strangers := _told(status, "refused", token):
             self._write("confirm")
             names = {kubelet_uid(pod): pod_title(pod) for pod in self._pods()}
             raise PinnedPodArrived(self._name, names.get(strangers[0], f"with the id {strangers[0]}"))
-        if complaint := status.get("rolled-back"):
-            raise SuiteError(f"the kubelet of {self._name} did not come back:\n{complaint}")
-        self._write("confirm")
+        if not (complaint := status.get("rolled-back")):
+            self._write("confirm")
+        await_plugins(self._cluster, before, Wait.POD_START if source == "reboot" else Wait.REACTION)
+        if complaint:
+            raise KubeletRolledBack(f"the kubelet of {self._name} did not come back:\n{complaint}")
 
     def _await_kubelet(self, token: str, seconds: float) -> None:
         for _ in attempts(seconds):

@@ -9,7 +9,15 @@ from support.cpu.cpulist import Cpus, format_list
 from support.cpu.topology import Topology
 from support.errors import BadInput, NodeLacks, NotRun
 from support.node.kubelet_limits import require_suitable
-from support.node.kubelet_settings import BY_SOCKET, OPTIONS, QUOTA_GATE, RIVALS, STRICT_RESERVATION, KubeletSettings
+from support.node.kubelet_settings import (
+    BY_SOCKET,
+    CLOSEST,
+    OPTIONS,
+    QUOTA_GATE,
+    RIVALS,
+    STRICT_RESERVATION,
+    KubeletSettings,
+)
 from support.node.kubelet_table import SETTINGS, setting
 from support.quantities import quantity
 
@@ -32,6 +40,7 @@ class KubeletRequirement:
     memory_policy: str | None = None
     values: dict[str, object] = field(default_factory=dict)  # Settings in SETTINGS that have no field here, by key.
     gates: dict[str, bool] = field(default_factory=dict)
+    prefers_closest: bool | None = None
 
     @classmethod
     def stating(cls, key: str, word: str) -> "KubeletRequirement":
@@ -70,6 +79,8 @@ class KubeletRequirement:
             if (gates := {n: on for n, on in self.gates.items() if on != settings.gate(n)})
             else {},
         ]
+        if self.prefers_closest not in (None, settings.prefers_closest):
+            parts.append({"topologyManagerPolicyOptions": {CLOSEST: "true" if self.prefers_closest else None}})
         if changes.get("memoryManagerPolicy") == "Static":
             parts.append(_reserved_memory(settings, topology.first_with_memory if topology else 0))
         for part in parts:

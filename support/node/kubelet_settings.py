@@ -19,6 +19,7 @@ QUOTA_GATE = "DisableCPUQuotaWithExclusiveCPUs"
 WHOLE_CORES = "full-pcpus-only"
 STRICT_RESERVATION = "strict-cpu-reservation"
 BY_SOCKET = "align-by-socket"
+CLOSEST = "prefer-closest-numa-nodes"
 MOST_NUMA_NODES = 8  # The topology manager's default limit.
 
 # The minor version of Kubernetes 1.x that brought each option, and the one in which it left alpha.
@@ -81,8 +82,7 @@ class KubeletSettings:
     @property
     def options(self) -> frozenset[str]:
         """The policy options in effect. Workload partitioning has the effect of a strict reservation."""
-        given = self.config.get("cpuManagerPolicyOptions") or {}
-        on = frozenset(name for name, value in given.items() if value.lower() in ("true", "t", "1"))
+        on = self._turned_on("cpuManagerPolicyOptions")
         return on | {STRICT_RESERVATION} if self.partitioned and self.policy == "static" else on
 
     @property
@@ -101,6 +101,14 @@ class KubeletSettings:
     @property
     def topology_scope(self) -> str:
         return str(self.value("topologyManagerScope"))
+
+    @property
+    def prefers_closest(self) -> bool:
+        return CLOSEST in self._turned_on("topologyManagerPolicyOptions")
+
+    def _turned_on(self, key: str) -> frozenset[str]:
+        given = self.config.get(key) or {}
+        return frozenset(name for name, value in given.items() if value.lower() in ("true", "t", "1"))
 
     @property
     def most_numa_nodes(self) -> int:
@@ -156,7 +164,8 @@ class KubeletSettings:
                 "reserved CPUs": self.config.get("reservedSystemCPUs") or f"{self.reserved_millicpus}m",
                 "reconcile period": f"{self.reconcile_seconds:g}s",
                 "CPU quota period": f"{self.quota_period / 1000:g}ms" if self.enforces_quotas else "no quotas",
-                "topology policy": f"{self.topology_policy} (scope {self.topology_scope})",
+                "topology policy": f"{self.topology_policy} (scope {self.topology_scope})"
+                + (f" with {CLOSEST}" if self.prefers_closest else ""),
                 "memory policy": self.memory_policy,
                 "feature gates": ", ".join(f"{name}={str(on).lower()}" for name, on in gates) or "defaults",
             }

@@ -42,6 +42,7 @@ SETTINGS = [
     Setting("topologyManagerScope", "topology-manager-scope", "container", _words("container pod"), "topology_scope"),
     Setting("memoryManagerPolicy", "memory-manager-policy", "None", _words("None Static"), "memory_policy"),
     Setting("cpuManagerPolicyOptions", "cpu-manager-policy-options"),
+    Setting("topologyManagerPolicyOptions", "topology-manager-policy-options"),
     Setting("reservedSystemCPUs", "reserved-cpus", ""),
     Setting("kubeReserved", "kube-reserved"),
     Setting("systemReserved", "system-reserved"),

@@ -3,6 +3,7 @@
 set -e
 umask 077
 folder=/var/lib/nodespec
+units=/etc/systemd/system after_boot=nodespec-after-boot.service
 verb=$1
 shift
 
@@ -24,6 +25,7 @@ room)  # PATH...: prints each of their folders that cannot be written, since a r
     ;;
 stage)  # ROOT FILE CONTENT...: backs up the originals, once, and writes their replacements to $folder/next
     mkdir -p "$folder/next" "$folder/original.part"
+    rm -f "$folder/writes"  # Those of a restart that was cancelled.
     if [ ! -d "$folder/original" ] && grep -qs '"policyName":"Static"' "$1/memory_manager_state"; then
         : > "$folder/static-memory"
     fi
@@ -40,6 +42,7 @@ stage)  # ROOT FILE CONTENT...: backs up the originals, once, and writes their r
 compare)  # FILE...: whether there is anything to undo, and what somebody else has edited since
     [ -d "$folder/original" ] || exit 0
     [ ! -e "$folder/pending" ] || printf 'changed\tpending\n'
+    [ ! -e "$folder/undo" ] || printf 'changed\thardware\n'
     n=0
     for file; do
         n=$((n + 1))
@@ -47,6 +50,26 @@ compare)  # FILE...: whether there is anything to undo, and what somebody else h
         printf 'changed\t%s\n' "$file"
         cmp -s "$file" "$folder/applied.$n" || printf 'edited\t%s (the original is %s)\n' "$file" "$folder/original/$n"
     done
+    ;;
+alter)  # WHEN PATH VALUE UNDO-PATH UNDO-VALUE: writes a file of sysfs now, or while the kubelet is next stopped
+    printf '%s %s\n' "$4" "$5" >> "$folder/undo"
+    case $2 in */online)  # Under the none policy a kubelet limits its pods to the online CPUs, and no other widens that.
+        for pods in /sys/fs/cgroup/kubepods /sys/fs/cgroup/kubepods.slice; do
+            [ ! -e "$pods/cpuset.cpus" ] || printf '%s %s\n' "$pods/cpuset.cpus" "$(cat "$pods/cpuset.cpus")" >> "$folder/undo"
+        done
+    esac
+    if [ "$1" = now ]; then echo "$3" > "$2"; else printf '%s %s\n' "$2" "$3" > "$folder/writes"; fi
+    ;;
+revert)  # Undoes what `alter` has written, under a kubelet that need not restart for it.
+    [ ! -e "$folder/undo" ] || while read -r path value; do echo "$value" > "$path"; done < "$folder/undo"
+    rm -f "$folder/undo"
+    ;;
+arm)  # UNIT COMMAND: has the node run the command once, when it next starts the kubelet's unit
+    printf '%s\n' "$2" > "$folder/after-boot.sh"
+    printf '[Unit]\nAfter=%s\n[Service]\nExecStart=/bin/sh %s\n' "$1" "$folder/after-boot.sh" > "$units/$after_boot"
+    chmod 644 "$units/$after_boot"
+    mkdir -p -m 755 "$units/$1.wants"
+    ln -sf "../$after_boot" "$units/$1.wants/$after_boot"
     ;;
 launch)  # SCRIPT TOKEN ARGUMENT...
     printf %s "$1" > "$folder/switch.part"
@@ -65,6 +88,10 @@ confirm)
     rm -f "$folder/pending"
     ;;
 forget)
+    for link in "$units"/*.wants/"$after_boot"; do
+        [ ! -L "$link" ] || { rm "$link"; rmdir "${link%/*}" 2> /dev/null || true; }
+    done
+    rm -f "$units/$after_boot"
     rm -rf "$folder"
     ;;
 esac

@@ -4,6 +4,9 @@
 # The run confirms a kubelet that works by removing $folder/pending. If the kubelet dies first, or no
 # confirmation comes in time, this script restores the original files: without a kubelet the run cannot exec here.
 #
+# $source is `next` or `original` for those files. `unchanged` keeps the files and the checkpoints, and so do:
+# `slowly`, which leaves the kubelet stopped for a moment; `reboot`; and `booted`, which watches over that reboot.
+#
 # $ours are the ids of the run's own pods, and $known those of all pods that the run has already checked for pinning.
 folder=$1 token=$2 unit=$3 root=$4 seconds=$5 source=$6 ours=$7 known=$8
 shift 8
@@ -35,6 +38,19 @@ is_refused() {
     [ -n "$found" ] && echo "$token" $found > refused
 }
 
+# Does the writes to sysfs that a file lists, and removes the file if all were taken.
+write_all() {
+    [ -e "$1" ] || return 0
+    failed=
+    while read -r path value; do
+        case $path in */kubepods.slice/cpuset.cpus)  # Otherwise systemd would write back what it remembers.
+            systemctl set-property --runtime kubepods.slice "AllowedCPUs=$value" || failed=yes
+        esac
+        echo "$value" > "$path" || failed=yes
+    done < "$1"
+    [ -n "$failed" ] || rm "$1"
+}
+
 # Fails, with the kubelet's files and checkpoints as they were, if `strangers` finds a pod.
 restart_with() {
     from=$1
@@ -50,9 +66,13 @@ restart_with() {
             n=$((n + 1))
             cmp -s "$from/$n" "$file" || tee "applied.$n" < "$from/$n" > "$file"
         done
+        write_all undo
         # A kubelet will not start on a checkpoint that was made under other settings.
         rm -f "$root/cpu_manager_state" "$root/memory_manager_state"
     fi
+    [ "$from" != unchanged ] || write_all writes
+    rm -f writes
+    [ "$from" != slowly ] || sleep 10
     systemctl start "$unit" || { systemctl reset-failed "$unit"; systemctl start "$unit"; }
     [ "$from" != refused ]
 }
@@ -61,16 +81,40 @@ is_pending() {
     [ -e pending ] && read -r current < pending && [ "$current" = "$token" ]
 }
 
+has_died() {
+    # While a node boots, a kubelet may exit a few times for want of its runtime or its network.
+    if [ "$source" = booted ]; then
+        [ "$(systemctl show --property=NRestarts --value "$unit")" -ge 5 ]
+    else
+        [ ! -d "/proc/$pid" ]
+    fi
+}
+
 is_pending || exit 0
-restart_with "$source" "$@" || { is_pending && rm pending; exit 0; }
-[ "$source" = original ] && exit
+case $source in
+reboot)
+    if is_refused unchanged; then rm pending; else sync; systemctl reboot; fi
+    exit
+    ;;
+booted)
+    stopped_at=$(date +%s)
+    echo "$token $stopped_at" > stopped
+    ;;
+*)
+    restart_with "$source" "$@" || { is_pending && rm pending; exit 0; }
+    [ "$source" = original ] && exit
+    ;;
+esac
 
 pid=$(systemctl show --property=MainPID --value "$unit")
 while is_pending; do
-    if [ ! -d "/proc/$pid" ] || [ "$seconds" -le 0 ]; then
+    if has_died || [ "$seconds" -le 0 ]; then
         # Without Go's stack frames, which would push the cause of a panic out.
         journalctl --unit="$unit" --lines=200 --output=cat --no-pager 2>&1 |
             grep -vE '^(goroutine |[[:space:]]|[^ ]+\(.*\)$)' | tail -n 8 > rolled-back
+        journalctl --unit="$unit" --since="@$stopped_at" --output=cat --no-pager 2>&1 |
+            grep -F 'Failed to start ContainerManager' | tail -n 1 >> rolled-back
+        has_died && echo "(it exited)" >> rolled-back
         echo "(the node has put the original settings back)" >> rolled-back
         restart_with original "$@" || rm rolled-back
         is_pending && rm pending

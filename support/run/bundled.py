@@ -7,6 +7,12 @@ FEATURES = Path(__file__).resolve().parents[2] / "features"
 TITLES = {
     "CPU": "CPU manager",
     "NUMA": "NUMA alignment",
+    "POD": "Pod-level resources",
+    "MEM": "Memory",
+    "DEV": "Devices",
+    "RES": "Pod-resources API",
+    "RSZ": "Resize",
+    "HOST": "Events on the host",
     "NFD": "Node Feature Discovery",
     "NRT": "Topology updater",
     "VOL": "Volumes",

@@ -1,10 +1,10 @@
-"""Writes the ClusterRole that a run needs: `python -m support.run.role`."""
+"""Writes the ClusterRoles that a run needs: `python -m support.run.role`."""
 
 import yaml
 
 from support.catalog import SUBJECTS
-from support.cluster.kinds import LEASE, PRIORITY_CLASS, SCC
-from support.cluster.permissions import MANIFEST, OWN, READ, permit
+from support.cluster.kinds import LEASE, PRIORITY_CLASS, SCC, Object
+from support.cluster.permissions import MANIFEST, OPTIONAL_MANIFEST, OWN, READ, permit
 
 HEAD = """\
 # What a run needs. Bind it to whoever runs the suite:
@@ -15,6 +15,15 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: nodespec
+rules:
+"""
+OPTIONAL_HEAD = """\
+# What only some scenarios need. Without one of these rules, those are not run, and say so.
+# `make docs` generates this file from the subjects.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodespec-optional
 rules:
 """
 CORE = {
@@ -34,13 +43,21 @@ CORE = {
 
 def render() -> str:
     """Return the manifest, with a comment above each subject's rules."""
-    sections = CORE | {subject.title: list(subject.permissions) for subject in SUBJECTS if subject.permissions}
-    text = HEAD
+    return HEAD + _rules(CORE | {subject.title: list(subject.permissions) for subject in SUBJECTS})
+
+
+def render_optional() -> str:
+    return OPTIONAL_HEAD + _rules({subject.title: list(subject.optional_permissions) for subject in SUBJECTS})
+
+
+def _rules(sections: dict[str, list[Object]]) -> str:
+    text = ""
     for title, rules in sections.items():
-        lines = (yaml.safe_dump(rule, default_flow_style=True, width=1000) for rule in rules)
-        text += f"  # {title}.\n" + "".join(f"  - {line}" for line in lines)
+        lines = [yaml.safe_dump(rule, default_flow_style=True, width=1000) for rule in rules]
+        text += f"  # {title}.\n" * bool(lines) + "".join(f"  - {line}" for line in lines)
     return text
 
 
 if __name__ == "__main__":
     MANIFEST.write_text(render())
+    OPTIONAL_MANIFEST.write_text(render_optional())

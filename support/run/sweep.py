@@ -63,6 +63,9 @@ class Sweep:
         After a failure the run's PriorityClass stays, so that `nodespec clean` still finds the run.
         """
         with suppress(ApiError), self._noting():
+            for subject in SUBJECTS:
+                with self._noting():
+                    subject.before_sweep(self._cluster, self._run_id)
             # The noted kinds go first: their notes are in the namespace, and a Deployment would replace its pods.
             with self._noting():
                 for kind in noted_kinds(self._cluster, self._run_id) if self._may_have_noted else ():

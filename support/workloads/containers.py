@@ -6,8 +6,10 @@ from contextlib import closing, contextmanager
 from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
+from support.cluster.kinds import Object
 from support.cluster.pods import any_network, await_pod, has_ended, pod_manifest, statuses_of
 from support.cluster.shell import Shell
+from support.cluster.workspace import NOBODY
 from support.cpu.allocation import Allocation, NodeSnapshot
 from support.cpu.amounts import EVERY_FREE_CPU
 from support.cpu.cpulist import Cpus, named, parse_list, union
@@ -43,29 +45,38 @@ class Workloads(ScenarioFixture):
         world.attachments["kubelet.log"] = self.target.inspector.kubelet_log
         self.target.cpus.settle()
 
-    def submit(self, request: PodRequest) -> Workload:
-        """Create the pod and wait for the kubelet's decision. If `request.must_run`, assert that it runs."""
+    def submit(self, request: PodRequest, **spec: object) -> Workload:
+        """Create the pod and wait for the kubelet's decision. If `request.must_run`, assert that it runs.
+
+        `spec` has further fields of the pod's spec.
+        """
+        request = request.on(self.world.candidates[0])
+        free, admissible = len(self.capacity.pinnable), self.capacity.admissible
+        if admissible < free and any(each.amount and each.amount.text == EVERY_FREE_CPU for each in request.containers):
+            self.world.note(f"Other pods' requests leave room for {admissible} of the {free} free CPUs.")
+        pod = self.world.create(self.manifest(request, nodeName=self.target.name, **spec))
+        if "resources" not in spec and pod["status"]["qosClass"] != QOS_CLASSES[request.qos]:
+            raise SuiteError(f"with these amounts a pod is {pod['status']['qosClass']}, not {request.qos}")
+        workload = Workload(request, await_pod(self.workspace, pod))
+        self.add(workload)
+        return workload
+
+    def manifest(self, request: PodRequest, **spec: object) -> Object:
         image = self.workspace.settings.image
         by_role = [(each.role, each.manifest(image, request.qos, self.capacity)) for each in request.containers]
-        manifest = pod_manifest(
+        if request.volumes() and not self.workspace.on_openshift:  # There, admission chooses the group.
+            spec["securityContext"] = {"fsGroup": NOBODY}  # Otherwise only root may write to hugetlbfs.
+        return pod_manifest(
             self.workspace,
             request.qos,
             [container for role, container in by_role if role == "app"],
             "workload",
             initContainers=[container for role, container in by_role if role != "app"],
-            nodeName=self.target.name,
+            volumes=request.volumes(),
             restartPolicy="Never" if RUNS_ONCE in self.world.needs else "Always",
             **any_network(self.workspace),
+            **spec,
         )
-        free, admissible = len(self.capacity.pinnable), self.capacity.admissible
-        if admissible < free and any(each.amount and each.amount.text == EVERY_FREE_CPU for each in request.containers):
-            self.world.note(f"Other pods' requests leave room for {admissible} of the {free} free CPUs.")
-        pod = self.world.create(manifest)
-        if pod["status"]["qosClass"] != QOS_CLASSES[request.qos]:
-            raise SuiteError(f"with these amounts a pod is {pod['status']['qosClass']}, not {request.qos}")
-        workload = Workload(request, await_pod(self.workspace, pod))
-        self.add(workload)
-        return workload
 
     def add(self, workload: Workload) -> None:
         """Let later steps refer to a pod on which the kubelet has decided. If it must run, assert that it does."""
@@ -83,6 +94,9 @@ class Workloads(ScenarioFixture):
         doomed = [each for each in self.all if each.request.qos == qos]
         if not doomed:
             raise SuiteError(f"no earlier step has made a {qos} pod")
+        self.delete_these(doomed)
+
+    def delete_these(self, doomed: list[Workload]) -> None:
         for workload in doomed:
             workload.require_ours()
         if any(isinstance(need, UntouchedCores) for need in self.world.needs):
@@ -114,6 +128,12 @@ class Workloads(ScenarioFixture):
             raise SuiteError(f"{container.name} already ran, so what was free when it started is not known")
         started = self._lasting(self.all)
         return self.capacity.free - self._freed - self._pinned_by(started[: started.index(container)])
+
+    def lasting(self) -> list[Container]:
+        """Return every container that should be running, sidecars included."""
+        if not (found := self._lasting(self.all)):
+            raise SuiteError("no earlier step has made a pod")
+        return found
 
     def _lasting(self, workloads: list[Workload]) -> list[Container]:
         running = [each for each in workloads if not has_ended(each.pod)]
@@ -212,6 +232,7 @@ class Workloads(ScenarioFixture):
     @contextmanager
     def shell(self, container: Container) -> Iterator[Shell]:
         container.workload.require_ours()
-        with closing(Shell(self.cluster, container.workload.pod)) as shell, self.cluster.timing(Wait.EXEC):
+        pod, name = container.workload.pod, container.request.name
+        with closing(Shell(self.cluster, pod, name)) as shell, self.cluster.timing(Wait.EXEC):
             shell.open()
             yield shell

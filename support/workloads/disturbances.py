@@ -1,5 +1,6 @@
 """What scenarios do to running containers."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from hamcrest import assert_that
@@ -8,18 +9,33 @@ from support.cluster.kinds import Object
 from support.cluster.pods import await_pod, describe, has_ended, is_running
 from support.cluster.shell import ShellLost
 from support.errors import SuiteError
+from support.node.kubelet_control import KubeletControl, KubeletRolledBack
 from support.workloads.containers import Container, Workloads
-from support.workloads.matchers import container_ids, pod_that
+from support.workloads.matchers import came_back, container_ids, pod_that
 from support.workloads.request import PodRequest
 
 LOAD = "for n in 1 2; do timeout 3 sh -c 'while :; do :; done' & done; wait"
 LEAST_LOAD = 500_000  # µs of CPU time, below which the load would prove nothing
 
 
-def restart_kubelet(workloads: Workloads) -> None:
+def restart_kubelet(
+    workloads: Workloads, how: Callable[[KubeletControl], object] = lambda control: control.restart()
+) -> None:
+    """Restart the kubelet, assert that it comes back, and wait until it has decided on the existing pods."""
     workloads.remember()
-    workloads.target.kubelet.restart()
-    # A kubelet admits pods in order. Once it runs a new pod, it has admitted or rejected all the existing ones.
+    complaint = ""
+    try:
+        workloads.target.kubelet.restart(how)
+    except KubeletRolledBack as error:
+        if not error.exited:
+            raise
+        complaint = str(error)
+    assert_that(complaint, came_back(workloads.target.name))
+    await_admissions(workloads)
+
+
+def await_admissions(workloads: Workloads) -> None:
+    """Run a new pod. A kubelet admits pods in order, so by then it has admitted or rejected all the existing ones."""
     workloads.all.remove(workloads.submit(PodRequest.of("best-effort", None)))
 
 

@@ -34,6 +34,35 @@ SEVERAL_NUMA_NODES = Condition(
     lambda candidate: len(candidate.target.topology.cpus_by_numa_node) > 1,
     inherent=True,
 )
+TWO_NUMA_NODES = Condition(
+    "does not have exactly two NUMA nodes",
+    lambda candidate: (
+        len(candidate.target.topology.numa_nodes) == len(candidate.target.topology.cpus_by_numa_node) == 2
+    ),
+    inherent=True,
+)
+UNEVEN_CORES = Condition("has cores of one size", lambda candidate: candidate.target.topology.is_uneven, inherent=True)
+UNEVEN_DISTANCES = Condition(
+    "has no NUMA nodes that are closer to each other than others are",
+    lambda candidate: (
+        len({far for (one, other), far in candidate.target.topology.distances.items() if one != other}) > 1
+    ),
+    inherent=True,
+)
+SPLIT_SOCKETS = Condition(
+    "does not have several sockets of several NUMA nodes each",
+    lambda candidate: 1 < candidate.target.topology.sockets <= len(candidate.target.topology.cpus_by_numa_node) // 2,
+    inherent=True,
+)
+SEVERAL_L3_CACHES = Condition(
+    "has no more L3 caches than NUMA nodes",
+    lambda candidate: len(candidate.target.topology.l3_caches) > len(candidate.target.topology.cpus_by_numa_node),
+    inherent=True,
+)
+A_FREE_L3_CACHE = Condition(
+    "has no L3 cache without reserved or pinned CPUs",
+    lambda candidate: any(cpus <= candidate.capacity.free for cpus in candidate.target.topology.l3_caches),
+)
 ROOM_TO_SPREAD = Condition(
     "lacks NUMA nodes of one size, with more cores each than there are NUMA nodes and all but one free",
     _can_spread,

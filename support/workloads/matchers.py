@@ -56,3 +56,20 @@ def is_undisturbed_since(before: Object) -> Expectation[Object]:
         "still runs in the same containers",
         lambda pod: is_running(pod) and container_ids(pod) == container_ids(before),
     )
+
+
+def came_back(node: str) -> Expectation[str]:
+    """Match an empty complaint of the node's about its kubelet."""
+    return Expectation(
+        "a kubelet that starts again",
+        lambda complaint: [Finding("kubelet-exits", complaint, node)] if complaint else [],
+        examined=lambda _: [f"the kubelet of {node}"],
+    )
+
+
+def has_qos_class(wanted: str) -> Expectation[Object]:
+    def complaints(pod: Object) -> list[Finding]:
+        found = pod["status"]["qosClass"]
+        return [] if found == wanted else [Finding("wrong-qos", f"pod {name_of(pod)} is {found}")]
+
+    return Expectation(f"a pod that is {wanted}", complaints, examined=lambda pod: [f"pod {name_of(pod)}"])

@@ -9,14 +9,14 @@ from support.workloads.workload import Container, Workload
 
 WHO = (
     r'the container "[^"]+"|each (?:pinned )?container'
-    r"|the (?:first |second |guaranteed |burstable |best-effort )?container|the sidecar"
+    r"|the (?:first |second |guaranteed |burstable |best-effort )?container|the sidecar|the ephemeral container"
 )
 PINNABLE = "that takes whole CPUs in a Guaranteed pod"
 
 
 def named_by(who: str, workloads: list[Workload], asked_for: Callable[[Container], int]) -> list[Container]:
     """Return the containers that `who` names, of which there is at least one. `asked_for` counts whole CPUs."""
-    role = "sidecar" if who == "the sidecar" else "app"
+    role = {"the sidecar": "sidecar", "the ephemeral container": "ephemeral"}.get(who, "app")
     every = [Container(each, request) for each in workloads for request in each.request.containers]
     lasting = [container for container in every if container.request.role != "init"]
     found = [container for container in every if container.request.role == role]
@@ -31,6 +31,8 @@ def named_by(who: str, workloads: list[Workload], asked_for: Callable[[Container
             chosen = [each for each in lasting if each.request.role == "app" or each.workload.request.is_users]
         case [_, _] if found and found[-1].workload.request.is_users:
             chosen = _of_one_name(who, [each for each in found if each.workload.request.is_users])
+        case [_, "ephemeral", _]:
+            chosen = found[-1:]
         case [_, "first", _]:
             chosen = found[:1]
         case [_, "second", _]:

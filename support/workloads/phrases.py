@@ -8,8 +8,10 @@ from support.node.kubelet_table import setting
 from support.vocabulary import parameter_type
 from support.workloads.containers import QOS_CLASSES, WHO
 from support.workloads.hardware import RESERVATIONS
+from support.workloads.pod_table import SIZE
 
 parameter_type("Amount", amounts.PATTERN, amounts.Amount)
+parameter_type("Size", SIZE, lambda text: int(text[:-2]) * {"Mi": 2**20, "Gi": 2**30}[text[-2:]])
 parameter_type("Qos", "|".join(QOS_CLASSES))
 parameter_type("Who", WHO)
 parameter_type(

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import starmap
 from typing import Literal
 
 from support.cpu.amounts import PATTERN, Amount
@@ -10,9 +11,12 @@ from support.errors import BadInput
 from support.quantities import is_quantity
 from support.step_data import Table
 from support.userfile import suggestion
+from support.workloads.demands import Demand
 from support.workloads.request import CONTAINER_NAME, ContainerRequest, PodRequest
+from support.workloads.supplies import SUPPLIES
 
-CONTAINERS = Table(required=("cpu",), optional=("name", "kind", "memory", "resources"))
+SIZE = r"[1-9]\d*[MG]i"
+CONTAINERS = Table(required=("cpu",), optional=("name", "kind", "memory", "huge pages", "devices", "resources"))
 ROLES: dict[str, Literal["app", "init", "sidecar"]] = {
     "container": "app",
     "init container": "init",
@@ -20,7 +24,7 @@ ROLES: dict[str, Literal["app", "init", "sidecar"]] = {
 }
 
 
-def pod_in(qos: str, table: Iterable[Mapping[str, str]]) -> PodRequest:
+def pod_in(qos: str, table: Iterable[Mapping[str, str]], must_run: bool = True) -> PodRequest:
     """Return the pod that the rows describe. A container without a name gets its kind's: `app-1`, `init`."""
     rows = [dict(row.items()) for row in table]
     roles = [_role(row.get("kind") or "container") for row in rows]
@@ -33,9 +37,11 @@ def pod_in(qos: str, table: Iterable[Mapping[str, str]]) -> PodRequest:
         name = row.get("name") or (f"{role}-{seen[role]}" if roles.count(role) > 1 else role)
         if not re.fullmatch(CONTAINER_NAME, name) or any(each.name == name for each in containers):
             raise BadInput(f"{name!r} must be the name of one container: lower-case letters, digits and -")
-        resources = _memory(row.get("memory", "")) | _resources(row.get("resources", ""))
-        containers.append(ContainerRequest(name, _amount(row["cpu"]), role, resources))
-    return PodRequest(qos, tuple(containers))
+        cells = {what: row[what] for what in SUPPLIES if row.get(what)}
+        fixed = {"memory": cells.pop("memory")} if re.fullmatch(SIZE, cells.get("memory", "")) else {}
+        resources, demands = fixed | _resources(row.get("resources", "")), tuple(starmap(Demand, cells.items()))
+        containers.append(ContainerRequest(name, _amount(row["cpu"]), role, resources, demands))
+    return PodRequest(qos, tuple(containers), must_run)
 
 
 def _role(kind: str) -> Literal["app", "init", "sidecar"]:
@@ -48,12 +54,6 @@ def _amount(text: str) -> Amount:
     if not re.fullmatch(PATTERN, text):
         raise BadInput(f"{text!r} is not an amount, such as 2 CPUs, 500m of CPU or the CPUs of one core")
     return Amount(text)
-
-
-def _memory(text: str) -> dict[str, str]:
-    if text and not re.fullmatch(r"[1-9]\d*[MG]i", text):
-        raise BadInput(f"{text!r} is not an amount of memory, such as 200Mi or 1Gi")
-    return {"memory": text} if text else {}
 
 
 def _resources(text: str) -> dict[str, str]:

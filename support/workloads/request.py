@@ -1,9 +1,9 @@
 """The pod that a step asks for, and what it needs of a node."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from support.cluster.kinds import Object
 from support.cluster.pods import IDLE, container
@@ -18,6 +18,7 @@ from support.node.kubelet_settings import WHOLE_CORES, KubeletSettings
 from support.node.target import TargetNode
 from support.quantities import quantity
 from support.report.text import size
+from support.workloads.demands import Demand
 
 CONTAINER_NAME = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 MEMORY = 100 * 2**20
@@ -32,9 +33,19 @@ class ContainerRequest:
 
     name: str
     amount: Amount | None = None
-    role: Literal["app", "init", "sidecar"] = "app"
+    role: Literal["app", "init", "sidecar", "ephemeral"] = "app"
     # Resources other than CPU. Each amount is both the request and the limit.
     resources: Mapping[str, str] = field(default_factory=dict, hash=False)
+    demands: tuple[Demand, ...] = ()  # `on` turns them into resources.
+
+    def on(self, candidate: Candidate) -> Self:
+        worked_out = {name: amount for each in self.demands for name, amount in each.on(candidate).items()}
+        return replace(self, resources={**self.resources, **worked_out})
+
+    @property
+    def huge_pages(self) -> list[str]:
+        """The names of its huge page resources. Each has a volume of that name, mounted at the root."""
+        return sorted(name for name in self.resources if name.startswith("hugepages-"))
 
     @property
     def memory(self) -> int:
@@ -55,6 +66,8 @@ class ContainerRequest:
         for side in ("requests", "limits"):
             for name in self.resources.keys() - ({"memory"} if self.amount else set()):
                 fields.setdefault("resources", {}).setdefault(side, {})[name] = self.resources[name]
+        if self.huge_pages:
+            fields["volumeMounts"] = [{"name": name.lower(), "mountPath": f"/{name}"} for name in self.huge_pages]
         return container(self.name, image, TELL_CPUS if self.role == "init" else IDLE, **fields)
 
 
@@ -71,6 +84,20 @@ class PodRequest(Need):
     def of(cls, qos: str, *amounts: Amount | None, must_run: bool = True) -> "PodRequest":
         names = ["app"] if len(amounts) == 1 else [f"app-{number + 1}" for number in range(len(amounts))]
         return cls(qos, tuple(map(ContainerRequest, names, amounts)), must_run)
+
+    @property
+    def demands(self) -> list[Demand]:
+        return [demand for each in self.containers for demand in each.demands]
+
+    def on(self, candidate: Candidate) -> Self:
+        """Return the request with each demand worked out for the node. Raises NotRun if one cannot be."""
+        return replace(self, containers=tuple(each.on(candidate) for each in self.containers))
+
+    def volumes(self) -> list[Object]:
+        names = sorted({name for each in self.containers for name in each.huge_pages})
+        return [
+            {"name": name.lower(), "emptyDir": {"medium": name.replace("hugepages", "HugePages")}} for name in names
+        ]
 
     def pins(self, capacity: CpuCapacity) -> list[int]:
         """Return how many CPUs the static policy pins for each of the pod's pinned containers.
@@ -100,6 +127,8 @@ class PodRequest(Need):
         return KubeletRequirement(options={WHOLE_CORES: False} if splits_a_core else {})
 
     def check_harmless(self, settings: KubeletSettings, needs: Sequence[Need]) -> None:
+        for demand in (each for each in self.demands if each.is_bulk):
+            raise NotRun(f'{CONSENT}, and the scenario asks for {demand.what}: "{demand.text}"')
         guaranteed = (need for need in needs if isinstance(need, PodRequest) and need.qos == "guaranteed")
         amounts = [each.amount for pod in guaranteed for each in pod.containers if each.amount and each.amount.bulk]
         if settings.policy == "static" and sum(amount.bulk for amount in amounts) >= 1:
@@ -115,7 +144,9 @@ class PodRequest(Need):
             if candidate.settings.policy == "static":
                 _require_cpus_to_pin(candidate, pods)
             _require_allocatable(candidate, [pod for pod in pods if pod.must_run])
-            _require_other_resources(candidate, [pod for pod in pods if pod.must_run])
+            sized = [pod.on(candidate) for pod in pods]
+            modest = [pod for pod in sized if pod.must_run and not any(each.is_bulk for each in pod.demands)]
+            _require_other_resources(candidate, modest)
 
 
 def _require_cpus_to_pin(candidate: Candidate, pods: list[PodRequest]) -> None:
@@ -129,7 +160,7 @@ def _require_cpus_to_pin(candidate: Candidate, pods: list[PodRequest]) -> None:
         raise NotRun(f"{CONSENT}, and the scenario pins {at_most} of its {len(capacity.free)} free CPUs: over half")
     if settings.topology_policy in ("single-numa-node", "restricted"):
         units = [sum(pod.pins(capacity)) for pod in running] if settings.topology_scope == "pod" else pins
-        if lack := capacity.lacks_numa_nodes_for(units):
+        if lack := capacity.lacks_numa_nodes_for(units, may_span=settings.topology_policy == "restricted"):
             raise NotRun(lack)
 
 

@@ -75,6 +75,23 @@ def test_without_a_promise_remote_pages_are_a_note_and_no_pass(setting):
     assert (causes(LOCAL, node), LOCAL.judge([node.reading()]).examined) == ([], ())
 
 
+@pytest.mark.parametrize("plugins_word", [0, -1])
+@pytest.mark.parametrize("device", ["0000:af:02.0", "GPU-5c1f"])
+def test_a_device_is_where_the_kernel_has_it(plugins_word, device):
+    node = Node()
+    node.device(node.du, "0000:af:02.0", 1)
+    node.devices[0]["DeviceIDs"] = {str(plugins_word): [device]}
+    node.files["/proc/driver/nvidia/gpus/0000:af:02.0/information"] = "GPU UUID: \t GPU-5c1f"
+    assert causes(LOCAL, node) == [f"{ON_NODE_0} its example.com/vf {device} is on NUMA node 1"]
+
+
+def test_a_device_that_nobody_can_place_earns_no_pass():
+    node = Node(memoryManagerPolicy="None")
+    node.device(node.du, "0000:af:02.0", -1)
+    assert LOCAL.judge([node.reading()]).examined == ()
+    assert causes(LOCAL, node) == [] and "0000:af:02.0" in str(notes(LOCAL, node))
+
+
 def test_a_remote_device_is_found_without_the_memory_manager():
     node = Node(memoryManagerPolicy="None")
     node.device(node.du, "0000:af:02.0", 1)
@@ -107,6 +124,15 @@ def test_a_container_that_ends_while_it_is_read_is_not_examined(leaving, named):
     assert gaps(LOCAL, node) == []
     assert [each.name for each in node.reading().victims] == ["default/du/app"]
     assert [each.name for each in node.reading().unexamined] == named
+
+
+def test_a_container_has_ended_though_its_monitor_lives_on():
+    node = Node()
+    passing = node.pod("passing", "4-5")
+    node.stop(passing)
+    node.files |= constructed_process(999, f"0::{node.cgroups['passing']}", "4-5")
+    node.thread("conmon", "0-1", node.cgroups["passing"].replace("cri-containerd", "crio-conmon"))
+    assert [each.name for each in node.reading().victims] == ["default/du/app"]
 
 
 def test_threads_that_queue_beside_an_idle_cpu_are_squeezed():

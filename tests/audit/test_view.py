@@ -111,7 +111,8 @@ def test_the_lab_takes_a_nodes_shape_from_the_json(tmp_path, topology, shape):
 def test_the_lab_keeps_offline_cpus_and_caches(tmp_path):
     node = Node()
     node.files[f"{SYSTEM}/cpu/online"] = "0-10"
-    node.files |= {f"{SYSTEM}/cpu/cpu{cpu}/cache/index3/shared_cpu_list": cpu - cpu % 2 for cpu in range(11)}
+    for cpu in range(11):
+        node.files[f"{SYSTEM}/cpu/cpu{cpu}/cache/index3/shared_cpu_list"] = f"{cpu & ~1}-{cpu | 1}"
     shape = str(read_shape(saved(tmp_path, node)))
     assert "6 L3 caches" in shape and shape.endswith("CPU 11 offline")
 

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -21,14 +22,21 @@ CPUS_IN_EACH_ROOM = {
     "the CPUs of one core more than are free": [12, 8, 4, 8],
     "the CPUs of one core more than a NUMA node has": [8, 8, 5, 6],
     "half the CPUs of a NUMA node": [3, 3, 2, 2],
+    "the CPUs of a NUMA node": [6, 6, 4, 4],
+    "the CPUs of an L3 cache": [6, 6, 4, 4],
     "every free CPU": [11, 6, 3, 7],
 }
+
+
+def with_a_cache_for_each_numa_node(topology):
+    return replace(topology, l3_caches=tuple(topology.cpus_by_numa_node.values()))
 
 
 @pytest.mark.parametrize("text", FORMULAS)
 def test_a_formula_follows_the_node(text):
     assert re.fullmatch(PATTERN, text)
-    assert [Amount(text).on(capacity).whole_cpus for capacity in ROOMS] == CPUS_IN_EACH_ROOM[text]
+    rooms = [replace(each, topology=with_a_cache_for_each_numa_node(each.topology)) for each in ROOMS]
+    assert [Amount(text).on(capacity).whole_cpus for capacity in rooms] == CPUS_IN_EACH_ROOM[text]
 
 
 @pytest.mark.parametrize(
@@ -51,3 +59,10 @@ def test_a_number_is_the_same_on_every_node(text, asked, pinned):
 @pytest.mark.parametrize("text", ["0 CPUs", "1.5 CPUs", "500m", "0m of CPU", "some CPUs"])
 def test_other_words_are_no_amount(text):
     assert not re.fullmatch(PATTERN, text)
+
+
+def test_under_restricted_a_container_larger_than_a_numa_node_takes_the_fewest_that_can_hold_it():
+    capacity = CpuCapacity(LAB, frozenset({0}))
+    assert capacity.lacks_numa_nodes_for([8], may_span=True) is None
+    assert "no NUMA node with 8 free CPUs" in capacity.lacks_numa_nodes_for([8])
+    assert "no 2 NUMA nodes with 12 free CPUs" in capacity.lacks_numa_nodes_for([12], may_span=True)

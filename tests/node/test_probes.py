@@ -1,14 +1,18 @@
 """A subject's probes, with this machine's shell in place of the inspector's."""
 
 import subprocess
+from collections import Counter
 from types import SimpleNamespace
 
 import pytest
 
 from support.cluster.kinds import LEASE
 from support.node import inspector
-from support.node.probe import Probe
+from support.node.cgroups import CGROUPS
+from support.node.files import NodeFiles
+from support.node.probe import SCRIPTS, Probe
 from support.node.target import TargetNode
+from support.subjects.audit.reading import PROBES
 from tests.standin.builders import api_server, node, workspace_on
 
 
@@ -42,3 +46,14 @@ def test_a_reading_is_one_exec_is_parsed_once_and_takes_no_lease_of_the_node(tmp
     assert [each.of(reading) for each in probes * 2] == ["one in /root", "two in /root"] * 2
     assert (len(execs), parsed) == (1, ["one", "two"])
     assert not target.lease.held and not any("node a" in str(lease) for lease in server.all(LEASE))
+
+
+def test_no_two_probes_of_the_audit_print_the_same_file(tmp_path):
+    """Its lines would be read twice."""
+    library = (SCRIPTS / "library.sh").read_text().replace("/proc/1/root", "/")
+    printed = Counter()
+    for probe in (CGROUPS, *PROBES):
+        command = ["sh", "-c", library + probe.script.read_text(), "probe", str(tmp_path)]
+        printed.update(NodeFiles(subprocess.run(command, capture_output=True, text=True).stdout).paths)
+    assert {"/sys/devices/system/cpu/online", "/proc/cmdline", "thread"} <= printed.keys()
+    assert [path for path, count in printed.items() if count > 1] == []

@@ -108,7 +108,7 @@ def test_a_server_that_is_away_ends_the_sweep_at_once(server):
     server.requests.clear()
     (problem,) = sweep(workspace)
     assert problem.startswith("no answer from")
-    assert {request.kind for request in server.requests} - {LEASE} == {kinds.CONFIG_MAP}
+    assert {request.kind for request in server.requests} - {LEASE} == {kinds.PRIORITY_CLASS}
 
 
 def test_a_run_needs_no_rights_for_kinds_that_it_did_not_make(server):

@@ -22,6 +22,9 @@ def sysfs(topology, memoryless=()):
             files[f"{SYSTEM}/cpu/cpu{cpu}/topology/physical_package_id"] = core.socket
     for number in topology.numa_nodes:
         files[f"{SYSTEM}/node/node{number}/cpulist"] = format_list(topology.cpus_by_numa_node.get(number, ()))
+        if topology.distances:
+            row = (str(topology.distances[number, other]) for other in topology.numa_nodes)
+            files[f"{SYSTEM}/node/node{number}/distance"] = " ".join(row)
     return files | {f"{SYSTEM}/node/has_memory": format_list(set(topology.numa_nodes) - set(memoryless))}
 
 

@@ -9,9 +9,10 @@ BEGIN {
             inside = 1; print file "\t" line
             cgroup = line; sub(/^[^:]*:[^:]*:/, "", cgroup)
             if (line ~ /^0::/)
-                dump_upwards("/sys/fs/cgroup", cgroup, "cpu.max cpu.stat cpuset.cpus.effective cpuset.mems.effective")
+                dump_upwards("/sys/fs/cgroup", cgroup, "cpu.max cpu.stat cpuset.cpus.effective cpuset.mems.effective memory.max")
             if (line ~ /^[0-9]+:([^:]*,)?cpu[,:]/)
                 dump_upwards("/sys/fs/cgroup/cpu", cgroup, "cpu.cfs_quota_us cpu.cfs_period_us cpu.stat cpuacct.usage")
+            if (line ~ /^[0-9]+:memory:/) dump_upwards("/sys/fs/cgroup/memory", cgroup, "memory.limit_in_bytes")
             if (line ~ /^[0-9]+:([^:]*,)?cpuset[,:]/)
                 dump_upwards("/sys/fs/cgroup/cpuset", cgroup, "cpuset.effective_cpus cpuset.effective_mems")
         }

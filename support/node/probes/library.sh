@@ -14,6 +14,24 @@ function dump_upwards(mount, cgroup, names,    n, i, name) {
         seen[mount cgroup]
         for (i = 1; i <= n; i++) dump(mount cgroup "/" name[i])
     }
+}
+function dump_numa_stat(mount, cgroup, names, only,    n, i, name) {
+    n = split(names, name, " ")
+    for (; cgroup ~ /pod[0-9a-f]/ && !((mount cgroup names) in seen); sub(/\/[^\/]*$/, "", cgroup)) {
+        seen[mount cgroup names]
+        for (i = 1; i <= n; i++) dump(mount cgroup "/" name[i] ".numa_stat", only)
+    }
+}
+function dump_pages(membership,    cgroup, huge) {
+    cgroup = membership; sub(/^[^:]*:[^:]*:/, "", cgroup)
+    if (cgroup ~ /burstable|besteffort/) return
+    huge = "hugetlb.64KB hugetlb.2MB hugetlb.32MB hugetlb.512MB hugetlb.1GB hugetlb.16GB"
+    if (membership ~ /^0::/) dump_numa_stat("/sys/fs/cgroup", cgroup, "memory " huge, "^(anon |shmem |total=)")
+    if (membership ~ /:memory:/) dump_numa_stat("/sys/fs/cgroup/memory", cgroup, "memory", "^hierarchical_anon=")
+    if (membership ~ /:hugetlb:/) dump_numa_stat("/sys/fs/cgroup/hugetlb", cgroup, huge, "^hierarchical_total=")
+}
+function dump_page_size(    line) {
+    while ((getline line < "/proc/self/smaps") > 0) if (line ~ /^KernelPageSize/) { print "page\t" line; break }
 }'
 cd /proc/1/root || exit
 
@@ -40,4 +58,11 @@ follow() {
             fi ;;
         esac
     done
+}
+
+print_devices() {
+    follow /var/lib/kubelet/device-plugins/kubelet_internal_checkpoint
+    # A plugin's answer may hold anything that it gives a container, and is left on the node.
+    [ ! -f ".$real" ] || awk '{ gsub(/"AllocResp":"[^"]*"/, "\"AllocResp\":null"); print "devices\t" $0 }' ".$real"
+    awk "$library"' BEGIN { for (i = 1; i < ARGC; i++) dump(ARGV[i], "^GPU UUID") }' /proc/driver/nvidia/gpus/*/information
 }

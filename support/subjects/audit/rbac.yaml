@@ -15,6 +15,7 @@ rules:
   - {apiGroups: [''], resources: [pods], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [namespaces], resourceNames: [nodespec-audit], verbs: [get]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch, create, delete]}
+  - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures], verbs: [list]}
   - {apiGroups: [topology.node.k8s.io], resources: [noderesourcetopologies], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

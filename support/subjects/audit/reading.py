@@ -1,7 +1,6 @@
 """All that an audit knows of one node at one moment, and what happened since the reading before."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
@@ -13,14 +12,15 @@ from support.cpu.allocation import NodeSnapshot, RunningContainer
 from support.cpu.cpulist import Cpus, union
 from support.node.containers import Assignments, assignments_in, kubelet_uid, unexamined_of
 from support.node.cpus import assigned_to_others, missing_checkpoint, snapshot_of
+from support.node.devices import AssignedDevice, as_the_kernel_has_it
 from support.node.files import NodeFiles
+from support.node.hardware import HARDWARE, Hardware
 from support.node.inspector import TOPOLOGY
 from support.node.kubelet_install import KubeletInstall
 from support.node.kubelet_settings import KubeletSettings
 from support.subjects.audit.owners import KERNEL, Owner, owner_of
-from support.subjects.audit.probes.hardware import HARDWARE, Hardware
 from support.subjects.audit.probes.interrupts import INTERRUPTS, Interrupt
-from support.subjects.audit.probes.kubelet_files import KUBELET_FILES, AssignedDevice, KubeletFiles
+from support.subjects.audit.probes.kubelet_files import KUBELET_FILES, KubeletFiles
 from support.subjects.audit.probes.threads import THREADS, Thread, Threads
 
 PROBES = (THREADS, INTERRUPTS, HARDWARE, KUBELET_FILES, TOPOLOGY)
@@ -98,7 +98,8 @@ class Reading(NodeSnapshot):
         return KUBELET_FILES.of(self.files)
 
     def devices_of(self, container: RunningContainer) -> list[AssignedDevice]:
-        return (self.kubelet_files.devices or {}).get((container.pod_uid, container.name.rpartition("/")[2]), [])
+        held = (self.kubelet_files.devices or {}).get((container.pod_uid, container.name.rpartition("/")[2]), [])
+        return list(dict.fromkeys(as_the_kernel_has_it(self.files, each) for each in held))
 
     @cached_property
     def pods_by_uid(self) -> dict[str, Object]:
@@ -204,7 +205,10 @@ def _without_ended(
     ours: Callable[[Object], bool],
 ) -> NodeSnapshot:
     """Treat a container that ended between the probes of cgroups and of threads like one that had ended before."""
-    ids = {word for cgroup in set(threads.cgroups.values()) for word in re.split("[-:./]", cgroup)}
-    alive = tuple(each for each in snapshot.containers if each.id in ids)
+    containers = {each.id: each for each in snapshot.containers}
+    owners = {owner_of(cgroup, containers, {}) for cgroup in set(threads.cgroups.values())}
+    alive = tuple(each for each in snapshot.containers if Owner("container", each.name, each.pod_uid) in owners)
+    if alive == snapshot.containers:
+        return snapshot
     unexamined = tuple(unexamined_of(pods, alive, settings.policy == "static", ours))
     return replace(snapshot, containers=alive, unexamined=unexamined)

@@ -10,8 +10,9 @@ from support.cpu.cpulist import Cpus, union
 from support.cpu.drawing import cpu_map
 from support.node.facts import versions_of
 from support.node.files import offline_cpus_of
+from support.node.pages import elsewhere
 from support.report import view
-from support.subjects.audit.checks.locality import elsewhere, home_of, pages_of
+from support.subjects.audit.checks.locality import home_of, pages_of
 from support.subjects.audit.diagnosis import diagnose, throttled_in_sample
 from support.subjects.audit.reading import Reading
 
@@ -55,12 +56,13 @@ def view_of(node: Reading, judged: bool = True) -> view.NodeView:
 
 def _cpus(node: Reading) -> Iterator[view.CpuView]:
     busy = node.sample.busy if node.sample else {}
+    l3 = {cpu: min(cache) for cache in node.topology.l3_caches for cpu in cache}
     for core in node.topology.cores:
         for cpu in core.cpus:
             yield view.CpuView(
                 number=cpu,
                 core=min(core.cpus),
-                l3=node.hardware.l3.get(cpu, 0),
+                l3=l3.get(cpu, 0),
                 socket=core.socket,
                 numa_node=core.numa_node,
                 busy=round(busy[cpu], 3) if cpu in busy else None,

@@ -7,9 +7,9 @@ from support.cluster.kinds import Object, labels_of
 from support.cpu.topology import Topology
 from support.engine.needs import Audit, Candidate, EachGivenNode
 from support.node.facts import versions_of
+from support.node.hardware import HARDWARE, Hardware
 from support.node.record import record_of, require_not_reconfigured
 from support.node.target import TargetNode
-from support.subjects.audit.probes.hardware import HARDWARE, Hardware
 from support.subjects.nfd.metadata import metadata_of
 
 

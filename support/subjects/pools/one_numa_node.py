@@ -40,7 +40,7 @@ def _devices(node: Reading, victim: RunningContainer, home: frozenset[int], wher
             yield Note(f"no device plugin stands behind the {name} of {victim.name}")
     for device in devices:
         if device.numa_node is None:
-            yield Gap(f"the plugin of {device.resource} does not say on which NUMA node {device.id} is")
+            yield Gap(f"neither the kernel nor the plugin of {device.resource} says on which NUMA node {device.id} is")
         elif device.numa_node not in home:
             evidence = f"{where}, and its {device.resource} {device.id} is on NUMA node {device.numa_node}"
             yield cause(node, "remote-device", victim.name, [victim.name], evidence, ALIGN)

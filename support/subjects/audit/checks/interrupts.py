@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from support.cpu.cpulist import named
+from support.node.devices import pci_device_of
 from support.report.text import plural, some_names
 from support.subjects.audit.checks.base import Check, Gap, Note, Observation, cause, victim_names
 from support.subjects.audit.reading import Reading
@@ -43,13 +44,12 @@ def _routed(node: Reading) -> Iterator[Observation]:
 
 
 def _pods_by_interrupt(node: Reading) -> dict[str, set[str]]:
-    """Return the pods that hold each interrupt's device. That is known where a plugin's id has the PCI address."""
+    """Return the pods that hold each interrupt's device. That is known where a plugin's id tells the PCI device."""
     found: dict[str, set[str]] = {}
     for (pod, _), assigned in (node.kubelet_files.devices or {}).items():
-        for device in node.hardware.devices:
-            if any(device.address in each.id for each in assigned):
-                for irq in device.interrupts:
-                    found.setdefault(irq, set()).add(pod)
+        for device in filter(None, (pci_device_of(node.files, each.id) for each in assigned)):
+            for irq in device.interrupts:
+                found.setdefault(irq, set()).add(pod)
     return found
 
 

@@ -8,14 +8,13 @@ from support.cluster.pods import containers_of
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import format_list, union
 from support.node.kubelet_settings import KubeletSettings
+from support.node.pages import Pages, elsewhere, pages_in, remote_resident
 from support.report.text import size
 from support.subjects.audit.checks.base import Check, Gap, Note, Observation, cause, victim_names
-from support.subjects.audit.probes.pages import Pages, pages_in
 from support.subjects.audit.reading import Reading
 
-# The runtime touches a few pages before it confines a container. More than both of these is the container's doing.
-STRAY_BYTES, STRAY_SHARE = 512 * 1024, 0.01
 REMEDY = "recreate the pod, and find what else writes its cpuset.mems"
+DEVICE_REMEDY = "make sure that the device's plugin reports that NUMA node, and recreate the pod"
 
 
 def promises_locality(settings: KubeletSettings) -> bool:
@@ -40,7 +39,7 @@ def _promised(node: Reading) -> list[str]:
         return []
     if node.settings.memory_policy == "Static":
         return victim_names(node)
-    return [each.name for each in node.victims if node.devices_of(each)]
+    return [each.name for each in node.victims if any(it.numa_node is not None for it in node.devices_of(each))]
 
 
 def _remote(node: Reading) -> Iterator[Observation]:
@@ -59,10 +58,12 @@ def _remote(node: Reading) -> Iterator[Observation]:
             else:
                 yield Note(f"{victim.name} {where}{told}")
         for device in node.devices_of(victim):
-            if device.numa_node is not None and device.numa_node not in home:
+            if device.numa_node is None and len(node.topology.numa_nodes) > 1:
+                yield Note(f"neither the kernel nor its plugin says on which NUMA node {device.id} of {victim.name} is")
+            elif device.numa_node is not None and device.numa_node not in home:
                 evidence = f"{where}its {device.resource} {device.id} is on NUMA node {device.numa_node}"
                 yield (
-                    cause(node, "remote-device", victim.name, [victim.name], evidence, "recreate the pod")
+                    cause(node, "remote-device", victim.name, [victim.name], evidence, DEVICE_REMEDY)
                     if aligned
                     else Note(f"{victim.name} {evidence}")
                 )
@@ -76,16 +77,12 @@ def remote_memory(node: Reading, victim: RunningContainer, home: frozenset[int],
     pages = pages_of(node, victim)
     if pages.resident is None:
         yield Gap(f"the kernel does not say where the pages of {victim.name} are")
-    elif (remote := elsewhere(pages.resident, home)) > max(STRAY_BYTES, STRAY_SHARE * pages.resident.total()):
+    elif remote := remote_resident(pages.resident, home):
         yield f"{remote / pages.resident.total():.0%} of its resident pages ({size(remote)}) are elsewhere"
     if pages.huge is None and _asks_for_huge_pages(node, victim):
         yield Gap(f"the kernel does not say where the huge pages of {victim.name} are, as before Linux 5.17")
     elif remote := elsewhere(pages.huge or Counter(), home):
         yield f"{size(remote)} of its huge pages are elsewhere"
-
-
-def elsewhere(amounts: Counter[int], home: frozenset[int]) -> int:
-    return sum(amount for numa_node, amount in amounts.items() if numa_node not in home)
 
 
 def _asks_for_huge_pages(node: Reading, container: RunningContainer) -> bool:

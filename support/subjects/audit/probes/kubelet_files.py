@@ -1,22 +1,13 @@
 """The files that a kubelet reads when it starts: its configuration, its unit and the device manager's checkpoint."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.node.devices import AssignedDevice, device_checkpoint_in
 from support.node.files import NodeFiles
 from support.node.probe import Probe
 
 CONTENT = "config:"  # Starts each line of a configuration file in a reading. Those may hold secrets.
-
-
-@dataclass(frozen=True)
-class AssignedDevice:
-    """A device that a plugin has given to a container."""
-
-    resource: str
-    id: str
-    numa_node: int | None
 
 
 @dataclass(frozen=True)
@@ -35,21 +26,8 @@ def _kubelet_files(files: NodeFiles) -> KubeletFiles:
         return {path: int(time) for time, path in pairs}
 
     contents = {path: files.get(CONTENT + path) or "" for path in times("config-file")}
-    return KubeletFiles(contents, times("config-file"), times("unit-file"), _devices(files.get("devices") or "{}"))
-
-
-def _devices(checkpoint: str) -> dict[tuple[str, str], list[AssignedDevice]] | None:
-    found: dict[tuple[str, str], list[AssignedDevice]] = {}
-    try:
-        for entry in json.loads(checkpoint).get("Data", {}).get("PodDeviceEntries") or []:
-            found.setdefault((entry["PodUID"], entry["ContainerName"]), []).extend(
-                AssignedDevice(entry["ResourceName"], name, int(numa_node) if int(numa_node) >= 0 else None)
-                for numa_node, names in entry["DeviceIDs"].items()
-                for name in names
-            )
-    except (ValueError, KeyError, AttributeError):
-        return None
-    return found
+    checkpoint = device_checkpoint_in(files)
+    return KubeletFiles(contents, times("config-file"), times("unit-file"), checkpoint.assigned if checkpoint else None)
 
 
 KUBELET_FILES = Probe(Path(__file__).with_name("kubelet_files.sh"), _kubelet_files)

@@ -10,9 +10,7 @@ configuration() {
 }
 
 print_files "${1#/}/memory_manager_state"
-follow /var/lib/kubelet/device-plugins/kubelet_internal_checkpoint
-# A plugin's answer may hold anything that it gives a container, and is left on the node.
-[ ! -f ".$real" ] || awk '{ gsub(/"AllocResp":"[^"]*"/, "\"AllocResp\":null"); print "devices\t" $0 }' ".$real"
+print_devices
 
 [ -z "$2" ] || configuration "$2"
 if [ -n "$3" ]; then

@@ -19,32 +19,21 @@ function thread(task,    stat, status, at, name, id, field, spent) {
     split(task, id, "/"); process[id[3]]
     print "thread\t" id[3], id[5], status, field[7], field[20], field[37], field[39], spent[1], spent[2], name
 }
-function pages(mount, cgroup, names, only,    n, i, name) {
-    n = split(names, name, " ")
-    for (; cgroup ~ /pod[0-9a-f]/ && !((mount cgroup names) in seen); sub(/\/[^\/]*$/, "", cgroup)) {
-        seen[mount cgroup names]
-        for (i = 1; i <= n; i++) dump(mount cgroup "/" name[i] ".numa_stat", only)
-    }
-}
 { tasks[NR] = $0 }
 END {
     dump("/proc/uptime"); dump("/proc/stat", "^(cpu[0-9]|btime)")
     RS = "\001"
     for (i = 1; i <= NR; i++) if (i in tasks) thread(tasks[i])
     RS = "\n"
-    huge = "hugetlb.64KB hugetlb.2MB hugetlb.32MB hugetlb.512MB hugetlb.1GB hugetlb.16GB"
     for (pid in process) {
         file = "/proc/" pid "/cgroup"; longest = ""
         while ((getline line < file) > 0) {
             cgroup = line; sub(/^[^:]*:[^:]*:/, "", cgroup)
             if (length(cgroup) > length(longest)) longest = cgroup
-            if (cgroup ~ /burstable|besteffort/) continue
-            if (line ~ /^0::/) pages("/sys/fs/cgroup", cgroup, "memory " huge, "^(anon |shmem |total=)")
-            if (line ~ /:memory:/) pages("/sys/fs/cgroup/memory", cgroup, "memory", "^hierarchical_anon=")
-            if (line ~ /:hugetlb:/) pages("/sys/fs/cgroup/hugetlb", cgroup, huge, "^hierarchical_total=")
+            dump_pages(line)
         }
         close(file)
         if (longest != "") print "process\t" pid, longest
     }
-    while ((getline line < "/proc/self/smaps") > 0) if (line ~ /^KernelPageSize/) { print "page\t" line; break }
+    dump_page_size()
 }'

@@ -1,10 +1,14 @@
-"""On which NUMA nodes guaranteed containers have their pages. threads.sh reads the files."""
+"""On which NUMA nodes guaranteed containers have their pages."""
 
 import re
 from collections import Counter
 from dataclasses import dataclass
 
 from support.node.files import NodeFiles
+from support.node.probe import SCRIPTS, Probe
+
+# The runtime touches a few pages before it confines a container. More than both of these is the container's doing.
+STRAY_BYTES, STRAY_SHARE = 512 * 1024, 0.01
 
 
 @dataclass
@@ -35,3 +39,16 @@ def pages_in(files: NodeFiles) -> dict[str, Pages]:
             else:
                 pages.huge = (pages.huge or Counter()) + amounts
     return found
+
+
+def elsewhere(amounts: Counter[int], home: frozenset[int]) -> int:
+    return sum(amount for numa_node, amount in amounts.items() if numa_node not in home)
+
+
+def remote_resident(resident: Counter[int], home: frozenset[int]) -> int:
+    """Return the resident bytes outside `home`, or 0 if they are too few to be the container's own doing."""
+    remote = elsewhere(resident, home)
+    return remote if remote > max(STRAY_BYTES, STRAY_SHARE * resident.total()) else 0
+
+
+PAGES = Probe(SCRIPTS / "pages.sh", pages_in)

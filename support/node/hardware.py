@@ -1,13 +1,12 @@
-"""A node's kernel arguments, caches, memory, huge pages and PCI devices."""
+"""A node's kernel arguments, memory, huge pages and PCI devices."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
 
 from support.cpu.cpulist import Cpus, parse_list
 from support.node.files import NodeFiles
-from support.node.probe import Probe
+from support.node.probe import SCRIPTS, Probe
 
 _CPU, _NODE, _PCI = "/sys/devices/system/cpu", "/sys/devices/system/node/node", "/sys/bus/pci/devices"
 
@@ -54,7 +53,6 @@ class Hardware:
 
     kernel_arguments: list[str]
     tickless: Cpus | None  # None if the kernel was built without nohz_full.
-    l3: dict[int, int]  # For each CPU, the lowest one that shares its L3 cache.
     memory: dict[int, NumaMemory]
     devices: list[PciDevice]
 
@@ -65,10 +63,6 @@ def _hardware(files: NodeFiles) -> Hardware:
     return Hardware(
         kernel_arguments=words[: words.index("--")] if "--" in words else words,  # The rest go to init.
         tickless=None if tickless is None else parse_list(tickless.replace("(null)", "")),
-        l3={
-            cpu: min(parse_list(files[f"{_CPU}/cpu{cpu}/cache/index3/shared_cpu_list"]), default=cpu)
-            for cpu in files.numbers(rf"{_CPU}/cpu(\d+)/cache/index3/shared_cpu_list")
-        },
         memory=_memory(files),
         devices=_devices(files),
     )
@@ -111,4 +105,4 @@ def _devices(files: NodeFiles) -> list[PciDevice]:
     return devices
 
 
-HARDWARE = Probe(Path(__file__).with_name("hardware.sh"), _hardware)
+HARDWARE = Probe(SCRIPTS / "hardware.sh", _hardware)

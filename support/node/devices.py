@@ -1,0 +1,62 @@
+"""The devices that the kubelet has from its plugins, according to the device manager's checkpoint."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+
+from support.node.files import NodeFiles
+from support.node.hardware import HARDWARE, PciDevice
+from support.node.probe import SCRIPTS, Probe
+
+PCI_ADDRESS = re.compile(r"[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class AssignedDevice:
+    """A device that a plugin has given to a container."""
+
+    resource: str
+    id: str
+    numa_node: int | None  # According to the plugin.
+
+
+@dataclass(frozen=True)
+class DeviceCheckpoint:
+    """The device manager's checkpoint. It may still list a pod that is gone."""
+
+    assigned: dict[tuple[str, str], list[AssignedDevice]]  # By pod and container.
+    healthy: dict[str, list[str]]  # The ids of each resource.
+
+
+def device_checkpoint_in(files: NodeFiles) -> DeviceCheckpoint | None:
+    """Return the checkpoint, or None if it is in a form that is not known."""
+    assigned: dict[tuple[str, str], list[AssignedDevice]] = {}
+    try:
+        data = json.loads(files.get("devices") or "{}").get("Data", {})
+        for entry in data.get("PodDeviceEntries") or []:
+            assigned.setdefault((entry["PodUID"], entry["ContainerName"]), []).extend(
+                AssignedDevice(entry["ResourceName"], name, int(numa_node) if int(numa_node) >= 0 else None)
+                for numa_node, names in entry["DeviceIDs"].items()
+                for name in names
+            )
+        healthy = {name: sorted(ids or []) for name, ids in (data.get("RegisteredDevices") or {}).items()}
+    except (ValueError, KeyError, AttributeError):
+        return None
+    return DeviceCheckpoint(assigned, healthy)
+
+
+def pci_device_of(files: NodeFiles, device_id: str) -> PciDevice | None:
+    """Return the kernel's record of a device whose id is a PCI address or an NVIDIA GPU's UUID."""
+    gpus = (path for path in files.paths if path.startswith("/proc/driver/nvidia/"))
+    named = next((path for path in gpus if files.fields(path, ":").get("GPU UUID") == device_id), device_id)
+    found = PCI_ADDRESS.search(named)
+    return next((each for each in HARDWARE.of(files).devices if found and each.address == found[0].lower()), None)
+
+
+def as_the_kernel_has_it(files: NodeFiles, device: AssignedDevice) -> AssignedDevice:
+    """Return the device with the NUMA node that the kernel gives it. The plugin's stands if the kernel gives none."""
+    found = pci_device_of(files, device.id)
+    return replace(device, numa_node=found.numa_node) if found and found.numa_node is not None else device
+
+
+DEVICES = Probe(SCRIPTS / "devices.sh", device_checkpoint_in)
