@@ -13,7 +13,13 @@ from behave.runner_util import exec_file
 from nodespec import library
 
 KEYWORDS = {"given": "Given", "step": "Given, When", "when": "When", "then": "Then"}
-BUILT_IN_TYPES = {"d": "a whole number", "f": "a decimal number", "w": "a word", "S": "text without spaces"}
+BUILT_IN_TYPES = {
+    "d": "a whole number",
+    "f": "a decimal number",
+    "l": "letters",
+    "w": "a word",
+    "S": "text without spaces",
+}
 LEGIBLE = {
     r'\[\^"\]\+': "NAME",
     r"\[1-9\]\\d\*|\\d\+": "N",

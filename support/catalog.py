@@ -14,6 +14,10 @@ from support.settings import CoreSettings, read_settings
 # Each is a folder in support/subjects/. `nodespec clean` loads no steps, so it finds the subjects here.
 NAMES = (
     "cpu_manager",
+    "memory",
+    "devices",
+    "resize",
+    "host",
     "nfd",
     "topology_updater",
     "volumes",

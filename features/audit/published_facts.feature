@@ -18,3 +18,8 @@ Feature: What is already published about a node
   Scenario: The zones agree with the hardware and the pods
     Given the nodes that an installed topology updater describes
     Then each node's NodeResourceTopology agrees with its hardware and its running pods
+
+  @AUDIT-03 @case.3
+  Scenario: No NodeFeature that was left behind overrides a live one
+    Given the nodes that an installed NFD labels
+    Then no two NodeFeatures of a node disagree about a label

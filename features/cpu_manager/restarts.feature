@@ -29,3 +29,12 @@ Feature: Pinning outlasts restarts
     When the container's process exits and the kubelet starts it again
     Then the container has the same CPUs as before
     And the container has what it asked for to itself
+
+  # The kubelet writes a new container's cpuset once more in any case, so one repair would prove nothing.
+  @CPU-36
+  Scenario: A cpuset that is altered on the node is repaired each time
+    Given a guaranteed pod runs with 2 CPUs
+    When somebody narrows the container's cpuset on the node
+    Then the container gets its CPUs back
+    When somebody narrows the container's cpuset on the node
+    Then the container gets its CPUs back

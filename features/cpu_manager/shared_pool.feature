@@ -68,3 +68,24 @@ Feature: The shared pool
       Given a kubelet with the none CPU policy
       When a guaranteed pod runs with 1 CPU
       Then the container may run on every CPU that is not pinned, the reserved ones included
+
+  Rule: An ephemeral container is in the pool too
+
+    Background:
+      Given a kubelet with the static CPU policy and any options
+      And the policy option "strict-cpu-reservation" is off
+
+    @CPU-34 @case.1 @guaranteed @exclusive-cpus
+    Scenario: It does not get the CPUs of the pinned pod that it joins
+      Given a guaranteed pod runs with the CPUs of one core
+      When the pod gets an ephemeral container
+      Then the ephemeral container may run on every CPU that is not pinned, the reserved ones included
+      And the guaranteed container has what it asked for to itself
+
+    @CPU-34 @case.2 @guaranteed @exclusive-cpus
+    Scenario: It makes way for a pinned container
+      Given a best-effort pod runs
+      And the pod gets an ephemeral container
+      When a guaranteed pod runs with the CPUs of one core
+      Then the best-effort container may run on every CPU that is not pinned, the reserved ones included
+      And the ephemeral container may run on every CPU that is not pinned, the reserved ones included

@@ -66,3 +66,45 @@ Feature: Labels stay true over time
         | guarded=true |
       When somebody alters one of those labels
       Then the node has exactly those labels again
+
+  Rule: A Node object that is made anew gets back what the old one had
+
+    # A master does not watch nodes. It finds the new one when it next looks at them all.
+    @NFD-33 @disruptive
+    Scenario: The Node is deleted and registers again
+      Given an NFD master that often looks at all nodes
+      And a worker has published the fake features
+      And a rule object says:
+        | label     | taint                      | resource |
+        | back=true | back=true:PreferNoSchedule | back=2   |
+      And the node has gained exactly:
+        | label     | taint                      | resource |
+        | back=true | back=true:PreferNoSchedule | back=2   |
+      When the Node object is deleted and the kubelet registers it again
+      Then the node has gained exactly:
+        | label     | taint                      | resource |
+        | back=true | back=true:PreferNoSchedule | back=2   |
+
+  Rule: Where two NodeFeatures disagree, the later one wins, and an audit names it
+
+    Background:
+      Given an NFD master that often looks at all nodes
+      And a worker has published the fake features
+
+    @NFD-34 @case.1
+    Scenario: Within a namespace, the later name wins
+      Given a NodeFeature "b" asks for the label "disputed=b"
+      When a NodeFeature "a" asks for the label "disputed=a"
+      Then the node has gained exactly:
+        | label      |
+        | disputed=b |
+      And an audit finds that "b" overrides "a"
+
+    @NFD-34 @case.2
+    Scenario: One that is left in another namespace wins over the master's own
+      Given a NodeFeature "a" in another namespace asks for the label "disputed=stale"
+      When a NodeFeature "b" asks for the label "disputed=live"
+      Then the node has gained exactly:
+        | label          |
+        | disputed=stale |
+      And an audit finds that "a" overrides "b"

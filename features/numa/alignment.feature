@@ -63,3 +63,39 @@ Feature: NUMA alignment
       When a guaranteed pod runs with the CPUs of two cores
       Then the container has what it asked for to itself
       And the container has CPUs of 2 NUMA nodes
+
+  @disruptive
+  Rule: A pod that fits without an init container or a sidecar fits with a small one
+
+    @NUMA-05
+    Scenario Outline: Under <policy> with the scope of a <scope>, a small <kind>
+      Given one NUMA node is entirely free
+      And the topology manager policy is "<policy>"
+      And the topology manager scope is "<scope>"
+      When a guaranteed pod runs with these containers:
+        | kind      | cpu                     |
+        | <kind>    | <amount>                |
+        | container | the CPUs of a NUMA node |
+      Then the container has what it asked for to itself
+      And the container has CPUs of 1 NUMA node
+
+      Examples:
+        | case | policy           | scope     | kind           | amount                             |
+        | 1    | single-numa-node | container | init container | the fewest CPUs that can be pinned |
+        | 2    | single-numa-node | container | sidecar        | the fewest CPUs that can be pinned |
+        | 3    | single-numa-node | pod       | init container | the fewest CPUs that can be pinned |
+        | 4    | single-numa-node | pod       | sidecar        | 100m of CPU                        |
+        | 5    | restricted       | container | init container | the fewest CPUs that can be pinned |
+        | 6    | restricted       | pod       | init container | the fewest CPUs that can be pinned |
+        | 7    | best-effort      | container | sidecar        | the fewest CPUs that can be pinned |
+
+  Rule: With prefer-closest-numa-nodes, a container that needs several NUMA nodes gets the closest
+
+    @NUMA-06 @disruptive
+    Scenario: A container that needs two of four NUMA nodes
+      Given a node whose NUMA nodes are not all equally far apart
+      And the topology manager policy is "restricted"
+      And the topology manager prefers the closest NUMA nodes
+      When a guaranteed pod runs with the CPUs of one core more than a NUMA node has
+      Then the container has CPUs of 2 NUMA nodes
+      And the container has CPUs of the closest NUMA nodes that had room

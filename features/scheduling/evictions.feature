@@ -54,3 +54,35 @@ Feature: Preemption and reclaim
       When a gang "surplus" of 1 pod is submitted to the queue "lender" with the priority "usual"
       Then "surplus" waits, with no pod on a node
       And "greedy" has 2 pods running and 1 evicted
+
+  # Both nodes are full, so a pod can run only where one was evicted. Any further eviction would be in vain.
+  Rule: Among several nodes, only the one that is then used loses a pod
+
+    @SCH-24 @case.1
+    Scenario: Preemption
+      Given Volcano has the action "preempt"
+      And only 2 nodes have room for 2 pods
+      And a queue "research"
+      And a priority class "low" of -50
+      And a priority class "high" of 100 that lets Volcano evict others
+      And an elastic gang "routine" of 4 pods is submitted with the priority "low"
+      And "routine" runs whole
+      When a gang "urgent" of 1 pod is submitted with the priority "high"
+      Then "urgent" runs whole
+      And "routine" has 3 pods running and 1 evicted
+      And no placeholder has been evicted
+
+    @SCH-24 @case.2
+    Scenario: Reclaim
+      Given Volcano has the action "reclaim"
+      And Volcano has the plugin "capacity"
+      And only 2 nodes have room for 2 pods
+      And a queue "borrower" that deserves room for 1 pod
+      And a queue "lender" that deserves room for 3 pods
+      And a priority class "usual" of -50 that lets Volcano evict others
+      And an elastic gang "greedy" of 4 pods is submitted to the queue "borrower" with the priority "usual"
+      And "greedy" runs whole
+      When a gang "entitled" of 1 pod is submitted to the queue "lender" with the priority "usual"
+      Then "entitled" runs whole
+      And "greedy" has 3 pods running and 1 evicted
+      And no placeholder has been evicted

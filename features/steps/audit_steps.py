@@ -1,6 +1,10 @@
 """What is already on the nodes."""
 
+from hamcrest import assert_that
+
+from support.cluster.permissions import permit
 from support.engine.needs import EVERY_NODE, Condition
+from support.engine.permission import Permission
 from support.node.kubelet_settings import QUOTA_GATE, WHOLE_CORES
 from support.subjects.audit import matchers as audit
 from support.subjects.audit.assertion import assert_of_nodes, assert_of_pinned
@@ -13,6 +17,8 @@ from support.subjects.audit.needs import (
     OtherPeoplesPods,
     OwnKubelet,
 )
+from support.subjects.nfd.disputes import Published, agree_with_each_other
+from support.subjects.nfd.kinds import NODE_FEATURE
 from support.subjects.topology_updater import matchers as zones
 from support.subjects.topology_updater.observer import Zones
 from support.vocabulary import Context, precondition, then
@@ -112,3 +118,12 @@ def zones_are_true(context: Context) -> None:
             zones.agrees_with(target.cpus.snapshot()),
         ):
             Zones.of(context).expect(matcher, target)
+
+
+@then(
+    "no two NodeFeatures of a node disagree about a label",
+    needs=[Permission(permit(NODE_FEATURE.group, NODE_FEATURE.plural, "list"))],
+)
+def features_agree(context: Context) -> None:
+    published = [Published.of(context.world.cluster, target.node) for target in context.world.targets]
+    assert_that(published, agree_with_each_other())

@@ -9,9 +9,10 @@ from support.cpu.cpulist import named
 from support.errors import SuiteError
 from support.matchers import cpus
 from support.node.files import memory_nodes_of
-from support.vocabulary import Context, then
+from support.subjects.cpu_manager import drift, layout
+from support.vocabulary import Context, then, when
 from support.workloads.containers import Container, Workloads
-from support.workloads.hardware import SEVERAL_NUMA_NODES
+from support.workloads.hardware import SEVERAL_NUMA_NODES, UNEVEN_DISTANCES
 from support.workloads.matchers import was_refused_its_cpus
 from support.workloads.request import COMPARES_WITH_BEFORE, UntouchedCores
 
@@ -140,3 +141,33 @@ def has_local_memory(context: Context, who: str) -> None:
 def has_all_memory(context: Context, who: str) -> None:
     workloads = Workloads.of(context)
     workloads.check(who, cpus.has_memory_of(memory_nodes_of(workloads.target.inspector.machine)))
+
+
+@then("{who:Who} has CPUs of one L3 cache")
+def is_in_one_cache(context: Context, who: str) -> None:
+    Workloads.of(context).check(who, layout.is_in_one_l3_cache())
+
+
+@then("{who:Who} has CPUs of one socket")
+def is_in_one_socket(context: Context, who: str) -> None:
+    Workloads.of(context).check(who, layout.is_in_one_socket())
+
+
+@then("{who:Who} has CPUs of the closest NUMA nodes that had room", needs=[UNEVEN_DISTANCES])
+def is_on_the_closest(context: Context, who: str) -> None:
+    workloads = Workloads.of(context)
+    for container in workloads.containers(who):
+        closest = layout.is_on_the_closest_numa_nodes(workloads.free_before(container))
+        assert_that(workloads.allocation(container), closest)
+
+
+@when("somebody narrows the container's cpuset on the node")
+def narrow(context: Context) -> None:
+    drift.narrow_cpuset(Workloads.of(context))
+
+
+@then("{who:Who} gets its CPUs back", needs=[COMPARES_WITH_BEFORE])
+def gets_cpus_back(context: Context, who: str) -> None:
+    workloads = Workloads.of(context)
+    for container in workloads.containers(who):
+        workloads.check_once_reconciled(container, cpus.is_on(workloads.before(container).cpus, "as before"))

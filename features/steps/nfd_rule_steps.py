@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from hamcrest import assert_that, matches_regexp
+
 from support.cluster.kinds import NAMESPACE, name_of
 from support.engine.needs import Consent, Need, Nodes
+from support.subjects.nfd.disputes import Published, disputes
 from support.subjects.nfd.groups import Groups
 from support.subjects.nfd.labelling import Labelling
 from support.subjects.nfd.needs import PublishedFeatures, Rules
@@ -45,6 +48,28 @@ def add_distant_third_party(context: Context) -> None:
     labelling = Labelling.of(context)
     namespace = context.world.create(NAMESPACE.manifest(context.world.workspace.name("nodespec")))
     labelling.add_third_party(rows_of(context.table), name_of(namespace))
+
+
+def for_label(label: str, **_: object) -> list[Need]:
+    return [PublishedFeatures([pair(label)[0]])]
+
+
+@step('a NodeFeature "{name:l}" asks for the label "{label:S}"', needs=for_label)
+def add_named(context: Context, name: str, label: str) -> None:
+    Labelling.of(context).add_named(name, label)
+
+
+@step('a NodeFeature "{name:l}" in another namespace asks for the label "{label:S}"', needs=for_label)
+def add_named_elsewhere(context: Context, name: str, label: str) -> None:
+    labelling = Labelling.of(context)
+    namespace = context.world.create(NAMESPACE.manifest(context.world.workspace.name("nodespec")))
+    labelling.add_named(name, label, name_of(namespace))
+
+
+@then('an audit finds that "{winner:l}" overrides "{loser:l}"')
+def audit_names_it(context: Context, winner: str, loser: str) -> None:
+    found = "\n".join(each.text for each in disputes(Published.of(context.world.cluster, context.world.target.node)))
+    assert_that(found, matches_regexp(rf"-{winner} \(\S*\) overrides \S+-{loser} \("))
 
 
 @when("that object is deleted")

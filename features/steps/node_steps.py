@@ -9,6 +9,14 @@ from support.workloads.feature_gates import feature_gate
 
 precondition("a node with simultaneous multithreading", [hardware.SMT])
 precondition("a node with several NUMA nodes", [hardware.SEVERAL_NUMA_NODES])
+precondition("a node with two NUMA nodes", [hardware.TWO_NUMA_NODES])
+precondition("a node whose NUMA nodes are not all equally far apart", [hardware.UNEVEN_DISTANCES])
+precondition("a node with several sockets of several NUMA nodes each", [hardware.SPLIT_SOCKETS])
+precondition("a node whose cores differ in size", [hardware.UNEVEN_CORES])
+precondition(
+    "a node with several L3 caches in a NUMA node, one of them entirely free",
+    [hardware.SEVERAL_L3_CACHES, hardware.A_FREE_L3_CACHE],
+)
 precondition("each NUMA node has more cores than there are NUMA nodes", [hardware.ROOM_TO_SPREAD])
 precondition("one NUMA node is entirely free", [hardware.A_FREE_NUMA_NODE])
 
@@ -42,3 +50,6 @@ precondition(
     lambda scope: [KubeletWith(KubeletRequirement(topology_scope=scope))],
 )
 precondition("the static memory manager", [KubeletWith(KubeletRequirement(memory_policy="Static"))])
+precondition(
+    "the topology manager prefers the closest NUMA nodes", [KubeletWith(KubeletRequirement(prefers_closest=True))]
+)

@@ -8,12 +8,15 @@ from hamcrest import assert_that
 import support.workloads.phrases  # noqa: F401
 from support.cpu.amounts import Amount
 from support.engine.needs import KubeletRestart
+from support.engine.permission import Permission
+from support.subjects.cpu_manager.ephemeral import ADD_EPHEMERAL, add_ephemeral_container
 from support.vocabulary import Context, step, then, when
 from support.workloads import disturbances
 from support.workloads.containers import Workloads
 from support.workloads.matchers import is_undisturbed_since, was_rejected
 from support.workloads.pod_table import CONTAINERS, pod_in
 from support.workloads.request import RUNS_ONCE, ContainerRequest, PodRequest
+from support.workloads.scheduled import Scheduled
 
 
 def pod_step(phrase: str) -> Callable[[Callable[..., PodRequest]], None]:
@@ -51,6 +54,35 @@ def pod_by_table(context: Context, qos: str) -> None:
     Workloads.of(context).submit(pod_in(qos, context.table))
 
 
+def that_may_not_run(qos: str, table: Any) -> list[PodRequest]:
+    return [pod_in(qos, table, must_run=False)]
+
+
+@step("a {qos:Qos} pod asks for these containers:", needs=that_may_not_run, table=CONTAINERS)
+def pod_by_table_that_may_be_rejected(context: Context, qos: str) -> None:
+    Workloads.of(context).submit(pod_in(qos, context.table, must_run=False))
+
+
+@step("a {qos:Qos} pod is left to the scheduler with these containers:", needs=that_may_not_run, table=CONTAINERS)
+def scheduled_pod(context: Context, qos: str) -> None:
+    Scheduled.of(context).submit(pod_in(qos, context.table, must_run=False))
+
+
+@then("the scheduler finds too little for it")
+def finds_too_little(context: Context) -> None:
+    Scheduled.of(context).expect_too_little()
+
+
+@then("that pod runs")
+def scheduled_pod_runs(context: Context) -> None:
+    Scheduled.of(context).expect_running()
+
+
+@step("the pod gets an ephemeral container", needs=[Permission(ADD_EPHEMERAL)])
+def add_ephemeral(context: Context) -> None:
+    add_ephemeral_container(Workloads.of(context))
+
+
 @pod_step("a {qos:Qos} pod runs one container with {first:Amount} and one with {second:Amount}")
 def pod_of_two(qos: str, first: Amount, second: Amount) -> PodRequest:
     return PodRequest.of(qos, first, second)
@@ -70,6 +102,12 @@ def pod_with_sidecar(amount: Amount) -> PodRequest:
 @when("the {qos:Qos} pod is deleted")
 def delete_pod(context: Context, qos: str) -> None:
     Workloads.of(context).delete(qos)
+
+
+@when("the newest pod is deleted")
+def delete_newest(context: Context) -> None:
+    workloads = Workloads.of(context)
+    workloads.delete_these([workloads.newest])
 
 
 @when("the kubelet restarts", needs=[KubeletRestart()])

@@ -21,6 +21,14 @@ def container_has_quota(context: Context, who: str, millicpus: int) -> None:
     Workloads.of(context).check(who, has_quota(quota_worth(context, millicpus)))
 
 
+@then("{who:Who} has the CPU quota that it asked for")
+def container_has_its_quota(context: Context, who: str) -> None:
+    workloads = Workloads.of(context)
+    for container in workloads.containers(who):
+        quota = quota_worth(context, container.request.millicpus(workloads.capacity).limit)
+        assert_that(workloads.allocation(container), has_quota(quota))
+
+
 @then("the pod has {millicpus:Quota}")
 def pod_has_quota(context: Context, millicpus: int) -> None:
     Workloads.of(context).check("the container", has_quota(quota_worth(context, millicpus), of_pod=True))

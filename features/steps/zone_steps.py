@@ -1,17 +1,24 @@
 """The topology updater, and the figures that it publishes for each NUMA node."""
 
+from collections import Counter
+
 from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
+from support.cluster.requests import requested
 from support.cpu.cpulist import union
 from support.earlier_steps import missing_step
+from support.errors import NotRun
 from support.matchers import cpus
+from support.quantities import quantity
+from support.subjects.devices.holdings import NodeDevices
 from support.subjects.topology_updater import matchers as zones
 from support.subjects.topology_updater.figures import zone_name
 from support.subjects.topology_updater.observer import Zones
-from support.subjects.topology_updater.updater import TopologyUpdater
+from support.subjects.topology_updater.updater import OwnUpdater, TopologyUpdater, Updaters
 from support.vocabulary import Context, given, precondition, then
 from support.workloads.containers import Workloads
+from support.workloads.supplies import Devices, HugePages
 
 precondition("a topology updater", [TopologyUpdater()])
 precondition("a topology updater with no timer", [TopologyUpdater("to stop its timer", {"sleep-interval": "0"})])
@@ -93,3 +100,31 @@ def hides_resource(context: Context, resource: str) -> None:
 @then("the fingerprint is that of the pods on the node")
 def follows_pods(context: Context) -> None:
     Zones.of(context).await_scan()
+
+
+@given("the topology updater has started anew", needs=[OwnUpdater()])
+def restart_updater(context: Context) -> None:
+    Updaters.of(context.world.run).start_anew(context.world)
+    Zones.of(context).expect()
+
+
+@then("each zone shows the huge pages of its NUMA node, less those that containers hold")
+def shows_huge_pages(context: Context) -> None:
+    workloads, pages = Workloads.of(context), HugePages(context.world.candidates[0])
+    if any(requested(pod, pages.resource) for pod in workloads.target.other_pods()):
+        raise NotRun(f"another pod on {workloads.target.name} holds huge pages")
+    held: Counter[int] = Counter()
+    for container in workloads.lasting():
+        home = min(workloads.allocation(container).container.cgroup.memory_nodes)
+        held[home] += int(quantity(container.request.resources.get(pages.resource, 0)))
+    Zones.of(context).expect(zones.shows(pages.resource, pages.by_numa_node(), held))
+
+
+@then("each zone shows the devices of its NUMA node, less those that containers hold")
+def shows_devices(context: Context) -> None:
+    target, supply = context.world.target, Devices(context.world.candidates[0])
+    devices = NodeDevices.of(target)
+    ids = (it for each in target.cpus.snapshot().containers for it in devices.held_by(each).get(supply.resource, ()))
+    Zones.of(context).expect(
+        zones.shows(supply.resource, supply.by_numa_node(), Counter(map(devices.numa_node_of, ids)))
+    )

@@ -89,3 +89,32 @@ Feature: NUMA zones
       Given a topology updater that excludes "cpu"
       Then it has a zone for each NUMA node, with the cost of reaching each
       But no zone shows "cpu"
+
+  Rule: The zones show huge pages and devices too
+
+    Background:
+      Given a topology updater
+
+    @NRT-25 @case.1 @huge-pages @memory-manager @guaranteed
+    Scenario: Huge pages
+      Given the static memory manager
+      When a guaranteed pod runs with these containers:
+        | cpu         | huge pages |
+        | 100m of CPU | 2 pages    |
+      Then each zone shows the huge pages of its NUMA node, less those that containers hold
+
+    @NRT-25 @case.2 @devices
+    Scenario: Devices
+      When a burstable pod runs with these containers:
+        | cpu                 | devices |
+        | 100m to 200m of CPU | 1       |
+      Then each zone shows the devices of its NUMA node, less those that containers hold
+
+    @NRT-25 @case.3 @devices @disruptive
+    Scenario: A device that appears after the updater has started
+      Given an idle device is unplugged
+      And the node offers one device fewer
+      And the topology updater has started anew
+      When the device is plugged in again
+      Then the node offers all of its devices again
+      And each zone shows the devices of its NUMA node, less those that containers hold

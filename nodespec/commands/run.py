@@ -21,7 +21,7 @@ from support.errors import BadInput
 from support.report.text import plural
 from support.run.hooks import is_summary
 from support.run.launch import check_input, program, rerun_options
-from support.run.selection import select
+from support.run.selection import Scenario, select
 
 NODES_AT_A_TIME = 4  # For --each-node, unless --jobs says otherwise.
 
@@ -41,7 +41,7 @@ def main(args: argparse.Namespace) -> int:
     config.rerun_command = [*program(), "run", *own_arguments(args), *rerun_options(config)]
     if config.dry_run:
         return _dry_run(config, features, len(selected))
-    with _lab(args, lab_parts.unneeded(selected)) if args.lab else nullcontext():
+    with _lab(args, selected) if args.lab else nullcontext():
         if side_by_side:
             return coordinator.run(config, args.behave_arguments, selected, jobs, args.each_node)
         return serial.run(config, features)
@@ -113,7 +113,7 @@ def _open_outputs(config: Config) -> None:
 
 
 @contextmanager
-def _lab(args: argparse.Namespace, unneeded: set[str]) -> Iterator[None]:
-    with lab_session.running(args, unneeded) as variables:
+def _lab(args: argparse.Namespace, selected: list[Scenario]) -> Iterator[None]:
+    with lab_session.running(args, lab_parts.unneeded(selected), lab_parts.wants_devices(selected)) as variables:
         os.environ.update(variables)
         yield

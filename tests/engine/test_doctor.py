@@ -3,11 +3,19 @@ from argparse import Namespace
 import pytest
 
 from nodespec.commands import doctor
+from support.cpu.topology import Core, Topology
 from support.engine import run
 from support.errors import NotRun
+from tests.cpu.machines import LAB
 from tests.engine.specification import scenarios
 from tests.standin.builders import STATIC_KUBELET, api_server, node, pod, run_on
+from tests.standin.inspector import sysfs
 
+FOUR_NUMA_NODES = Topology(
+    tuple(Core(frozenset({2 * n, 2 * n + 1}), n // 2, n // 4) for n in range(8)),
+    (0, 1, 2, 3),
+    distances={(a, b): 10 if a == b else 12 if a // 2 == b // 2 else 30 for a in range(4) for b in range(4)},
+)
 ALIGNING = STATIC_KUBELET | {"topologyManagerPolicy": "single-numa-node"}
 
 
@@ -58,6 +66,7 @@ def test_no_disruptive_scenario_runs_without_consent_even_on_a_kubelet_that_fits
     disruptive = [name for name in of_hardware if "disruptive" in scenarios()[name].effective_tags]
     assert disruptive
     for name in disruptive:
+        inspectors.machines["a"] = sysfs(FOUR_NUMA_NODES if name.startswith(("CPU-33", "NUMA-06")) else LAB)
         (candidate,) = run_on(api_server(node("a", disposable=True))).place(needs[name]).candidates
         with pytest.raises(NotRun, match="a is not disposable"):
             run_on(api_server(node("a"), kubelet=candidate.settings.config), passive).place(needs[name])

@@ -212,7 +212,8 @@ def test_what_an_installed_master_allows_runs(stage, installed, case):
 
 def test_the_runs_own_master_fits_every_scenario_about_rules(stage, specification):
     made = stage(cluster())
-    for case in (case for case in specification if case.startswith("NFD") and case != "NFD-02/1"):
+    beyond = ("NFD-02/1", "NFD-33/1")  # They need an e2e config, and a kubelet to stop.
+    for case in (case for case in specification if case.startswith("NFD") and case not in beyond):
         assert made.plan(case).world.targets
     assert made.run.versions["nfd"] == "v0.20.1"
 

@@ -61,3 +61,53 @@
   step: may run on every CPU that is not pinned
   findings: {lost-cpus: ""}
   link: https://github.com/kubernetes/kubernetes/issues/107074
+
+- &uneven-cores
+  behaviour: CPU-35
+  subject: kubelet
+  expected: true
+  condition: a reserved CPU shares its core with a free one
+  summary: where cores differ in size, the kubelet takes a core for whole when one thread is free, and pins a reserved CPU
+  step: to itself|whole cores
+  findings: {reserved-on-uneven-cores: ""}
+  link: https://github.com/kubernetes/kubernetes/issues/124066
+
+- <<: *uneven-cores
+  behaviour: CPU-03
+  expected: false
+
+- behaviour: CPU-34
+  cases: ["2"]
+  subject: kubelet
+  expected: true
+  summary: the CPU manager never updates an ephemeral container's cpuset, so it stays on CPUs that are pinned later
+  step: the ephemeral container may run on
+  findings: {wrong-cpus: it has the pinned}
+  link: docs/known-faults.md
+
+- behaviour: CPU-36
+  subject: kubelet
+  expected: true
+  summary: the kubelet compares a cpuset with what it last wrote, and not with the cgroup, so it repairs no drift
+  step: gets its CPUs back
+  findings: {wrong-cpus: ""}
+  link: https://github.com/kubernetes/kubernetes/issues/138731
+
+- behaviour: NUMA-05
+  cases: ["1", "5"]
+  subject: kubelet
+  expected: true
+  summary: a container is held to the NUMA node that its small init container was given, where it does not fit
+  step: a guaranteed pod runs with these containers
+  findings: {pod-rejected: is Failed; TopologyAffinityError}
+  link: https://github.com/kubernetes/kubernetes/issues/123816
+
+- behaviour: POD-01
+  cases: ["3"]
+  subject: kubernetes
+  fixed: 1.37.0
+  expected: true
+  summary: empty pod-level resources make a pod BestEffort, whatever its containers ask for
+  step: the pod is guaranteed
+  findings: {wrong-qos: is BestEffort}
+  link: https://github.com/kubernetes/kubernetes/issues/135082

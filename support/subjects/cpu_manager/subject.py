@@ -2,5 +2,6 @@
 
 from support.engine.known_faults import known_faults_beside
 from support.engine.subject import Subject
+from support.subjects.cpu_manager.ephemeral import ADD_EPHEMERAL
 
-SUBJECT = Subject("The CPU manager", known_faults=known_faults_beside(__file__))
+SUBJECT = Subject("The CPU manager", optional_permissions=[ADD_EPHEMERAL], known_faults=known_faults_beside(__file__))

@@ -81,6 +81,15 @@ class Labelling(ScenarioFixture):
         self._own_keys.update(labels)
         self.objects.append(self.world.create(self.features_for(self.target.name, labels, namespace)))
 
+    def add_named(self, name: str, label: str, namespace: str | None = None) -> None:
+        """Create a NodeFeature that asks for one label, and wait for the master. Its name ends with `name`."""
+        labels = dict([rules.pair(label)])
+        self._own_keys.update(labels)
+        manifest = self.features_for(self.target.name, labels, namespace)
+        manifest["metadata"]["name"] = f"{self._stem}-{name}"
+        self.objects.append(self.world.create(manifest))
+        self.await_full_pass()
+
     def features_for(self, node: str, labels: dict[str, str], namespace: str | None = None) -> Object:
         """Return the manifest of a third party's NodeFeature that asks for these labels on the node."""
         metadata = {

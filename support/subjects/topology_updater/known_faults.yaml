@@ -15,3 +15,12 @@
   step: as they were before
   findings: {available-too-low: has available cpu}
   link: https://github.com/kubernetes/kubernetes/issues/119423
+
+- behaviour: NRT-25
+  cases: ["3"]
+  subject: nfd
+  expected: true
+  summary: the updater reads what is allocatable only when it starts, so a device that comes later is missing
+  step: each zone shows the devices
+  findings: {allocatable-too-low: "", available-too-low: ""}
+  link: https://github.com/kubernetes-sigs/node-feature-discovery/issues/1424

@@ -150,3 +150,14 @@ def has_fingerprint_in(wanted: Callable[[], set[str]]) -> Expectation[ResourceTo
             yield Finding("wrong-fingerprint", text, found.node)
 
     return _about_zones("a scan that has seen the pods now on the node", complaints, _whole)
+
+
+def shows(resource: str, there: Mapping[int, int], held: Mapping[int, int]) -> Expectation[ResourceTopology]:
+    """Match zones that have what is `there` on each NUMA node as allocatable, and all but what is `held` available."""
+
+    def complaints(found: ResourceTopology) -> Iterator[Finding]:
+        yield from _has("allocatable", resource, {zone_name(n): amount for n, amount in there.items()})(found)
+        left = {zone_name(n): amount - held.get(n, 0) for n, amount in there.items()}
+        yield from _has("available", resource, left)(found)
+
+    return _about_zones(f"zones with the {resource} of their NUMA nodes", complaints)

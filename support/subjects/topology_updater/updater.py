@@ -57,6 +57,14 @@ class TopologyUpdater(Need):
         Updaters.of(world.run).serve(world, self)
 
 
+class OwnUpdater(Need):
+    """The need for a node without an installed updater, so that the run may restart its own."""
+
+    def check_node(self, candidate: Candidate) -> None:
+        if Updaters.of(candidate.run).is_installed(candidate.target):
+            raise NotRun("has a topology updater, and the scenario needs one of its own, to restart it")
+
+
 class Updaters(RunFixture):
     """The topology updaters of the run's nodes. Those that the run starts are reused while their setup fits."""
 
@@ -96,6 +104,13 @@ class Updaters(RunFixture):
         pod = self._running[target][0]
         world.attachments[f"{PROGRAM}.log"] = lambda: self.cluster.logs(pod)
         Versions.of(self.run).report_own(await_tool(self.workspace, pod, _has_started))
+
+    def start_anew(self, world: World) -> None:
+        """Replace the run's updater on the scenario's node. It may be stale, so no later scenario gets it."""
+        target = world.target
+        self._stop(target)
+        self.serve(world, world.candidates[0].all(TopologyUpdater)[0])
+        self._running[target] = (self._running[target][0], None)
 
     def _stop(self, target: TargetNode) -> None:
         """Delete the updater and its NodeResourceTopology, so that its figures are not taken for the next updater's."""

@@ -1,0 +1,1 @@
+"""Devices from a plugin or a DRA driver, and the pod-resources API."""

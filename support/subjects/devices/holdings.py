@@ -1,0 +1,73 @@
+"""Which devices a node's containers hold, and where the kernel says that those are."""
+
+import re
+from dataclasses import dataclass
+
+from support.cpu.allocation import Allocation, RunningContainer
+from support.errors import NotRun
+from support.node.devices import DEVICES, DeviceCheckpoint, pci_device_of
+from support.node.files import NodeFiles
+from support.node.hardware import HARDWARE
+from support.node.target import TargetNode
+from support.workloads.containers import Container, Workloads
+
+
+@dataclass(frozen=True)
+class NodeDevices:
+    """One reading of a node's devices."""
+
+    node: str
+    files: NodeFiles
+    checkpoint: DeviceCheckpoint
+
+    @classmethod
+    def of(cls, target: TargetNode) -> "NodeDevices":
+        files = target.inspector.containers_and([DEVICES, HARDWARE])
+        if not (checkpoint := DEVICES.of(files)):
+            raise NotRun(f"the device manager's checkpoint on {target.name} is in a form that is not known")
+        return cls(target.name, files, checkpoint)
+
+    def held_by(self, container: RunningContainer) -> dict[str, frozenset[str]]:
+        """Return the ids of the container's devices, by resource."""
+        held = self.checkpoint.assigned.get((container.pod_uid, container.name.rpartition("/")[2]), [])
+        return {one.resource: frozenset(each.id for each in held if each.resource == one.resource) for one in held}
+
+    def numa_node_of(self, device_id: str) -> int:
+        """Raises NotRun if the kernel cannot be asked, since the plugin's own word would prove nothing."""
+        if not (device := pci_device_of(self.files, device_id)) or device.numa_node is None:
+            raise NotRun(f"the kernel of {self.node} does not say on which NUMA node the device {device_id} is")
+        return device.numa_node
+
+
+@dataclass(frozen=True)
+class Holding:
+    """A container with the devices that it asked for, and those that its environment names."""
+
+    allocation: Allocation
+    devices: NodeDevices
+    asked_for: dict[str, int]
+    told: frozenset[str] = frozenset()  # Empty if the plugin does not tell ids that way.
+
+    @property
+    def held(self) -> dict[str, frozenset[str]]:
+        return self.devices.held_by(self.allocation.container)
+
+
+def holdings_of(workloads: Workloads, who: str, ask_containers: bool = False) -> list[Holding]:
+    """Return the holdings of the named containers. A user's own container is not asked, since it may have no shell."""
+    devices = NodeDevices.of(workloads.target)
+    known = {each for ids in devices.checkpoint.healthy.values() for each in ids}
+    holdings = []
+    for container in workloads.containers(who):
+        asked = {name: int(count) for name, count in container.request.resources.items() if "/" in name}
+        asks = ask_containers and asked and not container.workload.request.is_users
+        told = words_in_environment(workloads, container) & known if asks else frozenset()
+        if asks and not told:
+            workloads.world.leave_out(f"what {container.name} was told of its devices: its environment names none")
+        holdings.append(Holding(workloads.allocation(container), devices, asked, told))
+    return holdings
+
+
+def words_in_environment(workloads: Workloads, container: Container) -> frozenset[str]:
+    with workloads.shell(container) as shell:
+        return frozenset(re.split(r"[\s=,]+", shell.run("env")))

@@ -1,0 +1,79 @@
+"""What happens to a device plugin and its devices while pods use them."""
+
+from hamcrest import assert_that
+
+from support.cluster.kinds import DAEMON_SET, POD, Object, name_of
+from support.cluster.pods import is_leaving, is_running
+from support.deadlines import Wait
+from support.earlier_steps import missing_step
+from support.engine.world import ScenarioFixture, World
+from support.errors import NotRun, SuiteError
+from support.node.devices import pci_device_of
+from support.node.kubelet_control import SysfsWrite
+from support.subjects.devices.holdings import NodeDevices
+from support.subjects.devices.matchers import offers
+from support.subjects.devices.settings import DeviceSettings
+from support.workloads.supplies import Devices
+
+PCI = "/sys/bus/pci"
+
+
+class Plugin(ScenarioFixture):
+    """The device plugin of a scenario's node, and how many devices it had at first."""
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._target = world.target
+        self._target.refresh()
+        self.resource = Devices(world.candidates[0]).resource
+        self._at_first = int(self._target.node["status"]["allocatable"][self.resource])
+        self._unplugged = False
+        world.afterwards(self._leave_as_found)
+
+    def unplug(self) -> None:
+        """Remove from the PCI bus a device that has no driver, and that no container holds."""
+        devices, running = NodeDevices.of(self._target), self._target.cpus.snapshot().containers
+        held = {each for one in running for each in devices.held_by(one).get(self.resource, ())}
+        idle = (pci_device_of(devices.files, it) for it in devices.checkpoint.healthy[self.resource] if it not in held)
+        if not (device := next((each for each in idle if each and not each.driver), None)):
+            raise NotRun(f"{self._target.name} has no {self.resource} without a driver, which alone is safe to unplug")
+        self._unplugged = True
+        write = SysfsWrite(f"{PCI}/devices/{device.address}/remove", "1", f"{PCI}/rescan", "1")
+        self._target.kubelet.control.alter(write)
+
+    def plug_in(self) -> None:
+        if not self._unplugged:
+            raise missing_step("unplugged a device", "an idle device is unplugged")
+        self._target.kubelet.control.revert()
+        self._unplugged = False
+
+    def restart(self) -> None:
+        """Delete the plugin's pod on the node, and wait until its DaemonSet has started another."""
+        namespace, _, name = str(DeviceSettings.of(self.world.run.settings).device_plugin).partition("/")
+
+        def of_plugin(pods: list[Object]) -> list[Object]:
+            owners = ((pod, owner) for pod in pods for owner in pod["metadata"].get("ownerReferences", []))
+            return [pod for pod, owner in owners if (owner["kind"], owner["name"]) == (DAEMON_SET.name, name)]
+
+        if not (old := of_plugin([pod for pod in self._target.pods() if pod["metadata"]["namespace"] == namespace])):
+            raise NotRun(f"{self._target.name} has no pod of the DaemonSet {namespace}/{name}")
+        for pod in old:
+            self.cluster.delete(pod)
+
+        def is_back(pods: list[Object]) -> bool:
+            found = of_plugin(pods)
+            fresh = (name_of(pod) not in map(name_of, old) and is_running(pod) and not is_leaving(pod) for pod in found)
+            return bool(found) and all(fresh)
+
+        fields = f"spec.nodeName={self._target.name}"
+        if not is_back(self.cluster.watch(POD, is_back, Wait.POD_START, namespace, fields=fields)):
+            raise SuiteError(f"the DaemonSet {namespace}/{name} has started no new pod on {self._target.name}")
+
+    def expect_offer(self, fewer: int) -> None:
+        matcher = offers(self.resource, self._at_first - fewer)
+        assert_that(self.cluster.until(self._target.node, matcher.matches, Wait.REACTION), matcher)
+
+    def _leave_as_found(self) -> None:
+        if self._unplugged:
+            self.plug_in()
+        self.expect_offer(0)

@@ -1,0 +1,1 @@
+"""Events on the host, and what pods keep through them."""

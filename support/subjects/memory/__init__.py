@@ -1,0 +1,1 @@
+"""Memory and huge pages: their limits, and on which NUMA node they are."""
