@@ -14,7 +14,7 @@ spec:
           image: docker.io/library/busybox:1.37.0
           command: [sh, -c, "trap exit TERM; sleep 86400 & wait"]
           resources:
-            limits: {cpu: 2, memory: 300Mi}
+            limits: {cpu: 2, memory: 300Mi, nodespec.test/nic: 1}  # On your pool: nvidia.com/gpu
         - name: loader
           image: docker.io/library/busybox:1.37.0
           command: [sh, -c, "trap exit TERM; sleep 86400 & wait"]

@@ -45,3 +45,28 @@ Feature: A pool for radio workloads
   @TELCO-07
   Scenario: The scheduler can find the pool
     Then every given node has the label "pool=telco"
+
+  @TELCO-08 @disruptive
+  Scenario: Its pinning survives a reload of systemd and a restart of the runtime
+    Given the workload in "du.yaml" runs
+    When systemd reloads its units
+    And the container runtime restarts
+    Then each pod still runs in the same containers
+    And every container has the same CPUs, memory nodes and limits as before
+
+  @TELCO-09 @disruptive
+  Scenario: Its pinning survives a reboot
+    Given the workload in "du.yaml" runs
+    When the node reboots
+    Then each pod runs again
+    And the container "phy" has what it asked for to itself
+    And its CPUs, memory, huge pages and devices are on one NUMA node
+
+  # Under the static CPU policy, a kubelet resizes no container of a Guaranteed pod.
+  @TELCO-10
+  Scenario: The collector beside it can be resized in place
+    Given the workload in "collector.yaml" runs
+    When the container "collector" is resized to 200m to 400m of CPU and 200Mi of memory
+    Then the container "collector" has a CPU quota of 400m
+    And the container "collector" has a memory limit of 200Mi
+    And each pod still runs in the same containers
