@@ -16,10 +16,11 @@ pytestmark = pytest.mark.usefixtures("least_privilege", "nothing_changes")
 MANNERS = ("-Ddisposable=spare=true", "-Dnamespace=team")
 GUEST = (only("worker-2"), *MANNERS)
 FITTING = """
-    AUDIT-01/1 AUDIT-02/1 AUDIT-02/2 AUDIT-03/1 AUDIT-03/2
+    AUDIT-01/1 AUDIT-02/1 AUDIT-02/2 AUDIT-03/1 AUDIT-03/2 AUDIT-03/3
     AUDIT-04/1 AUDIT-05/1 AUDIT-06/1 AUDIT-06/2 AUDIT-06/3 AUDIT-07/1
     CPU-01/2 CPU-02/1 CPU-03/2 CPU-08/1 CPU-09/1 CPU-10/1 CPU-12/4 CPU-12/5 CPU-12/6 CPU-20/1 CPU-23/1
     CPU-24/3 CPU-26/1 CPU-26/2 CPU-30/1 NUMA-01/1 NUMA-04/1
+    MEM-01/1 MEM-02/1 POD-01/1 POD-01/2 RES-01/1
     NFD-01/1 NFD-02/1 NFD-04/1 NFD-05/1 NFD-23/1 NFD-25/1 NFD-26/1 NFD-27/1 NFD-28/1 NFD-29/2
     NRT-01/1 NRT-02/2 NRT-03/1 NRT-20/1 NRT-21/1 NRT-23/2 NRT-24/1
 """ + " ".join(f"NFD-24/{case}" for case in range(1, 16))
@@ -51,6 +52,7 @@ def test_every_harmless_scenario_that_fits_runs_without_a_false_alarm(tmp_path, 
         assert "Restarting the kubelet" not in run.output
     assert {case: results[case]["outcome"] for case in FITTING.split()} == dict.fromkeys(FITTING.split(), "passed")
     assert "a LimitRange or a webhook" in results["CPU-12/1"]["reason"]
+    assert "your credentials lack patch pods" in results["RSZ-01/1"]["reason"]
     assert "needs one of its own" in results["NFD-03/1"]["reason"]
 
     token = yaml.safe_load(Path(least_privilege["KUBECONFIG"]).read_text())["users"][0]["user"]["token"]
@@ -78,6 +80,7 @@ def test_the_audit_finds_a_wrong_label_and_a_wrong_zone(tmp_path, least_privileg
     with (
         sabotage.label("cpu-hardware_multithreading", "false")("worker-2"),
         sabotage.zone_figure("capacity", "7")("worker-2"),
+        sabotage.stale_features("worker-2"),
     ):
         run = Command(
             tmp_path, "behave", "--tags=@AUDIT-03", "-Dtimeout_scale=0.15", *GUEST, env=least_privilege
@@ -85,6 +88,7 @@ def test_the_audit_finds_a_wrong_label_and_a_wrong_zone(tmp_path, least_privileg
     assert set(run.outcomes.values()) == {"failed"}, run.output
     assert "cpu-hardware_multithreading=false, which should be true" in run.results["AUDIT-03/1"]["reason"]
     assert "has capacity cpu 7, not 6" in run.results["AUDIT-03/2"]["reason"]
+    assert "default/stale (i386)" in run.results["AUDIT-03/3"]["reason"]
 
 
 def test_taints_are_tested_beside_those_of_the_installed_nfd(tmp_path, least_privilege):

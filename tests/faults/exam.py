@@ -183,6 +183,20 @@ RELEASES = [
         ("CPU-13/1",),
     ),
     Release(
+        "kubelet 1.31.4 with resizing",
+        (
+            "--nodes=1",
+            "--without=nfd,local-path",
+            "--kubernetes=1.31.4",
+            "--feature-gates=InPlacePodVerticalScaling=true",
+        ),
+        {
+            "RSZ-02/1": "(?s)that is 2 CPUs.*fixed in kubelet 1.32",
+            "HOST-01/6": "(?s)machine state is different.*fixed in kubelet 1.32",
+        },
+        ("RSZ-01/1",),
+    ),
+    Release(
         "crun with the systemd driver",
         ("--nodes=1", "--runtime=crun"),
         {"CPU-12/2": "(?s)a quota of 1000 µs.*crun/pull/1794"},

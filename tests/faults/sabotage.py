@@ -17,12 +17,22 @@ RECONCILED = 6
 def workload_pods(node):
     pods = objects("pods", "-A", "-l", "nodespec.test/role=workload", f"--field-selector=spec.nodeName={node}")
     living = [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
-    return sorted(living, key=lambda pod: int(pod["metadata"]["name"].rpartition("-")[2]))
+
+    def age(pod):
+        number = pod["metadata"]["name"].rpartition("-")[2]  # A user's pod has none.
+        return pod["metadata"]["creationTimestamp"], int(number) if number.isdigit() else 0
+
+    return sorted(living, key=age)
+
+
+def _statuses(pod):
+    return {
+        each["name"]: each for key, some in pod["status"].items() if key.endswith("ontainerStatuses") for each in some
+    }
 
 
 def _container_id(pod, container):
-    statuses = pod["status"].get("initContainerStatuses", []) + pod["status"]["containerStatuses"]
-    return next(each["containerID"] for each in statuses if each["name"] == container).rpartition("/")[2]
+    return _statuses(pod)[container]["containerID"].rpartition("/")[2]
 
 
 def cgroup_of(node, pod, container):
@@ -36,12 +46,13 @@ def written(node, path, value):
     on_node(node, 'echo "$2" > "$1"', path, before)
 
 
-def _to_container(script, *arguments, container="app", pod=-1):
+def in_cgroup(script, *arguments, container="app", pod=-1):
     """Runs a script in the folder of a container's cgroup. The damage goes with the pod."""
 
     @contextmanager
     def damage(node):
-        container_id = _container_id(workload_pods(node)[pod], container)
+        pods = [each for each in workload_pods(node) if container in _statuses(each)]
+        container_id = _container_id(pods[pod], container)
         time.sleep(RECONCILED)
         on_node(node, f'cd "$(find /sys/fs/cgroup -type d -name "*$1*")"; shift; {script}', container_id, *arguments)
         yield
@@ -51,14 +62,12 @@ def _to_container(script, *arguments, container="app", pod=-1):
 
 def cgroup(name, value, settled="", **where):
     """Writes a file of a container's cgroup, once the kubelet has written `settled` there."""
-    return _to_container('until grep -q "$3" "$1"; do sleep 1; done; echo "$2" > "$1"', name, value, settled, **where)
+    return in_cgroup('until grep -q "$3" "$1"; do sleep 1; done; echo "$2" > "$1"', name, value, settled, **where)
 
 
 def affinity(**where):
     """Narrows a container's processes to one of its CPUs."""
-    return _to_container(
-        'for p in $(cat cgroup.procs); do taskset -pc "$(cut -d- -f1 cpuset.cpus)" "$p"; done', **where
-    )
+    return in_cgroup('for p in $(cat cgroup.procs); do taskset -pc "$(cut -d- -f1 cpuset.cpus)" "$p"; done', **where)
 
 
 def moved_to(cpus, **where):
@@ -69,7 +78,7 @@ def moved_to(cpus, **where):
         done
         echo "$1" > cpuset.cpus
     """
-    return _to_container(script, cpus, **where)
+    return in_cgroup(script, cpus, **where)
 
 
 def kubelet_without(*settings):
@@ -98,12 +107,13 @@ def frozen(program):
     @contextmanager
     def damage(_):
         def stop():
-            return [node for node in ("worker-1", "worker-2") if on_node(node, script, f"/usr/bin/{program}", "STOP")]
+            names = (node["metadata"]["name"] for node in objects("nodes"))
+            return [node for node in names if on_node(node, script, f"*/{program}", "STOP")]
 
         nodes = until(stop, f"a process of {program}")
         yield
         for node in nodes:
-            on_node(node, script, f"/usr/bin/{program}", "CONT")
+            on_node(node, script, f"*/{program}", "CONT")
 
     return damage
 
@@ -157,13 +167,20 @@ def taint(text, once):
     return damage
 
 
+@contextmanager
+def zones_frozen(node):
+    """Stops the updater once it has published the node's zones."""
+    until(lambda: objects("noderesourcetopologies", f"--field-selector=metadata.name={node}"), "zones")
+    with frozen("nfd-topology-updater")(node):
+        yield
+
+
 def zone_figure(figure, value):
     """Alters a figure of the first zone's CPUs, with the updater frozen so that it does not put it right."""
 
     @contextmanager
     def damage(node):
-        until(lambda: objects("noderesourcetopologies", f"--field-selector=metadata.name={node}"), "zones")
-        with frozen("nfd-topology-updater")(node):
+        with zones_frozen(node):
             resources = objects(f"noderesourcetopology/{node}")[0]["zones"][0]["resources"]
             cpu = [each["name"] for each in resources].index("cpu")  # The updater lists them in any order.
             patch = [{"op": "replace", "path": f"/zones/0/resources/{cpu}/{figure}", "value": value}]
@@ -171,6 +188,20 @@ def zone_figure(figure, value):
             yield
 
     return damage
+
+
+@contextmanager
+def stale_features(node):
+    """A NodeFeature that contradicts the worker's."""
+    metadata = {"name": "stale", "namespace": "default", "labels": {"nfd.node.kubernetes.io/node-name": node}}
+    spec = {"labels": {f"{FEATURE}cpu-model.vendor_id": "i386"}}
+    stale = json.dumps(
+        {"apiVersion": "nfd.k8s-sigs.io/v1alpha1", "kind": "NodeFeature", "metadata": metadata, "spec": spec}
+    )
+    kubectl("create", "-f-", stdin=stale)
+    yield
+    kubectl("delete", "-f-", stdin=stale)
+    until(lambda: "i386" not in _node(node)["metadata"]["labels"].values(), "the worker's label to return")
 
 
 @contextmanager

@@ -9,7 +9,10 @@ from behave.formatter.base import Formatter
 from support.deadlines import Wait
 from support.run.selection import identity
 from tests.faults.exam import SABOTAGE
+from tests.faults.exam_labs import EXAMPLE_SABOTAGE, LABS
 
+SABOTEUR = ("-f", "tests.faults.saboteur:Saboteur", "-o", os.devnull, "-f", "plain")
+ENTRIES = [*SABOTAGE, *(entry for lab in LABS for entry in lab.sabotage)]
 # Damage does not heal, so once it is done there is no point in waiting out the usual deadlines.
 IMPATIENCE = {Wait.RECONCILE: 2, Wait.REACTION: 12, Wait.PROVISIONING: 45, Wait.DELETION: 30, Wait.POD_START: 60}
 
@@ -21,7 +24,7 @@ class Saboteur(Formatter):
 
     def scenario(self, scenario):
         case = "/".join(identity(scenario))
-        self._entry = next((entry for entry in SABOTAGE if entry.case == case), None)
+        self._entry = next((entry for entry in (*ENTRIES, *EXAMPLE_SABOTAGE) if entry.case == case), None)
         self._steps = list(scenario.all_steps)
 
     def match(self, match):

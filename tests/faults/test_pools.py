@@ -8,10 +8,13 @@ import yaml
 
 from tests.faults import causes
 from tests.faults.causes import NODE, container, running
+from tests.faults.exam_labs import EXAMPLE_SABOTAGE
+from tests.faults.sabotage import written
+from tests.faults.saboteur import SABOTEUR
 from tests.onlab import tools
 from tests.onlab.runs import ROOT, Command
-from tests.onlab.strangers import guaranteed
-from tests.onlab.tools import KUBELET_CONFIG, give_kubelet, kubectl, objects, on_node
+from tests.onlab.strangers import Stranger, guaranteed
+from tests.onlab.tools import KUBELET_CONFIG, give_kubelet, kubectl, objects, on_node, until
 
 EXAMPLES = ROOT / "examples"
 LEAN = ("--nodes=1", "--without=nfd,local-path")
@@ -40,14 +43,28 @@ def assert_failed(run, messages):
     assert run.code == 1
 
 
+def restart_kubelet(config):
+    """Returns once the new kubelet reports the plugin's devices."""
+
+    def reported():
+        status = objects(f"node/{NODE}")[0]["status"]
+        ready = next(each for each in status["conditions"] if each["type"] == "Ready")
+        has_devices = ready["status"] == "True" and status["allocatable"]["nodespec.test/nic"] != "0"
+        return has_devices and ready["lastHeartbeatTime"]
+
+    before = reported()
+    give_kubelet(NODE, config)
+    until(lambda: reported() not in (False, before), "the plugin's devices")
+
+
 @contextmanager
 def kubelet_with(changes):
     original = on_node(NODE, 'cat "$1"', KUBELET_CONFIG)
-    give_kubelet(NODE, yaml.safe_dump(yaml.safe_load(original) | changes))
+    restart_kubelet(yaml.safe_dump(yaml.safe_load(original) | changes))
     try:
         yield
     finally:
-        give_kubelet(NODE, original)
+        restart_kubelet(original)
 
 
 def kubelet_of(pool):
@@ -59,17 +76,25 @@ def profile(tmp_path_factory):
     return tmp_path_factory.mktemp("profile") / "standard.feature"
 
 
-class TestOnANodeThatFits:
-    @pytest.fixture(scope="class", autouse=True)
-    def lab(self):
-        hardware = ("--isolated", "--hugepages=2M=16", "--kernel-args=iommu=pt")
-        with tools.lab(*LEAN, *hardware, f"--kubelet-config={EXAMPLES}/telco/kubelet.yaml"):
-            yield
+@pytest.fixture(scope="class")
+def fitting_lab():
+    hardware = ("--isolated", "--hugepages=2M=16", "--kernel-args=iommu=pt", "--devices")
+    with tools.lab(*LEAN, *hardware, f"--kubelet-config={EXAMPLES}/telco/kubelet.yaml"):
+        yield
 
+
+@pytest.fixture(scope="class")
+def unfitting_lab():
+    with tools.lab(*LEAN, "--hugepages=2M=8", "--devices"):
+        yield
+
+
+@pytest.mark.usefixtures("fitting_lab")
+class TestOnANodeThatFits:
     def test_the_telco_pool_passes(self, tmp_path):
         kubectl("label", "--overwrite", "node", NODE, "pool=telco")
         run = accept(tmp_path, "telco")
-        assert (run.code, run.report["verdict"], len(run.results)) == (0, "pass", 7), run.output
+        assert (run.code, run.report["verdict"], len(run.results)) == (0, "pass", 10), run.output
 
     def test_the_nodes_profile_passes(self, tmp_path, profile):
         printed = Command(tmp_path, "nodespec", "profile", NODE).finish().output
@@ -87,22 +112,28 @@ class TestOnANodeThatFits:
                 run = Command(tmp_path / "b", "nodespec", "run", str(tmp_path / "own.feature")).finish()
         assert_failed(run, {"OWN-01": r"rogue\.service"})
 
+    def test_the_audit_judges_a_pods_device(self, tmp_path):
+        audit = ("nodespec", "run", "--tags=@AUDIT-05")
+        resources = guaranteed("2")
+        with running("nic", container(resources={"limits": resources["limits"] | {"nodespec.test/nic": 1}})):
+            assert Command(tmp_path / "a", *audit).finish().outcomes == {"AUDIT-05/1": "passed"}
+            cgroup = Stranger("nic", NODE).cgroup
+            with written(NODE, f"{cgroup}/cpuset.cpus", "8-9"):
+                run = Command(tmp_path / "b", *audit).finish()
+        assert_failed(run, {"AUDIT-05": r"its nodespec.test/nic 0000:\S+ is on NUMA node 0"})
+
     def test_the_gpu_pool_passes(self, tmp_path):
         kubectl("label", "--overwrite", "node", NODE, "pool=gpu")
         with kubelet_with(kubelet_of("gpu")):
             run = accept(tmp_path, "gpu")
-        assert (run.code, run.report["verdict"], len(run.results)) == (0, "pass", 5), run.output
+        assert (run.code, run.report["verdict"], len(run.results)) == (0, "pass", 9), run.output
 
 
+@pytest.mark.usefixtures("unfitting_lab")
 class TestOnANodeThatDoesNot:
-    @pytest.fixture(scope="class", autouse=True)
-    def lab(self):
-        with tools.lab(*LEAN, "--hugepages=2M=8"):
-            yield
-
     def test_each_criterion_of_the_telco_pool_fails(self, tmp_path):
         with causes.network_interrupt():
-            run = accept(tmp_path, "telco")
+            run = accept(tmp_path, "telco", "--tags=not @disruptive")
         messages = {
             "TELCO-01": "may use the memory of NUMA node 0-1",
             "TELCO-02": r"interrupt \d+ .* goes to CPU 3",
@@ -116,7 +147,7 @@ class TestOnANodeThatDoesNot:
 
     def test_each_criterion_of_the_gpu_pool_fails(self, tmp_path):
         with kubelet_with({"reservedSystemCPUs": "0-3", "featureGates": {"DisableCPUQuotaWithExclusiveCPUs": False}}):
-            run = accept(tmp_path, "gpu")
+            run = accept(tmp_path, "gpu", "--tags=not @disruptive")
         messages = {
             "GPU-01": "CPUs of NUMA node . alone",
             "GPU-02": "has a quota of 200000",
@@ -125,6 +156,13 @@ class TestOnANodeThatDoesNot:
             "GPU-05": "lacks the label pool",
         }
         assert_failed(run, messages)
+
+    @pytest.mark.parametrize("entry", EXAMPLE_SABOTAGE, ids=lambda entry: entry.case)
+    def test_each_criterion_about_events_resizes_and_devices_fails(self, tmp_path, entry, monkeypatch):
+        monkeypatch.setenv("SABOTAGED_NODE", NODE)
+        behaviour = entry.case.partition("/")[0]
+        run = accept(tmp_path, behaviour.partition("-")[0].lower(), *SABOTEUR, f"--tags=@{behaviour}")
+        assert_failed(run, {behaviour: entry.message})
 
     def test_a_split_core_and_a_shared_one_fail(self, tmp_path):
         spreading = {"distribute-cpus-across-cores": "true"}

@@ -5,10 +5,10 @@ import pytest
 
 from tests.faults.cases import locations
 from tests.faults.exam import HEALTHY, SABOTAGE
+from tests.faults.saboteur import SABOTEUR
 from tests.onlab import tools
 from tests.onlab.runs import Command, only
 
-SABOTEUR = ("-f", "tests.faults.saboteur:Saboteur", "-o", os.devnull, "-f", "plain")
 # Each round's runs go side by side: the node to damage, the nodes to give, and the behaviours.
 ROUNDS = [
     [
@@ -22,7 +22,11 @@ ROUNDS = [
 @pytest.fixture(scope="module")
 def results(request, tmp_path_factory):
     """Of the cases that pytest has selected."""
-    chosen = {getattr(item, "callspec", None) and item.callspec.id for item in request.session.items}
+    chosen = {
+        getattr(item, "callspec", None) and item.callspec.id
+        for item in request.session.items
+        if item.module is request.module
+    }
     found = {}
     with tools.lab():
         for each_round in ROUNDS:

@@ -1,0 +1,95 @@
+"""A run that dies in the middle of an event on the host leaves nothing that `clean` cannot undo."""
+
+import pytest
+
+from lab.control.readiness import ready_nodes
+from lab.state import State
+from tests.faults.cases import locations
+from tests.onlab.runs import Command, only
+from tests.onlab.tools import kubectl, objects, on_node, until
+
+pytestmark = pytest.mark.usefixtures("lab")
+NODE = "worker-1"
+HOST = """
+    cat /sys/devices/system/cpu/online /sys/devices/system/node/node*/hugepages/*/nr_hugepages
+    cat /var/lib/kubelet/config.yaml /sys/fs/cgroup/kubepods.slice/cpuset.cpus.effective
+    find /etc/systemd/system /var/lib -maxdepth 2 -name '*nodespec*' -o -name 'kubelet.service.wants'
+"""
+DELETION = """\
+Feature: Registration
+  Scenario: The Node is deleted
+    When the Node object is deleted and the kubelet registers it again
+"""
+
+
+def state():
+    (node,) = objects(f"node/{NODE}")
+    resources = {name: node["status"]["capacity"][name] for name in ("cpu", "hugepages-2Mi")}
+    metadata = node["metadata"]
+    return on_node(NODE, HOST), metadata["labels"], metadata["annotations"], node["spec"], resources
+
+
+def has(name):
+    return lambda: on_node(NODE, "ls /var/lib/nodespec/$1 2> /dev/null || true", name)
+
+
+def is_offline():
+    return on_node(NODE, "cat /sys/devices/system/cpu/offline").strip()
+
+
+def has_no_node():
+    return NODE not in kubectl("get", "nodes", "--output=name")
+
+
+def kill_and_clean(folder, moment, *arguments, recovery=lambda: True):
+    before = state()
+    run = Command(folder / "run", "nodespec", "run", only(NODE), *arguments)
+    run.await_moment(moment, "the event")
+    run.process.kill()
+    run.finish()
+    until(lambda: recovery() and NODE in ready_nodes(State()), "the node to recover by itself", 600)
+    clean = Command(folder / "clean", "nodespec", "clean").finish()
+    assert clean.code == 0, clean.output
+    until(lambda: state() == before, "the node to be as it was")
+    assert objects("priorityclasses", "-l", "nodespec.test/run") == []
+
+
+def test_a_cpu_comes_back_though_the_kubelet_would_not_start_without_it(tmp_path):
+    kill_and_clean(tmp_path, is_offline, *locations(["HOST-05/4"]), recovery=lambda: not is_offline())
+
+
+def test_pods_get_the_cpu_back_that_a_kubelet_has_taken_from_them_all(tmp_path):
+    def is_narrowed():
+        return "0-10" in on_node(NODE, "cat /sys/fs/cgroup/kubepods.slice/cpuset.cpus")
+
+    kill_and_clean(tmp_path, is_narrowed, *locations(["HOST-05/3"]))
+
+
+def test_huge_pages_go_again_though_the_kubelet_took_them(tmp_path):
+    kill_and_clean(tmp_path, has("undo"), *locations(["HOST-05/1"]))
+
+
+def test_a_reboot_goes_on_without_the_run(tmp_path):
+    def boot():
+        return objects(f"node/{NODE}")[0]["status"]["nodeInfo"]["bootID"]
+
+    def is_down():
+        try:
+            return not on_node(NODE, "echo up")
+        except RuntimeError:
+            return True
+
+    (tmp_path / "reboot.feature").write_text("Feature: Reboot\n  Scenario: Reboot\n    When the node reboots\n")
+    first = boot()
+    kill_and_clean(tmp_path, is_down, str(tmp_path / "reboot.feature"), recovery=lambda: boot() != first)
+
+
+def test_a_deleted_node_gets_its_owners_labels_and_taints_back(tmp_path):
+    (tmp_path / "deletion.feature").write_text(DELETION)
+    kubectl("label", "node", NODE, "rack=7")
+    kubectl("taint", "node", NODE, "rack=7:PreferNoSchedule")
+    try:
+        kill_and_clean(tmp_path, has_no_node, str(tmp_path / "deletion.feature"))
+    finally:
+        kubectl("label", "node", NODE, "rack-")
+        kubectl("taint", "node", NODE, "rack-")
