@@ -10,15 +10,19 @@ from support.cluster.leases import RUN_LABEL
 from support.cpu.allocation import Allocation, CgroupState, NodeSnapshot, Quota, RunningContainer
 from support.engine.needs import CONTROL_PLANE, HostChange
 from support.errors import NotRun
+from support.node.record import ANNOTATION, ChangeRecord
 from support.subjects.host.reboot import Reboot
 from support.subjects.host.registration import COPY, NodeDeletion, copy_of, put_nodes_back
 from support.subjects.host.resources import Change, hold_the_same
+from support.subjects.nfd.keys import FEATURE, LABELS
+from support.subjects.nfd.needs import Rules
 from support.vocabulary import needs_of
 from tests.cpu.machines import LAB
 from tests.standin.builders import STATIC_KUBELET, api_server, node, pod, run_on, workspace_on
 from tests.standin.inspector import Inspectors
 
 PINNED = CgroupState(frozenset({2, 3}), frozenset({2, 3}), frozenset({0}), memory_limit=2**27)
+NFD_LABELS = {f"{FEATURE}/{name}": "true" for name in ("by-hand", "by-nfd")}
 
 
 @pytest.fixture(autouse=True)
@@ -62,8 +66,8 @@ def test_no_node_is_deleted_that_something_else_depends_on(part, key):
 
 
 @pytest.mark.parametrize("registers", [True, False])
-def test_a_deleted_node_gets_back_all_but_what_nfd_had_set(registers):
-    labels = {"rack": "7", "feature.node.kubernetes.io/x": "true"}
+def test_a_deleted_node_gets_back_what_its_owner_had_set(registers):
+    labels = {"rack": "7"}
     old = node("a", True, labels, {"team": "ran"}, ["rack=7:NoSchedule"], capacity={"example.com/licence": "2"})
     old["metadata"]["uid"] = "old"
     metadata = {"labels": {RUN_LABEL: "run", COPY: "true"}, "annotations": {COPY: json.dumps(copy_of(old))}}
@@ -75,6 +79,21 @@ def test_a_deleted_node_gets_back_all_but_what_nfd_had_set(registers):
     assert (new["metadata"]["annotations"], new["spec"]["taints"]) == ({"team": "ran"}, old["spec"]["taints"])
     assert new["status"]["capacity"]["example.com/licence"] == "2"
     assert server.names(PRIORITY_CLASS) == []
+
+
+@pytest.mark.parametrize(("own_master", "kept"), [(False, {"by-hand", "by-nfd"}), (True, {"by-hand"})])
+def test_only_what_the_runs_own_nfd_has_set_is_left_for_nfd_to_put_back(own_master, kept):
+    annotations = {LABELS: "by-nfd", ANNOTATION: ChangeRecord(run="run", nfd_master=own_master).model_dump_json()}
+    copy = copy_of(api_server(node("a", True, NFD_LABELS, annotations)).all(NODE)[0])
+    assert {key.partition("/")[2] for key in copy["labels"] if key.startswith(FEATURE)} == kept
+    assert (LABELS in copy["annotations"]) != own_master
+
+
+def test_labels_that_the_run_puts_back_are_no_proof_of_an_installed_nfd():
+    run = run_on(api_server(node("a", True, NFD_LABELS, {LABELS: "by-nfd"})), may_reboot=True)
+    (candidate,) = run.place([NodeDeletion()]).candidates
+    with pytest.raises(NotRun, match="is labelled by an installed NFD"):
+        NodeDeletion().check_node(replace(candidate, needs=[NodeDeletion(), Rules([])]))
 
 
 def change(pinned=True, **fields):

@@ -14,7 +14,11 @@ from support.engine.needs import Candidate, HostChange
 from support.engine.world import World
 from support.errors import NotRun, SuiteError
 from support.node.facts import taints_of
-from support.subjects.nfd.keys import BOOKKEEPING, FEATURE
+from support.node.record import record_of
+from support.subjects.nfd.keys import BOOKKEEPING, bears_nfd
+from support.subjects.nfd.master import NfdMaster
+from support.subjects.nfd.metadata import metadata_of
+from support.subjects.nfd.needs import PublishedFeatures, Rules
 
 DELETE_NODE = permit("", "nodes", "create delete")
 COPY = "nodespec.test/node-copy"  # A label and an annotation of the PriorityClass that keeps the copy.
@@ -35,13 +39,27 @@ class NodeDeletion(HostChange):
             raise NotRun(f"has {ties[0]}, so deleting its Node object could cost it its machine or its pods' network")
         if candidate.settings.config.get("registerNode") is False:
             raise NotRun("has a kubelet that does not register its node")
+        about_nfd = any(isinstance(need, (NfdMaster, PublishedFeatures, Rules)) for need in candidate.needs)
+        if about_nfd and bears_nfd(node) and not _has_the_runs_master(node):
+            raise NotRun("is labelled by an installed NFD, whose labels the run would have to put back itself")
+
+
+def _has_the_runs_master(node: Object) -> bool:
+    return bool((record := record_of(node)) and record.nfd_master)
 
 
 def copy_of(node: Object) -> Object:
-    """Return what a new Node object would lack, apart from what the run's NFD is to put back by itself."""
+    """Return what a new Node object would lack, apart from what the run's own NFD is to put back by itself.
+
+    What an installed NFD has set is copied, since its master may not look at the new Node for an hour.
+    """
+    left_out = set()
+    if _has_the_runs_master(node):
+        left_out = {key for key in annotations_of(node) if key.startswith(f"{BOOKKEEPING}/")}
+        left_out |= metadata_of(node).listed_keys
 
     def own(pairs: dict[str, str]) -> dict[str, str]:
-        return {key: it for key, it in pairs.items() if not key.partition("/")[0].endswith((FEATURE, BOOKKEEPING))}
+        return {key: it for key, it in pairs.items() if key not in left_out}
 
     return {
         "name": name_of(node),
