@@ -1,5 +1,6 @@
 """Pods with resources of their own, beside or in place of their containers'."""
 
+from support.cluster.pods import require_admission
 from support.cpu.amounts import Amount
 from support.engine.needs import Condition, Need
 from support.errors import NotRun
@@ -18,6 +19,8 @@ NO_POD_LEVEL_MANAGERS = Condition(
 
 def run_with(workloads: Workloads, request: PodRequest, cpu: Amount | None = None, memory: int = 0) -> None:
     """Run a pod whose own requests and limits are these. Without `cpu`, its `resources` are empty."""
+    # A LimitRange's defaults for the container could exceed the pod's amounts, and make the pod invalid.
+    require_admission(workloads.workspace, workloads.manifest(request))
     amounts = {"cpu": f"{cpu.on(workloads.capacity).limit}m", "memory": str(memory)} if cpu else {}
     pod = workloads.submit(request, resources={"requests": amounts, "limits": amounts} if amounts else {}).pod
     if "resources" not in pod["spec"]:
