@@ -80,14 +80,19 @@ def test_the_audit_finds_a_wrong_label_and_a_wrong_zone(tmp_path, least_privileg
     with (
         sabotage.label("cpu-hardware_multithreading", "false")("worker-2"),
         sabotage.zone_figure("capacity", "7")("worker-2"),
-        sabotage.stale_features("worker-2"),
     ):
         run = Command(
             tmp_path, "behave", "--tags=@AUDIT-03", "-Dtimeout_scale=0.15", *GUEST, env=least_privilege
         ).finish()
-    assert set(run.outcomes.values()) == {"failed"}, run.output
+    assert run.outcomes == {"AUDIT-03/1": "failed", "AUDIT-03/2": "failed", "AUDIT-03/3": "passed"}, run.output
     assert "cpu-hardware_multithreading=false, which should be true" in run.results["AUDIT-03/1"]["reason"]
     assert "has capacity cpu 7, not 6" in run.results["AUDIT-03/2"]["reason"]
+
+
+def test_the_audit_finds_a_stale_node_feature(tmp_path, least_privilege):
+    with sabotage.stale_features("worker-2"):
+        run = Command(tmp_path, "behave", "--tags=@AUDIT-03 and @case.3", *GUEST, env=least_privilege).finish()
+    assert run.outcomes == {"AUDIT-03/3": "failed"}, run.output
     assert "default/stale (i386)" in run.results["AUDIT-03/3"]["reason"]
 
 
