@@ -53,6 +53,11 @@ class RunningContainer:
     pod_uid: str = field(default="", compare=False)  # As the kubelet knows it.
     millicpus: int | None = field(default=None, compare=False)  # The CPU request that the kubelet has accepted.
 
+    @property
+    def checkpoint_key(self) -> tuple[str, str]:
+        """Its pod's uid and its own name, by which the kubelet's checkpoints list it."""
+        return self.pod_uid, self.name.rpartition("/")[2]
+
 
 @dataclass(frozen=True)
 class Unexamined:

@@ -45,11 +45,14 @@ def device_checkpoint_in(files: NodeFiles) -> DeviceCheckpoint | None:
     return DeviceCheckpoint(assigned, healthy)
 
 
+def _gpu_paths_by_uuid(files: NodeFiles) -> dict[str | None, str]:
+    paths = (path for path in files.paths if path.startswith("/proc/driver/nvidia/"))
+    return {files.fields(path, ":").get("GPU UUID"): path for path in paths}
+
+
 def pci_device_of(files: NodeFiles, device_id: str) -> PciDevice | None:
     """Return the kernel's record of a device whose id is a PCI address or an NVIDIA GPU's UUID."""
-    gpus = (path for path in files.paths if path.startswith("/proc/driver/nvidia/"))
-    named = next((path for path in gpus if files.fields(path, ":").get("GPU UUID") == device_id), device_id)
-    found = PCI_ADDRESS.search(named)
+    found = PCI_ADDRESS.search(files.parsed(_gpu_paths_by_uuid).get(device_id, device_id))
     return next((each for each in HARDWARE.of(files).devices if found and each.address == found[0].lower()), None)
 
 

@@ -75,6 +75,7 @@ class KubeletControl:
     """Restarts one node's kubelet. An unsafe restart is cancelled with PinnedPodArrived or NoRoomOnDisk."""
 
     def __init__(self, cluster: Cluster, inspector: Inspector, node: Object, run_id: str) -> None:
+        self.awaits_plugins = True  # Whether a restart lasts until the node offers its devices again.
         self._cluster = cluster
         self._inspector = inspector
         self._node = node
@@ -165,11 +166,7 @@ class KubeletControl:
     def _restart(self, change: KubeletChange, source: str, meanwhile: Callable[[], object] = bool) -> None:
         token = secrets.token_hex(4)
         seconds = self._cluster.seconds(Wait.KUBELET_RESTART)
-        before, pods = self._cluster.refresh(self._node), self._pods()
-        ours = [pod for pod in pods if labels_of(pod).get(RUN_LABEL) == self._run_id]
-        for pinned in pinned_pods([pod for pod in pods if pod not in ours]):
-            raise PinnedPodArrived(self._name, pinned)
-        ids = [" ".join(map(kubelet_uid, some)) for some in (ours, pods)]
+        before, ids = self._cluster.refresh(self._node), self._uids_of_our_pods_and_all()
 
         def arguments(source: str, seconds: float) -> list[str]:
             return [token, change.unit, change.root, str(round(seconds)), source, *ids, *change.files]
@@ -186,6 +183,22 @@ class KubeletControl:
             )
         meanwhile()
         self._await_kubelet(token, patience)
+        complaint = self._confirm(token)
+        if self.awaits_plugins:
+            await_plugins(self._cluster, before, Wait.POD_START if source == "reboot" else Wait.REACTION)
+        if complaint:
+            raise KubeletRolledBack(f"the kubelet of {self._name} did not come back:\n{complaint}")
+
+    def _uids_of_our_pods_and_all(self) -> list[str]:
+        """Return the two lists by which the node tells a newcomer. Raises PinnedPodArrived if one is here already."""
+        pods = self._pods()
+        ours = [pod for pod in pods if labels_of(pod).get(RUN_LABEL) == self._run_id]
+        for pinned in pinned_pods([pod for pod in pods if pod not in ours]):
+            raise PinnedPodArrived(self._name, pinned)
+        return [" ".join(map(kubelet_uid, some)) for some in (ours, pods)]
+
+    def _confirm(self, token: str) -> str | None:
+        """Tell the node not to roll back. If it has done so already, return its reason."""
         status = self._on_node("status")
         if strangers := _told(status, "refused", token):
             self._write("confirm")
@@ -193,9 +206,7 @@ class KubeletControl:
             raise PinnedPodArrived(self._name, names.get(strangers[0], f"with the id {strangers[0]}"))
         if not (complaint := status.get("rolled-back")):
             self._write("confirm")
-        await_plugins(self._cluster, before, Wait.POD_START if source == "reboot" else Wait.REACTION)
-        if complaint:
-            raise KubeletRolledBack(f"the kubelet of {self._name} did not come back:\n{complaint}")
+        return complaint
 
     def _await_kubelet(self, token: str, seconds: float) -> None:
         for _ in attempts(seconds):

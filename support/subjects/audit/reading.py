@@ -98,7 +98,7 @@ class Reading(NodeSnapshot):
         return KUBELET_FILES.of(self.files)
 
     def devices_of(self, container: RunningContainer) -> list[AssignedDevice]:
-        held = (self.kubelet_files.devices or {}).get((container.pod_uid, container.name.rpartition("/")[2]), [])
+        held = (self.kubelet_files.devices or {}).get(container.checkpoint_key, [])
         return list(dict.fromkeys(as_the_kernel_has_it(self.files, each) for each in held))
 
     @cached_property

@@ -29,7 +29,7 @@ class NodeDevices:
 
     def held_by(self, container: RunningContainer) -> dict[str, frozenset[str]]:
         """Return the ids of the container's devices, by resource."""
-        held = self.checkpoint.assigned.get((container.pod_uid, container.name.rpartition("/")[2]), [])
+        held = self.checkpoint.assigned.get(container.checkpoint_key, [])
         return {one.resource: frozenset(each.id for each in held if each.resource == one.resource) for one in held}
 
     def numa_node_of(self, device_id: str) -> int:
