@@ -160,7 +160,12 @@ EXAMPLE_SABOTAGE = [
     Sabotage("TELCO-08/1", THEN, cgroup("cpuset.cpus", "0-11", container="phy"), "has the CPUs 0-11, and had"),
     Sabotage("TELCO-09/1", "to itself", cgroup("cpuset.cpus", "0-11", container="phy"), "it has the reserved CPU 0"),
     Sabotage("TELCO-10/1", THEN, cgroup("cpu.max", "20000 100000", container="collector"), "has a quota of 20000"),
-    Sabotage("GPU-06/1", THEN, CARD_MOVED, r"has CPUs of NUMA node \S+, and \S+ on NUMA node"),
+    Sabotage(
+        "GPU-06/1",
+        THEN,
+        unseen_by_the_plugin(hardware.held_card_is_away_from_the_cpus),
+        r"has CPUs of NUMA node \S+, and \S+ on NUMA node",
+    ),
     Sabotage("GPU-07/1", THEN, cgroup("cpuset.cpus", "0-11", container="trainer"), "has the CPUs 0-11, and had"),
     Sabotage("GPU-08/1", THEN, cgroup("cpuset.cpus", "0-11", container="trainer"), "it has the reserved CPU 0"),
     Sabotage("GPU-09/1", THEN, cgroup("cpu.max", "100000 100000", container="notebook"), "has a quota of 100000"),

@@ -1,6 +1,7 @@
 """Ways to spoil what a node does with memory, devices and resizes. Each is used like those in sabotage.py."""
 
 import json
+import re
 from contextlib import contextmanager
 
 from tests.faults.sabotage import in_cgroup, workload_pods, written
@@ -50,6 +51,16 @@ def _on_the_other_numa_node(node, address):
 def held_card_is_elsewhere(node):
     (address, *_), *_ = _entries(node)[1][0]["DeviceIDs"].values()
     return _on_the_other_numa_node(node, address)
+
+
+def held_card_is_away_from_the_cpus(node):
+    """Without a topology policy the kubelet takes any card, so the other NUMA node may be that of the CPUs."""
+    entry = _entries(node)[1][0]
+    (address, *_), *_ = entry["DeviceIDs"].values()
+    pinned = json.loads(on_node(node, "cat /var/lib/kubelet/cpu_manager_state"))["entries"][entry["PodUID"]]
+    cpu = re.match(r"\d+", pinned[entry["ContainerName"]])[0]
+    home = on_node(node, 'cd "/sys/devices/system/cpu/cpu$1"; echo node[0-9]*', cpu).removeprefix("node")
+    return written(node, f"/sys/bus/pci/devices/{address}/numa_node", str(1 - int(home)))
 
 
 def claimed_card_is_elsewhere(node):
