@@ -139,6 +139,9 @@ def is_the_shared_pool(with_reserved: bool, after_init: Cpus = frozenset()) -> E
                     yield Finding(kind, f"it lacks {named(lost)}, which no running container holds{whose}", node.node)
             if found.cpus & barred:
                 yield f"it has the reserved {named(found.cpus & barred)}"
+        elif missing & after_init and len(missing - after_init) == len(node.reserved):
+            why = f"it lacks {named(missing & after_init)}, which no running container holds and an init container had"
+            yield Finding("lost-init-cpus", why, node.node)
         elif len(missing) != len(node.reserved):
             yield f"that leaves {named(missing)} for a reservation of {counted(len(node.reserved))}"
 

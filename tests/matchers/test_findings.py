@@ -50,6 +50,13 @@ def test_only_the_cpus_of_an_init_container_are_lost_to_it():
     assert kinds(pool, among(container("app", {0, 1, 2}, pinned=False))) == ["lost-cpus", "lost-init-cpus"]
 
 
+def test_they_are_told_apart_under_a_strict_reservation_by_amount_too():
+    pool = cpus.is_the_shared_pool(False, after_init=frozenset({3}))
+    for lacks, kind in (({0, 3}, "lost-init-cpus"), ({0, 3, 4}, "wrong-cpus")):
+        found = among(container("app", set(range(12)) - lacks, pinned=False), reserved_by_list=False)
+        assert kinds(pool, found) == [kind]
+
+
 def test_an_overlap_is_told_by_who_intrudes_and_whether_the_pool_is_empty():
     everything, alone = container("app", range(1, 12)), cpus.has_no_company()
     shared, pinned = container("web", range(1, 12), pinned=False), container("db", {4}, ours=False)
