@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help setup acceptance test lint unit smoke chaos faults variety bench docs chromium
+.PHONY: help setup acceptance test lint unit smoke chaos faults variety rediscovery bench docs chromium
 
 PYTHON ?= python3
 BIN := .venv/bin
@@ -60,6 +60,9 @@ faults: $(READY) ## Break the lab's nodes, and check that the scenarios notice
 variety: $(READY) ## Run scenarios on odd nodes, with other shapes, versions, runtimes and policies
 	$(BIN)/pytest tests/shapes
 	$(BIN)/pytest tests/variety
+
+rediscovery: $(READY) ## Explore for an hour with the known faults hidden, and check that five are found
+	$(BIN)/pytest tests/rediscovery
 
 bench: $(READY) ## Measure time, memory and requests. Takes PARTS=, BEFORE=, BASELINE= and NFD_IMAGE=
 	@exec $(BIN)/python -m tests.bench $${PARTS:+"--parts=$$PARTS"} $${BASELINE:+"--baseline=$$BASELINE"} \

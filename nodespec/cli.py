@@ -15,6 +15,7 @@ from support.errors import BadInput, SuiteError
 from support.version import VERSION
 
 PASS_ON_TO_BEHAVE = ("run", "doctor")
+MOST_MINUTES = 7 * 24 * 60
 
 
 class Parser(argparse.ArgumentParser):
@@ -112,6 +113,17 @@ def build_parser() -> Parser:
         "nodespec run -D nodes=pool=telco pool/",
     )
     profile.add_argument("name", metavar="NODE")
+    explore = add(
+        "explore",
+        "generate scenarios, and write out each that shows a fault of the kubelet",
+        "nodespec explore --lab --minutes 30",
+        "nodespec explore --lab --binaries ~/kubernetes/_output/bin --seed 7",
+        "nodespec explore -D as_is=yes",
+    )
+    explore.usage = "%(prog)s [--lab [the lab's options]] [--minutes N] [--seed N] [-D NAME=VALUE]"
+    explore.add_argument("--minutes", type=_minutes, default=30, metavar="N", help="how long to search (default: 30)")
+    explore.add_argument("--seed", type=_seed, metavar="N", help="for the same trials again (default: a random one)")
+    _add_lab(explore)
     add("clean", "undo what dead runs left, and leave live runs alone", "nodespec clean -D context=staging")
     add(
         "images",
@@ -139,7 +151,6 @@ def build_parser() -> Parser:
 
 def _add_run_options(run: Parser) -> None:
     _pass_on(run, "%(prog)s [--lab [the lab's options]] [--jobs N] [--each-node] [-D NAME=VALUE]")
-    run.add_argument("--lab", action="store_true", help="use the lab and no other cluster; start it if it is down")
     run.add_argument(
         "-j",
         "--jobs",
@@ -148,7 +159,12 @@ def _add_run_options(run: Parser) -> None:
         help="work on N nodes side by side, or on `all` (default: 1; with --each-node, 4)",
     )
     run.add_argument("--each-node", action="store_true", help="run the selection on every given node")
-    lab_cli.add_options(run)
+    _add_lab(run)
+
+
+def _add_lab(command: Parser) -> None:
+    command.add_argument("--lab", action="store_true", help="use the lab and no other cluster; start it if it is down")
+    lab_cli.add_options(command)
 
 
 def _pass_on(command: Parser, usage: str) -> None:
@@ -178,6 +194,18 @@ def _jobs(text: str) -> int:
         return sys.maxsize
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a number from 1, or `all`, not {text!r}")
+    return int(text)
+
+
+def _minutes(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= MOST_MINUTES:
+        raise argparse.ArgumentTypeError(f"expected a number from 1 to {MOST_MINUTES}, not {text!r}")
+    return int(text)
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or len(text) > 18:
+        raise argparse.ArgumentTypeError(f"expected a whole number of at most 18 digits, not {text!r}")
     return int(text)
 
 

@@ -24,6 +24,7 @@ NAMES = (
     "scheduling",
     "audit",
     "pools",
+    "explorer",
 )
 SUBJECTS: tuple[Subject, ...] = tuple(import_module(f"support.subjects.{name}.subject").SUBJECT for name in NAMES)
 

@@ -1,5 +1,7 @@
 """The exceptions that stop a scenario or a run without a verdict. A cluster that misbehaves raises AssertionError."""
 
+INTERRUPTED = "the run was interrupted"
+
 
 class SuiteError(Exception):
     """The suite could not tell whether the cluster behaves correctly. The scenario ends as `error`."""

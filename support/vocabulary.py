@@ -4,6 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Protocol, TypeVar
 
 import behave
@@ -12,6 +13,7 @@ from behave.matchers import MatchWithError
 from behave.runner import the_step_registry as registry
 
 from support.engine.needs import Need
+from support.engine.scenario import Step
 from support.engine.world import World
 from support.errors import BadInput, NotRun
 from support.step_data import Table, data_mistake
@@ -116,3 +118,15 @@ def needs_of_step(used: Any) -> list[Need]:
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise BadInput(f"{used.location}: cannot tell what the step needs ({cause}): {used.name}") from None
+
+
+def bound(used: Any) -> Step:
+    """Return a step that behave has parsed as one that runs without behave. Its context has a world and a table."""
+    if not (match := registry.find_match(used)):
+        raise BadInput(f"undefined step: {used.name}")
+    needs, arguments = needs_of_step(used), {argument.name: argument.value for argument in match.arguments}
+
+    def run(world: World) -> None:
+        match.func.__wrapped__(SimpleNamespace(world=world, table=used.table), **arguments)
+
+    return Step(used.step_type.title(), used.name, run, needs)

@@ -130,6 +130,13 @@ def share_a_numa_node(context: Context) -> None:
     workloads.check("each container", cpus.is_beside(workloads.allocation(first)))
 
 
+@then("{who:Who} is on the NUMA node of {other:Who}")
+def is_beside(context: Context, who: str, other: str) -> None:
+    workloads = Workloads.of(context)
+    for container in workloads.containers(other):
+        workloads.check(who, cpus.is_beside(workloads.allocation(container)))
+
+
 @then("{who:Who} may use only the memory next to its CPUs")
 def has_local_memory(context: Context, who: str) -> None:
     workloads = Workloads.of(context)

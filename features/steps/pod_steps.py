@@ -110,6 +110,12 @@ def delete_newest(context: Context) -> None:
     workloads.delete_these([workloads.newest])
 
 
+@when("the pod of {who:Who} is deleted")
+def delete_pod_of(context: Context, who: str) -> None:
+    workloads = Workloads.of(context)
+    workloads.delete_these(list({id(each.workload): each.workload for each in workloads.containers(who)}.values()))
+
+
 @when("the kubelet restarts", needs=[KubeletRestart()])
 def restart_kubelet(context: Context) -> None:
     disturbances.restart_kubelet(Workloads.of(context))

@@ -5,14 +5,12 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import fields
 from pathlib import Path
 
 from behave.__main__ import run_behave
 
 from lab import session as lab_session
-from lab.options import Options, flag
-from nodespec import lab_parts, library, serial
+from nodespec import lab_parts, lab_use, library, serial
 from nodespec.library import Config, Feature
 from nodespec.parallel import coordinator
 from nodespec.runner import Runner
@@ -20,7 +18,7 @@ from support import progress
 from support.errors import BadInput
 from support.report.text import plural
 from support.run.hooks import is_summary
-from support.run.launch import check_input, program, rerun_options
+from support.run.launch import program, rerun_options
 from support.run.selection import Scenario, select
 
 NODES_AT_A_TIME = 4  # For --each-node, unless --jobs says otherwise.
@@ -32,7 +30,9 @@ def main(args: argparse.Namespace) -> int:
         return int(run_behave(config))
     jobs = args.jobs or (NODES_AT_A_TIME if args.each_node else 1)
     side_by_side = (jobs > 1 or args.each_node) and not config.dry_run
-    _check(args, config, side_by_side)
+    if side_by_side and (config.format or config.outfiles or config.junit):
+        raise BadInput("behave's --format, --outfile and --junit need one process: leave out --jobs and --each-node")
+    lab_use.check(args, config.userdata, reports=not config.dry_run)
     library.load_steps(config)
     features = library.read_features(config)
     selected = select(config, features)
@@ -49,34 +49,10 @@ def main(args: argparse.Namespace) -> int:
 
 def own_arguments(args: argparse.Namespace) -> list[str]:
     """Return the options that say where and how to run, for the command that runs the failures again."""
-    words = ["--lab", *_lab_arguments(args)] if args.lab else []
+    words = ["--lab", *lab_use.arguments(args)] if args.lab else []
     if args.jobs:
         words.append(f"--jobs={'all' if args.jobs == sys.maxsize else args.jobs}")
     return [*words, "--each-node"] if args.each_node else words
-
-
-def _lab_arguments(args: argparse.Namespace) -> list[str]:
-    given = ((flag(option.name), getattr(args, option.name)) for option in fields(Options))
-    chosen = [(name, value) for name, value in given if value is not False and value not in (None, "")]
-    return [name if value is True else f"{name}={value}" for name, value in chosen]
-
-
-def _check(args: argparse.Namespace, config: Config, side_by_side: bool) -> None:
-    """Raise BadInput for whatever can be rejected before the lab's slow start.
-
-    With --lab, also unset the environment variables that point at another cluster.
-    """
-    if not args.lab and (given := _lab_arguments(args)):
-        hint = ". To choose nodes of your cluster, use -D nodes=SELECTOR" if args.nodes else ""
-        raise BadInput(f"{given[0]} is an option of the lab, and needs --lab{hint}")
-    if side_by_side and (config.format or config.outfiles or config.junit):
-        raise BadInput("behave's --format, --outfile and --junit need one process: leave out --jobs and --each-node")
-    if args.lab:
-        for name in ("KUBECONFIG", "MASTER", "NODESPEC_SETTINGS"):  # They describe another cluster.
-            os.environ.pop(name, None)
-    settings = check_input(config.userdata, reports=not config.dry_run)
-    if args.lab and settings.context:
-        raise BadInput(f"--lab runs on the lab only: leave out either it or the setting context={settings.context}")
 
 
 def _dry_run(config: Config, features: list[Feature], count: int) -> int:

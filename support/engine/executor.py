@@ -19,7 +19,7 @@ from support.engine.survey import untested_kinds
 from support.engine.timeline import Timeline
 from support.engine.waivers import read_waivers, waive
 from support.engine.world import World
-from support.errors import BadInput, NodeLost, NotRun, SuiteError
+from support.errors import INTERRUPTED, BadInput, NodeLost, NotRun, SuiteError
 from support.matchers.findings import recording
 from support.node.facts import versions_of
 from support.node.target import TargetNode
@@ -99,7 +99,7 @@ class Executor:
         self.results.append(result)
         target = self._describe(result, world)
         if isinstance(error, KeyboardInterrupt):
-            self.stopped = "the run was interrupted"
+            self.stopped = INTERRUPTED
             return result
         if isinstance(error, ApiError) and error.status == 0:
             self.stopped = "the API server had stopped answering"

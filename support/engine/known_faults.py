@@ -36,15 +36,17 @@ class KnownFault(BaseModel):
     step: str
     message: str = ""
     findings: dict[str, str] = {}  # kind -> a pattern for its text
+    traits: list[str] | None = None  # What a generated scenario needs to show the bug.
     link: str
 
     def concerns(self, result: Result, versions: Mapping[str, str]) -> bool:
         """Return whether the fault is listed for this scenario and case, and for the release that was tested."""
+        return self.behaviour == result.id and result.case in (self.cases or [result.case]) and self.affects(versions)
+
+    def affects(self, versions: Mapping[str, str]) -> bool:
         version = versions.get(self.subject, "")
         return (
-            self.behaviour == result.id
-            and result.case in (self.cases or [result.case])
-            and bool(RELEASED.fullmatch(version))
+            bool(RELEASED.fullmatch(version))
             and parse_version(self.since) <= parse_version(version)
             and not (self.fixed and parse_version(self.fixed) <= parse_version(version))
         )
@@ -54,11 +56,10 @@ class KnownFault(BaseModel):
         steps = [step.text for step in result.steps if step.status == "failed"]
         if not any(re.search(self.step, step) for step in steps) or not re.search(self.message, result.reason or ""):
             return []
-        return [
-            each
-            for each in result.findings
-            if each.kind in self.findings and re.search(self.findings[each.kind], each.text)
-        ]
+        return list(filter(self.accounts_for, result.findings))
+
+    def accounts_for(self, finding: FindingRecord) -> bool:
+        return finding.kind in self.findings and bool(re.search(self.findings[finding.kind], finding.text))
 
     def explains(self, result: Result) -> bool:
         """Return whether the result has findings, and this fault accounts for all of them."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from support.errors import SuiteError
+from support.errors import INTERRUPTED, SuiteError
 from support.matchers.findings import Ledger
 from support.report.model import Check, FindingRecord, Outcome, StepRecord
 
@@ -16,7 +16,7 @@ def outcome_of(
     if isinstance(error, AssertionError):
         return "failed", str(error).strip()
     if isinstance(error, KeyboardInterrupt):
-        return "error", "the run was interrupted"
+        return "error", INTERRUPTED
     if error:
         return "error", str(error) if isinstance(error, SuiteError) else f"{type(error).__name__}: {error}"
     if not_run is not None:

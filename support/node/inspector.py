@@ -69,6 +69,10 @@ class Inspector:
         """Run all probes that are not constant. The output includes the cgroups and the kubelet's checkpoint."""
         return self._read([probe.script for probe in self._probes if not probe.constant], self.checkpoint_folder)
 
+    def read(self, probes: Sequence[AnyProbe]) -> NodeFiles:
+        """Run only these probes."""
+        return self._read([probe.script for probe in probes], self.checkpoint_folder)
+
     def containers_and(self, probes: Sequence[AnyProbe], *arguments: str) -> NodeFiles:
         """Read the cgroups and the checkpoint, and run these probes, in one exec. `arguments` start at $2."""
         return self._read([probe.script for probe in (CGROUPS, *probes)], self.checkpoint_folder, *arguments)

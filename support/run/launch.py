@@ -10,6 +10,7 @@ from typing import Any
 from support import progress
 from support.catalog import SUBJECTS, load_settings
 from support.engine.waivers import idle_waivers, read_waivers
+from support.errors import INTERRUPTED as INTERRUPTED
 from support.errors import BadInput, SuiteError
 from support.report import files, terminal
 from support.report.model import Report, Result
@@ -17,7 +18,6 @@ from support.run.selection import Scenario, result_of
 from support.settings import EMPTY, CoreSettings
 
 BAD_INPUT = 2
-INTERRUPTED = "the run was interrupted"
 
 
 def check_input(userdata: Mapping[str, str], reports: bool = True) -> CoreSettings:

@@ -43,7 +43,7 @@ class Workloads(ScenarioFixture):
         # Every snapshot, with the number of its step. One taken just before step n acts is at n - 0.25.
         self._history: list[tuple[float, NodeSnapshot]] = []
         world.attachments["kubelet.log"] = self.target.inspector.kubelet_log
-        self.target.cpus.settle()
+        self._settle()
 
     def submit(self, request: PodRequest, **spec: object) -> Workload:
         """Create the pod and wait for the kubelet's decision. If `request.must_run`, assert that it runs.
@@ -54,12 +54,30 @@ class Workloads(ScenarioFixture):
         free, admissible = len(self.capacity.pinnable), self.capacity.admissible
         if admissible < free and any(each.amount and each.amount.text == EVERY_FREE_CPU for each in request.containers):
             self.world.note(f"Other pods' requests leave room for {admissible} of the {free} free CPUs.")
-        pod = self.world.create(self.manifest(request, nodeName=self.target.name, **spec))
+        pod = self._start(self.manifest(request, nodeName=self.target.name, **spec))
         if "resources" not in spec and pod["status"]["qosClass"] != QOS_CLASSES[request.qos]:
             raise SuiteError(f"with these amounts a pod is {pod['status']['qosClass']}, not {request.qos}")
-        workload = Workload(request, await_pod(self.workspace, pod))
+        workload = Workload(request, self._await(pod))
         self.add(workload)
         return workload
+
+    def has_started(self) -> Matcher[Object]:
+        return runs()
+
+    def _settle(self) -> None:
+        self.target.cpus.settle()
+
+    def _start(self, manifest: Object) -> Object:
+        return self.world.create(manifest)
+
+    def _await(self, pod: Object) -> Object:
+        return await_pod(self.workspace, pod)
+
+    def _remove(self, pod: Object) -> None:
+        self.world.delete(pod)
+
+    def _read(self) -> NodeSnapshot:
+        return self.target.cpus.snapshot()
 
     def manifest(self, request: PodRequest, **spec: object) -> Object:
         image = self.workspace.settings.image
@@ -85,7 +103,7 @@ class Workloads(ScenarioFixture):
         if workload.request.must_run:
             if workload.pod["status"].get("reason", "").startswith("OutOf"):
                 raise SuiteError(f"the node has no room for the pod: {workload.pod['status']['message']}")
-            assert_that(workload.pod, runs())
+            assert_that(workload.pod, self.has_started())
         if COMPARES_WITH_BEFORE in self.world.needs:
             self.snapshot()  # The next step may be user-defined, and act without taking a snapshot first.
 
@@ -102,7 +120,7 @@ class Workloads(ScenarioFixture):
         if any(isinstance(need, UntouchedCores) for need in self.world.needs):
             self._freed |= self._pinned_by(self._lasting(doomed))
         for workload in doomed:
-            self.world.delete(workload.pod)
+            self._remove(workload.pod)
             self.all.remove(workload)
         self.invalidate()
 
@@ -173,7 +191,7 @@ class Workloads(ScenarioFixture):
         """Return a snapshot of the node. Consecutive Then steps share one; a Given or a When makes it stale."""
         timeline = self.world.timeline
         if not self._snapshot or (self._read_in != timeline.now and self._read_in <= timeline.last_action):
-            self._snapshot, self._read_in = self.target.cpus.snapshot(), timeline.now
+            self._snapshot, self._read_in = self._read(), timeline.now
             self._history.append((timeline.now, self._snapshot))
             for each in self._snapshot.unexamined:
                 if each.running and not each.ours:

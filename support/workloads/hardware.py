@@ -81,6 +81,10 @@ def _a_thread_of_two_cores(topology: Topology) -> Cpus:
 
 NEARLY_ALL = "all but one core of each NUMA node"
 RESERVATIONS: dict[str, Callable[[Topology], Cpus]] = {
+    "one whole core": lambda topology: topology.cores[0].cpus,
+    "one core of each NUMA node": lambda topology: union(
+        {core.numa_node: core.cpus for core in reversed(topology.cores)}.values()
+    ),
     "one thread of each of two cores": _a_thread_of_two_cores,
     NEARLY_ALL: lambda topology: (
         topology.online - union({core.numa_node: core.cpus for core in topology.cores}.values())

@@ -41,9 +41,9 @@ class Command:
     def await_output(self, pattern):
         self.await_moment(lambda: re.search(pattern, self.output), pattern)
 
-    def finish(self):
+    def finish(self, seconds=3600):
         try:
-            self.code = self.process.wait(timeout=3600)
+            self.code = self.process.wait(timeout=seconds)
         finally:
             self.process.kill()
         assert "Traceback" not in self.output, self.output

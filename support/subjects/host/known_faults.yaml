@@ -7,6 +7,7 @@
   summary: a restarted memory manager books a finished init container's memory again, and rejects the pod
   step: still runs in the same containers
   findings: {pod-rejected: 'is Failed; (UnexpectedAdmissionError.*memorymanager|TopologyAffinityError)'}
+  traits: [init container, static memory manager, restart]
   link: https://github.com/kubernetes/kubernetes/issues/123971
 
 - behaviour: HOST-01
@@ -26,6 +27,7 @@
   summary: a restarted kubelet rejects a running pod whose init container had a device
   step: still runs in the same containers
   findings: {pod-rejected: 'is Failed; UnexpectedAdmissionError.*no healthy devices'}
+  traits: [init container, device, restart]
   link: https://github.com/kubernetes/kubernetes/issues/138446
 
 - behaviour: HOST-01
@@ -35,6 +37,7 @@
   summary: the memory manager returns a deleted pod's memory to the wrong NUMA node, and then refuses its own checkpoint
   step: the kubelet restarts
   findings: {kubelet-exits: machine state is different}
+  traits: [static memory manager, restart]
   link: https://github.com/kubernetes/kubernetes/issues/113130
 
 - behaviour: HOST-04

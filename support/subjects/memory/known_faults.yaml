@@ -7,6 +7,7 @@
   summary: with the scope of a pod, the memory manager overlooks huge pages that only an init container asks for
   step: a guaranteed pod runs with these containers
   findings: {pod-rejected: 'is Failed; UnexpectedAdmissionError.*failed to find NUMA nodes to extend'}
+  traits: [init container, huge pages, pod scope, static memory manager]
   link: https://github.com/kubernetes/kubernetes/issues/140814
 
 - behaviour: MEM-05

@@ -6,4 +6,5 @@
   summary: the kubelet accepts the resize of a pinned container, which keeps the CPUs that it had
   step: either has the new amount
   findings: {wrong-cpus: that is \d+ CPU}
+  traits: [resize]
   link: https://github.com/kubernetes/kubernetes/issues/127262

@@ -1,0 +1,27 @@
+"""What the kubelet owes any pod, whatever its size."""
+
+from hamcrest import assert_that
+
+import support.workloads.phrases  # noqa: F401
+from support.cluster.pods import has_ended
+from support.subjects.explorer.admission import Admissions
+from support.subjects.explorer.crashes import CountsCrashes, Crashes
+from support.vocabulary import Context, then
+from support.workloads.containers import Workloads
+from support.workloads.matchers import pod_that
+
+
+@then("the pod runs if it fits")
+def runs_if_it_fits(context: Context) -> None:
+    Admissions.of(context).expect_running_if_it_fits()
+
+
+@then("the kubelet has ended no pod")
+def has_ended_none(context: Context) -> None:
+    for pod in (each.workload.pod for each in Workloads.of(context).lasting()):
+        assert_that(context.world.cluster.refresh(pod), pod_that("has not ended", lambda it: not has_ended(it)))
+
+
+@then("the kubelet has not exited by itself", needs=[CountsCrashes()])
+def has_not_exited(context: Context) -> None:
+    Crashes.of(context).expect_none()

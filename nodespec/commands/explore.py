@@ -1,0 +1,111 @@
+"""`nodespec explore`: generates scenarios, and writes out those that show a fault."""
+
+import argparse
+import math
+import os
+import secrets
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from lab import catalog
+from lab import session as lab_session
+from lab.errors import LabError
+from lab.options import REGULAR
+from lab.state import State
+from nodespec import lab_use, library
+from nodespec.lab_shapes import draw_shape
+from support import progress
+from support.catalog import known_faults
+from support.errors import BadInput, NotRun, SuiteError
+from support.report.text import plural
+from support.run.hooks import be_patient, handle_signals
+from support.run.launch import check_input
+from support.run.session import Session, open_run
+from support.subjects.explorer.discovery import Exploration
+from support.subjects.explorer.explorer import Explorer
+from support.subjects.explorer.search import Search
+from support.subjects.explorer.writing import save
+
+MINUTES_FOR_A_SHAPE = 30
+HARDWARE = (*REGULAR, "like", "offline_cpus", "cpuless_numa_nodes", "numa_distances", "pci_devices", "hugepages")
+
+
+def main(args: argparse.Namespace) -> int:
+    config = library.configure(args.behave_arguments)
+    settings = lab_use.check(args, config.userdata, reports=False)
+    if settings.keep_failed:
+        raise BadInput("keep_failed would stop the exploration at its first finding: leave it out")
+    library.load_steps(config)
+    report = Exploration(seed=secrets.randbelow(1_000_000) if args.seed is None else args.seed)
+    search = Search(report, known_faults(), partial(save, report, settings.reports))
+    try:
+        search.update()
+    except OSError as error:
+        raise BadInput(f"cannot write to {error.filename}: {error.strerror}") from None
+    try:
+        if args.lab:
+            for shaped, minutes in _labs(args, report.seed):
+                with lab_session.running(shaped, catalog.OPTIONAL, wants_devices=True) as variables:
+                    os.environ.update(variables)
+                    _explore(search, config.userdata, minutes, lab_use.arguments(shaped))
+        else:
+            _explore(search, config.userdata, args.minutes, None)
+    except KeyboardInterrupt:
+        progress.say("Interrupted")
+    except LabError as error:
+        if not report.operations:
+            raise
+        report.problems.append(str(error))  # What the earlier shapes have shown still counts.
+    search.update()
+    _conclude(report, settings.reports)
+    return report.exit_code
+
+
+def _labs(args: argparse.Namespace, seed: int) -> Iterator[tuple[argparse.Namespace, float]]:
+    """Yield the options of each lab with its minutes. The first is as the user gave it, and so is a lab that is up."""
+    if State().is_alive():
+        yield args, args.minutes
+        return
+    shapes = 1 if any(getattr(args, name) for name in HARDWARE) else math.ceil(args.minutes / MINUTES_FOR_A_SHAPE)
+    random = Random(seed)
+    for number in range(shapes):
+        changes = {"nodes": args.nodes or 1} | (draw_shape(random) if number else {})
+        yield argparse.Namespace(**vars(args) | changes), args.minutes / shapes
+
+
+def _explore(search: Search, userdata: dict[str, str], minutes: float, lab: list[str] | None) -> None:
+    session = Session(open_run(check_input(userdata, reports=False)))
+    handle_signals(_interrupt)
+    try:
+        deadline = time.monotonic() + 60 * minutes
+        Explorer(search, session, lambda: time.monotonic() < deadline, lab).explore()
+    except (NotRun, SuiteError) as error:
+        search.report.problems.append(str(error))
+    finally:
+        handle_signals(be_patient)
+        session.clean_up()
+        search.report.problems += session.problems
+        handle_signals(_interrupt)
+
+
+def _interrupt(*_: object) -> None:
+    handle_signals(be_patient)
+    raise KeyboardInterrupt
+
+
+def _conclude(report: Exploration, folder: Path) -> None:
+    pairs = f"{report.covered} of {report.covered + len(report.uncovered)} pairs of traits"
+    progress.say(f"\n{plural(report.operations, 'operation')} in {plural(report.trials, 'trial')} covered {pairs}")
+    for each in report.found:
+        progress.say(f"\n{'Known' if each.known else 'NOT KNOWN'}, after {each.operations} operations: {each.title}")
+        progress.say(f"  {folder / 'found' / each.name}.feature")
+    left = {"failure": len(report.unconfirmed), "trial": sum(report.not_run.values())}
+    progress.say(
+        f"\n{plural(len(report.found), 'fault')} found. {plural(left['failure'], 'failure')} not confirmed, "
+        f"{plural(left['trial'], 'trial')} not run: see {folder / 'explore.json'}"
+    )
+    for problem in dict.fromkeys(report.problems):
+        progress.complain(problem)

@@ -1,0 +1,1 @@
+"""The explorer: generates scenarios, runs them, and shrinks those that fail."""

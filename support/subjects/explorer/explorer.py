@@ -1,0 +1,107 @@
+"""The explorer's loop: generate trials, try them, and have their failures investigated."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+
+from support import progress
+from support.cluster.api import ApiError
+from support.cluster.leases import LeaseLost
+from support.engine.executor import Executor
+from support.engine.needs import OWN_SETTINGS, Candidate
+from support.errors import BadInput, NodeLost, NotRun, SuiteError
+from support.report.text import plural
+from support.subjects.explorer.failure import Failure, Symptom
+from support.subjects.explorer.generation import Generator
+from support.subjects.explorer.investigation import Investigator, Suspect
+from support.subjects.explorer.machine import machine_of
+from support.subjects.explorer.pacing import Pacing
+from support.subjects.explorer.search import Search
+from support.subjects.explorer.trial import Trial
+from support.subjects.explorer.trying import Attempt
+
+# The trials for each setting of the kubelet: whether the pods run, and whether it restarts. None leaves that to chance.
+ROUND = (*[(False, False)] * 7, *[(False, True)] * 2, (True, None))
+CHANCE_OF_RUNNING = 0.5  # That a round has its last trial, which takes as long as the first seven.
+MOST_IN_VAIN = 30  # Trials in a row that could not be run.
+
+
+class Explorer:
+    """Explores one node until a deadline. `lab` has the options of the lab, if the node is one of its."""
+
+    def __init__(
+        self, search: Search, executor: Executor, has_time: Callable[[], bool], lab: list[str] | None = None
+    ) -> None:
+        self._search, self._report, self._run, self._has_time = search, search.report, executor.run, has_time
+        self._executor, self._lab = executor, lab
+        self._in_vain = 0
+
+    def explore(self) -> None:
+        """Explore the first node that can be used, a disposable one if there is any. Raises NotRun if none can."""
+        candidate = self._take_a_node()
+        self._machine, self._pacing = machine_of(candidate), Pacing(candidate.target)
+        investigator = Investigator(self._search, self._executor, self._pacing, self._again, self._has_time, self._lab)
+        progress.say(f"Exploring {candidate.target.name} with seed {self._report.seed}")
+        generator = Generator(self._machine, self._search.random, self._search.coverage)
+        with closing(self._pacing):
+            while self._has_time():
+                # They wait for the end of the round, since shrinking changes the settings.
+                investigator.take(self._round(generator))
+
+    def _round(self, generator: Generator) -> list[Suspect]:
+        """Try one setting of the kubelet, and return its fresh failures."""
+        configuration = generator.configuration()
+        progress.say(f"Settings: {', '.join(sorted(configuration.traits)) or 'the usual ones'}")
+        return [
+            suspect
+            for running, restart in ROUND
+            if self._has_time() and (not running or self._search.random.random() < CHANCE_OF_RUNNING)
+            for suspect in self._search_with(generator.trial(configuration, running, restart), running)
+        ]
+
+    def _take_a_node(self) -> Candidate:
+        targets = self._run.targets
+        targets[:] = [target for target in targets if target.disposable] or targets
+        (candidate,) = self._run.place([OWN_SETTINGS]).candidates
+        targets[:] = [candidate.target]
+        return candidate
+
+    def _search_with(self, trial: Trial, running: bool) -> list[Suspect]:
+        report, attempt = self._report, self._attempt(trial, running)
+        if attempt.done:
+            report.trials, report.operations = report.trials + 1, report.operations + attempt.operations
+            self._search.coverage.add(replace(trial, operations=tuple(attempt.done)).traits)
+        self._search.update()
+        fresh = [each for each in attempt.failures if not self._search.is_duplicate(each)]
+        suspects = [Suspect(each, report.operations, report.seconds) for each in fresh]
+        report.unconfirmed += [each.note for each in suspects]
+        progress.say(
+            f"  {report.seconds // 60}:{report.seconds % 60:02}  {plural(report.operations, 'operation')}, "
+            f"{report.covered} of {report.covered + len(report.uncovered)} pairs covered, {len(report.found)} found"
+        )
+        return suspects
+
+    def _again(self, trial: Trial, symptom: Symptom, running: bool) -> Failure | None:
+        if self._machine.fixed not in (None, trial.configuration):
+            return None
+        return next((it for it in self._attempt(trial, running, symptom).failures if it.symptom == symptom), None)
+
+    def _attempt(self, trial: Trial, running: bool, only: Symptom | None = None) -> Attempt:
+        """Try a trial. One that cannot be run or judged is counted, and the search goes on if the node does."""
+        attempt = Attempt(self._run, trial, running, self._has_time, only)
+        try:
+            self._pacing.prepare_for(trial)
+            attempt.perform()
+            self._in_vain = 0
+        except (ApiError, BadInput, LeaseLost, NodeLost):
+            raise
+        except (NotRun, SuiteError) as error:
+            self._report.not_run = dict(Counter(self._report.not_run) + Counter([str(error)]))
+            if isinstance(error, SuiteError):
+                self._report.problems.append(f"a trial could not be judged: {error}")
+                self._run.targets[0].kubelet.ask()
+            self._in_vain += 1
+            if self._in_vain >= MOST_IN_VAIN:
+                raise SuiteError(f"{MOST_IN_VAIN} trials in a row could not be run, the last because {error}") from None
+        return attempt

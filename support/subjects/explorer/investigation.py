@@ -1,0 +1,169 @@
+"""Shrinks a failure, and confirms it with running pods."""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from support import progress
+from support.engine.executor import Executor, node_record
+from support.engine.known_faults import kubelet_release
+from support.engine.needs import OWN_SETTINGS
+from support.engine.scenario import Scenario
+from support.errors import INTERRUPTED, SuiteError
+from support.report.model import Result
+from support.subjects.explorer.discovery import Discovery
+from support.subjects.explorer.failure import KUBELET_DOWN, Failure, Symptom
+from support.subjects.explorer.gherkin import step_of
+from support.subjects.explorer.pacing import Pacing
+from support.subjects.explorer.search import Search
+from support.subjects.explorer.shrinking import shrink
+from support.subjects.explorer.trial import Restart, Trial
+
+SECONDS_TO_SHRINK = {True: 45, False: 240}  # By whether it is done in haste.
+SHARE = 0.4  # Of the time. Beyond it only new symptoms are investigated, so that the search goes on.
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A failure that has yet to be confirmed, and how far the search had come when it showed."""
+
+    failure: Failure
+    operations: int
+    seconds: int
+
+    @property
+    def rank(self) -> tuple[bool, bool, int]:
+        """First a kubelet that went down, then what is quick to shrink, then what has the fewest traits."""
+        return KUBELET_DOWN.isdisjoint(self.failure.symptom.kinds), self.failure.running, len(self.failure.traits)
+
+    @property
+    def note(self) -> str:
+        """What the report says of it until it has been investigated."""
+        return f"{self.failure.title}. The exploration ended before it was tried again"
+
+
+@dataclass
+class Investigator:
+    """Turns each suspect into a discovery, a duplicate, or a line about why it was not confirmed."""
+
+    search: Search
+    executor: Executor
+    pacing: Pacing
+    again: Callable[[Trial, Symptom, bool], Failure | None]  # Tries a trial for a symptom, with pods that run or not.
+    has_time: Callable[[], bool]
+    lab: list[str] | None
+    _waiting: list[Suspect] = field(default_factory=list)
+    _rough: list[Suspect] = field(default_factory=list)  # Confirmed, but shrunk in haste.
+    _began: float = field(default_factory=time.monotonic)
+    _spent: float = 0
+
+    def take(self, suspects: list[Suspect]) -> None:
+        """Confirm each suspect with a new symptom at once, and do the rest of the work as far as its share allows.
+
+        The rest is to shrink those to the end, and then to look at the suspects whose symptom is a familiar one.
+        """
+        self._waiting = sorted([*self._waiting, *suspects], key=lambda each: each.rank)
+        while self.has_time() and (job := self._next()):
+            began = time.monotonic()
+            job()
+            self._spent += time.monotonic() - began
+            self.search.update()
+
+    def _next(self) -> Callable[[], object] | None:
+        for duplicate in [each for each in self._waiting if self.search.is_duplicate(each.failure)]:
+            self._forget(duplicate)
+        familiar = {earlier.symptom for earlier, found in self.search.seen if found or earlier.running}
+        tried = {earlier.symptom for earlier, _ in self.search.seen}
+        for suspect in self._waiting:
+            if suspect.failure.symptom not in (familiar if suspect.failure.running else tried):
+                return partial(self._investigate, suspect, hastily=True)
+        if self._spent > SHARE * (time.monotonic() - self._began):
+            return None
+        if self._rough:
+            return partial(self._polish, self._rough.pop(0))
+        return partial(self._investigate, self._waiting[0], hastily=False) if self._waiting else None
+
+    def _forget(self, suspect: Suspect) -> None:
+        self._waiting.remove(suspect)
+        self.search.report.unconfirmed.remove(suspect.note)
+
+    def _investigate(self, suspect: Suspect, hastily: bool) -> None:
+        """Shrink and confirm a failure. One of running pods is first shrunk with waiting ones, if they show it too."""
+        quicker = self._with_waiting_pods(suspect.failure)
+        if not (quicker and self._settle(suspect, quicker, hastily)):
+            self._settle(suspect, suspect.failure, hastily)
+        self._forget(suspect)
+
+    def _with_waiting_pods(self, failure: Failure) -> Failure | None:
+        may_show = failure.running and failure.trial.can_wait
+        if may_show and not self.search.is_duplicate(replace(failure, running=False)):
+            return self.again(failure.trial, failure.symptom, False)
+        return None
+
+    def _shrunk(self, failure: Failure, hastily: bool) -> Failure:
+        progress.say(f"Shrinking a failure of: {failure.symptom.step}")
+        end = time.monotonic() + SECONDS_TO_SHRINK[hastily]
+        return shrink(
+            failure,
+            lambda trial: self.again(trial, failure.symptom, failure.running),
+            lambda: time.monotonic() < end and self.has_time(),
+            settings_too=not hastily,
+        )
+
+    def _settle(self, suspect: Suspect, failure: Failure, hastily: bool) -> bool:
+        """Shrink the failure, and return whether it happens with running pods."""
+        failure = self._shrunk(failure, hastily)
+        return self.search.is_duplicate(replace(failure, running=True)) or self._confirm(suspect, failure, hastily)
+
+    def _polish(self, rough: Suspect) -> None:
+        if (failure := self._shrunk(rough.failure, hastily=False)) != rough.failure:
+            self._confirm(rough, failure, hastily=False)
+
+    def _confirm(self, suspect: Suspect, failure: Failure, hastily: bool) -> bool:
+        report, result, found = self.search.report, self._run(failure), None
+        if result.steps[-1].status == "failed" and Symptom.of(failure.lines[-1], result.findings) == failure.symptom:
+            found = self._discovery(suspect, failure, result)
+            self.search.add(failure, found)
+            self._rough += [replace(suspect, failure=failure)] if hastily else []
+            progress.say(f"Found {found.name}: {found.title}. {'Known' if found.known else 'NOT KNOWN'}")
+        else:
+            why = f"{failure.title}. With running pods: {(result.reason or '').strip() or 'it passed'}"
+            # A kubelet that went down is no success, even if it does not do so again.
+            (report.problems if failure.symptom.kinds & KUBELET_DOWN else report.unconfirmed).append(why)
+            self.search.seen.append((failure, None))
+        return found is not None
+
+    def _run(self, failure: Failure) -> Result:
+        """Run the failure's scenario as `nodespec run` would."""
+        steps = [step_of(line) for line in failure.lines]
+        steps[0] = replace(steps[0], needs=[*steps[0].needs, OWN_SETTINGS])
+        self.pacing.prepare_for(failure.trial)
+        result = self.executor.execute(Scenario("explore", failure.title, steps))
+        if stopped := self.executor.stopped:
+            raise KeyboardInterrupt if stopped == INTERRUPTED else SuiteError(stopped)
+        return result
+
+    def _discovery(self, suspect: Suspect, failure: Failure, result: Result) -> Discovery:
+        run, report = self.executor.run, self.search.report
+        (target,) = run.targets
+        words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", failure.symptom.name)
+        found = Discovery(
+            name=f"{report.seed}-{len(report.found) + 1}-{'-'.join(words).lower()}",
+            title=failure.title,
+            steps=list(failure.lines),
+            traits=sorted(failure.trial.traits),
+            at_restart=failure.trial.operations[-1:] == (Restart(),),
+            message=result.reason or "",
+            findings=result.findings,
+            operations=suspect.operations,
+            seconds=suspect.seconds,
+            versions=node_record(target).versions,
+            releases=run.versions | kubelet_release(target.node),
+            hardware=target.hardware(),
+            kubelet=result.kubelet,
+            lab=self.lab,
+        )
+        found.known = sorted(set(map(str, found.explained_by(self.search.faults))))
+        return found

@@ -1,0 +1,159 @@
+"""A generated scenario as plain data: the kubelet's settings, and a sequence of operations."""
+
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+
+from support.node.kubelet_settings import KubeletSettings
+from support.subjects.explorer.room import REJECTING
+
+COLUMNS = ("name", "kind", "cpu", "memory", "huge pages", "devices")
+INIT, SIDECAR, APP = "init container", "sidecar", "container"
+# What a trial can have, beside the kubelet's settings. Coverage, duplicates and known faults are all told by traits.
+OPERATION_TRAITS = (
+    *(INIT, SIDECAR, "several containers", "pinned container", "shared container"),
+    *("memory", "huge pages", "device", "deletion", "resize", "restart"),
+)
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """The kubelet's settings, as far as a trial states them."""
+
+    policy: str = "static"
+    options: frozenset[str] = frozenset()
+    reservation: str | None = None  # `amount`, or a key of RESERVATIONS. None is the node's own.
+    topology_policy: str = "none"
+    scope: str = "container"
+    memory_policy: str = "None"
+
+    @classmethod
+    def of(cls, settings: KubeletSettings) -> "Configuration":
+        topology = settings.topology_policy, settings.topology_scope
+        return cls(settings.policy, settings.options, None, *topology, settings.memory_policy)
+
+    def givens(self) -> Iterator[str]:
+        yield f"a kubelet with the {self.policy} CPU policy"
+        yield from (f'the policy option "{option}" is on' for option in sorted(self.options))
+        if self.reservation:
+            by_amount = self.reservation == "amount"
+            yield "CPUs are reserved by amount" if by_amount else f"the kubelet reserves {self.reservation}"
+        yield f'the topology manager policy is "{self.topology_policy}"'
+        yield f'the topology manager scope is "{self.scope}"'
+        yield f'the kubelet setting "memoryManagerPolicy" is "{self.memory_policy}"'
+
+    @property
+    def traits(self) -> frozenset[str]:
+        had = {
+            "CPU policy none": self.policy == "none",
+            f"reservation: {self.reservation}": self.reservation is not None,
+            "best-effort": self.topology_policy == "best-effort",
+            "a topology policy that rejects": self.topology_policy in REJECTING,
+            "pod scope": self.scope == "pod",
+            "static memory manager": self.memory_policy == "Static",
+        }
+        return self.options | {name for name, has in had.items() if has}
+
+
+@dataclass(frozen=True)
+class Row:
+    """One container of a generated pod. With no CPUs it asks for a part of one, and so is not pinned."""
+
+    name: str
+    kind: str = APP
+    cpus: int = 0
+    memory: int = 0  # In MiB. 0 is the usual, small amount.
+    huge_pages: int = 0
+    devices: int = 0
+
+    def cells(self, qos: str) -> list[str]:
+        whole = f"{self.cpus} CPU{'s' * (self.cpus > 1)}"
+        cpu = "100m to 200m of CPU" if qos == "burstable" else whole if self.cpus else "100m of CPU"
+        pages = f"{self.huge_pages} page{'s' * (self.huge_pages > 1)}"
+        amounts = zip((f"{self.memory}Mi", pages, str(self.devices)), astuple(self)[3:], strict=True)
+        return [self.name, self.kind, cpu, *(text if amount else "" for text, amount in amounts)]
+
+
+@dataclass(frozen=True)
+class Start:
+    """Creates a pod. Its last row is a plain container."""
+
+    qos: str
+    rows: tuple[Row, ...]
+
+    @property
+    def traits(self) -> frozenset[str]:
+        apps = [row for row in self.rows if row.kind == APP]
+        had = {
+            "several containers": len(apps) > 1,
+            "pinned container": any(row.cpus for row in self.rows),
+            "shared container": not all(row.cpus for row in apps),
+            "memory": any(row.memory for row in self.rows),
+            "huge pages": any(row.huge_pages for row in self.rows),
+            "device": any(row.devices for row in self.rows),
+        }
+        return frozenset({name for name, has in had.items() if has} | {row.kind for row in self.rows} - {APP})
+
+    @property
+    def millicpus(self) -> int:
+        """What the pod counts for in the node's allocatable CPU."""
+        lasting = peak = 0
+        for row in self.rows:
+            asked = row.cpus * 1000 or 100
+            peak = max(peak, lasting + asked)
+            lasting += 0 if row.kind == INIT else asked
+        return peak
+
+    def step(self) -> str:
+        rows = [COLUMNS, *(row.cells(self.qos) for row in self.rows)]
+        columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+        padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+        table = "".join(f"\n  | {' | '.join(row)} |" for row in zip(*padded, strict=True))
+        return f"a {self.qos} pod asks for these containers:{table}"
+
+
+@dataclass(frozen=True)
+class Delete:
+    """Deletes the pod that has this container, if it was admitted."""
+
+    container: str
+    traits = frozenset({"deletion"})
+
+
+@dataclass(frozen=True)
+class Resize:
+    """Gives a pinned container this many CPUs, or a burstable one a limit of as many times 200m, plus 100m."""
+
+    container: str
+    size: int
+    traits = frozenset({"resize"})
+
+
+@dataclass(frozen=True)
+class Restart:
+    """Restarts the kubelet."""
+
+    traits = frozenset({"restart"})
+
+
+Operation = Start | Delete | Resize | Restart
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One generated scenario."""
+
+    configuration: Configuration
+    operations: tuple[Operation, ...]
+
+    @property
+    def operation_traits(self) -> frozenset[str]:
+        return frozenset().union(*(each.traits for each in self.operations))
+
+    @property
+    def traits(self) -> frozenset[str]:
+        return self.configuration.traits | self.operation_traits
+
+    @property
+    def can_wait(self) -> bool:
+        """Whether its pods may merely wait. A restarted kubelet keeps only a running pod's devices."""
+        return "resize" not in self.operation_traits and not {"device", "restart"} <= self.operation_traits

@@ -1,0 +1,44 @@
+"""The explorer's operations a minute, for the same trials with pods that wait and with pods that run"""
+
+import time
+from random import Random
+
+from nodespec import library
+from support.catalog import load_settings
+from support.engine.needs import OWN_SETTINGS
+from support.run.session import Session, open_run
+from support.subjects.explorer.coverage import Coverage
+from support.subjects.explorer.generation import Generator
+from support.subjects.explorer.machine import machine_of
+from support.subjects.explorer.trial import Configuration
+from support.subjects.explorer.trying import Attempt
+from tests.bench.measuring import show
+from tests.onlab import tools
+
+TRIALS = 4
+
+
+def rate(run, trials, running):
+    began, operations = time.monotonic(), 0
+    for trial in trials:
+        attempt = Attempt(run, trial, running, lambda: True)
+        attempt.perform()
+        operations += attempt.operations
+    return 60 * operations / (time.monotonic() - began)
+
+
+def main(folder, args):
+    """The trials have the lab's own settings and no restart, which would cost both sides the same."""
+    library.load_steps(library.configure([]))
+    with tools.lab("--nodes=1", "--without=nfd,local-path"):
+        session = Session(open_run(load_settings({})))
+        try:
+            (candidate,) = session.run.place([OWN_SETTINGS]).candidates
+            generator = Generator(machine_of(candidate), Random(1), Coverage())
+            trials = [generator.trial(Configuration(), running=False, restart=False) for _ in range(TRIALS)]
+            waiting, running = (rate(session.run, trials, running) for running in (False, True))
+        finally:
+            session.clean_up()
+    show("pods that wait", f"{waiting:.0f}")
+    show("pods that run", f"{running:.1f}")
+    show("ratio", f"{waiting / running:.1f}")

@@ -1,0 +1,66 @@
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from lab import options
+from nodespec import cli
+from nodespec.lab_shapes import draw_shape
+from support.node.kubelet_settings import OPTIONS, RIVALS
+from support.subjects.explorer.coverage import Coverage
+from support.subjects.explorer.generation import Generator
+from support.subjects.explorer.gherkin import step_of
+from support.subjects.explorer.machine import Machine
+from support.subjects.explorer.trial import OPERATION_TRAITS, Configuration, Start
+from tests.cpu.machines import LAB
+
+MACHINE = Machine(LAB, free=11, memory=1800, huge_pages=16, devices=2, options=tuple(OPTIONS), resizes=True)
+
+
+def trials(machine, seed, count=60):
+    coverage, found = Coverage(), []
+    generator = Generator(machine, Random(seed), coverage)
+    for number in range(count):
+        found.append(generator.trial(generator.configuration(), running=number % 3 == 0, restart=None))
+        coverage.add(found[-1].traits)
+    return found
+
+
+def test_a_seed_decides_the_trials():
+    assert trials(MACHINE, 1) == trials(MACHINE, 1) != trials(MACHINE, 2)
+
+
+def test_the_trials_have_every_option_and_operation_and_no_settings_that_a_kubelet_refuses():
+    drawn = trials(MACHINE, 1)
+    assert set().union(*(each.traits for each in drawn)) >= {*OPTIONS, *OPERATION_TRAITS}
+    for each in (trial.configuration for trial in drawn):
+        assert not any(pair <= {each.topology_policy, *each.options} for pair in RIVALS)
+
+
+def test_every_generated_step_is_one_of_the_suites():
+    for trial in trials(MACHINE, 3, 20):
+        assert all(step_of(f"Given {text}").needs for text in trial.configuration.givens())
+        assert all(step_of(f"When {each.step()}").needs for each in trial.operations if isinstance(each, Start))
+
+
+def test_a_node_that_is_not_disposable_keeps_its_settings_and_its_limits():
+    own = Configuration(memory_policy="Static")
+    for trial in trials(replace(MACHINE, fixed=own, most_cpus=5), 1):
+        rows = [row for each in trial.operations if isinstance(each, Start) for row in each.rows]
+        assert trial.configuration == own
+        assert sum(row.cpus for row in rows) <= 5 and sum(row.devices for row in rows) <= 1
+        assert not trial.traits & {"restart", "memory", "resize"}
+
+
+def test_a_pair_that_has_been_tried_is_less_novel():
+    coverage = Coverage()
+    coverage.add({"sidecar", "restart"})
+    assert coverage.novelty({"sidecar", "restart"}) < coverage.novelty({"sidecar", "device"})
+    assert (coverage.covered, coverage.missing) == (1, [("device", "sidecar")])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_lab_can_build_each_shape(seed):
+    args = cli.parse(["explore", "--lab", "--devices"])
+    vars(args).update(draw_shape(Random(seed)))
+    assert 2 <= options.from_arguments(args).cpus <= 16

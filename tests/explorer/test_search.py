@@ -1,0 +1,113 @@
+"""The whole loop, against a toy kubelet with and without a bug."""
+
+import itertools
+import json
+
+import pytest
+from behave.parser import parse_feature
+
+from support.catalog import known_faults
+from support.cluster.kinds import POD
+from support.engine.executor import Executor
+from support.engine.known_faults import OWN_BUILD
+from support.engine.scenario import Scenario
+from support.subjects.explorer.discovery import Discovery, Exploration
+from support.subjects.explorer.explorer import Explorer
+from support.subjects.explorer.failure import Failure, Symptom
+from support.subjects.explorer.search import Search
+from support.subjects.explorer.trial import APP, INIT, SIDECAR, Configuration, Row, Start, Trial
+from support.subjects.explorer.writing import save
+from support.vocabulary import bound
+from tests.explorer.toy import Toy
+from tests.standin.builders import run_on
+
+
+@pytest.fixture
+def explore(monkeypatch, tmp_path):
+    """Explores until it has been asked for the time so often."""
+    runs = []
+
+    def explore(bug, seed=1, faults=(), asked=160, labels=None):
+        toy, report = Toy(monkeypatch, bug, labels), Exploration(seed=seed)
+        runs.append(run_on(toy.server))
+        executor, times = Executor(runs[-1]), itertools.count()
+        search = Search(report, faults, lambda: save(report, tmp_path))
+        Explorer(search, executor, lambda: next(times) < asked).explore()
+        assert toy.server.all(POD) == []
+        return report, executor
+
+    yield explore
+    for run in runs:
+        run.workspace.leases.release()
+
+
+def test_a_kubelet_without_a_bug_raises_no_alarm(explore):
+    report, _ = explore(None)
+    assert report.operations > 30
+    assert (report.found, report.unconfirmed, report.problems, report.not_run) == ([], [], [], {})
+    assert report.exit_code == 0
+
+
+def test_a_wrong_refusal_is_found_once_and_shrunk_to_one_pod(explore, tmp_path):
+    report, executor = explore("sidecar")
+    (found,) = report.found
+    assert [step for step in found.steps if not step.startswith("Given")][1:] == ["Then the pod runs if it fits"]
+    assert "sidecar" in found.traits and "init container" not in found.traits
+    assert found.duplicates and not found.known and report.exit_code == 1
+    (scenario,) = parse_feature((tmp_path / "found" / f"{found.name}.feature").read_text()).scenarios
+    result = executor.execute(Scenario("again", "", [bound(each) for each in scenario.steps]))
+    assert (result.outcome, result.steps[-1].status) == ("failed", "failed")
+    assert "there is room for" in (tmp_path / "found" / f"{found.name}.md").read_text()
+    assert json.loads((tmp_path / "explore.json").read_text())["found"][0]["operations"] == found.operations
+
+
+@pytest.mark.parametrize(("faults", "code"), [(known_faults(), 0), ([], 1)], ids=["listed", "hidden"])
+def test_a_known_fault_is_found_whether_or_not_it_is_listed(explore, faults, code):
+    report, _ = explore("leak", faults=faults)
+    (found,) = report.found
+    assert "which no running container holds and an init container had" in found.message
+    assert ["112228" in each for each in found.known] == [True] * bool(faults)
+    assert report.exit_code == code
+
+
+def test_what_only_the_checkpoint_shows_is_no_finding(explore):
+    report, _ = explore("lie")
+    assert report.found == []
+    assert report.unconfirmed[0].endswith("With running pods: it passed")
+
+
+def test_a_kubelet_that_never_decides_is_a_finding(explore):
+    (found,) = explore("hang")[0].found
+    assert "kubelet-hangs" in found.title
+
+
+def test_a_failure_that_the_end_cuts_short_is_listed(explore):
+    report, _ = explore("sidecar", asked=25)
+    assert report.found == []
+    assert "ended before it was tried again" in report.unconfirmed[0]
+
+
+def test_an_exploration_that_did_nothing_is_no_success(explore):
+    assert explore(None, asked=0)[0].exit_code == 2
+
+
+def test_no_fault_of_somebodys_own_build_is_known(explore):
+    (found,) = explore("leak", faults=known_faults(), labels={OWN_BUILD: "true"})[0].found
+    assert found.known == []
+
+
+def test_a_simpler_finding_takes_the_place_of_its_duplicate():
+    def failure(*kinds):
+        trial = Trial(Configuration(), (Start("guaranteed", tuple(Row(kind, kind, 1) for kind in kinds)),))
+        return Failure(trial, (), Symptom("a step", frozenset({"a kind"}), "", ""), running=True)
+
+    def discovery(name, operations):
+        return Discovery(name=name, title=name, steps=[], traits=[], message="", operations=operations, seconds=0)
+
+    search = Search(Exploration(seed=1), (), bool)
+    search.add(failure(SIDECAR, INIT, APP), discovery("first", 10))
+    assert not search.is_duplicate(failure(INIT, APP))
+    search.add(failure(INIT, APP), discovery("simpler", 20))
+    assert [(it.name, it.title, it.operations, it.duplicates) for it in search.report.found] == [
+        ("first", "simpler", 10, 1)
+    ]
