@@ -25,9 +25,27 @@ Feature: Strict CPU reservation
     Then the guaranteed container has what it asked for to itself
     And the burstable container may run on every CPU that is neither pinned nor reserved
 
-  @CPU-25 @disruptive @guaranteed @exclusive-cpus
+  @CPU-25 @case.1 @disruptive @guaranteed @exclusive-cpus
   Scenario: A shared container does not end up on pinned CPUs when there are no others
     Given the policy option "full-pcpus-only" is off
     And a best-effort pod runs
     When a guaranteed pod asks for every free CPU
     Then the pod is either rejected or has what it asked for to itself
+
+  @CPU-25 @case.2 @disruptive @guaranteed @exclusive-cpus
+  Scenario: Nor does it when only an init container has asked for them all
+    Given the policy option "full-pcpus-only" is off
+    And a best-effort pod runs
+    When a guaranteed pod asks for these containers:
+      | kind           | cpu            |
+      | init container | every free CPU |
+      | container      | 1 CPU          |
+    Then the pod is either rejected or has what it asked for to itself
+
+  @CPU-25 @case.3 @disruptive @guaranteed
+  Scenario: The kubelet starts again after a pod has asked for them all
+    Given the policy option "full-pcpus-only" is off
+    And a best-effort pod runs
+    When a guaranteed pod asks for every free CPU
+    And the kubelet restarts
+    Then the kubelet has ended no pod

@@ -52,3 +52,21 @@ Feature: Whole physical cores
       Examples:
         | case | strict |
         | 2    | on     |
+
+    @CPU-37 @disruptive @exclusive-cpus
+    Scenario: A container can have the cores that its init container had
+      When a guaranteed pod runs with these containers:
+        | kind           | cpu                                          |
+        | init container | the CPUs of more than half of the free cores |
+        | container      | the CPUs of more than half of the free cores |
+      Then the container has what it asked for to itself
+      And the container has whole cores
+
+    @CPU-38 @disruptive @reserved-cpus @topology-manager
+    Scenario: A NUMA node with too few whole cores is passed over, whatever threads it has free
+      Given a node with two NUMA nodes
+      And the kubelet reserves one thread of each of two cores
+      And the topology manager policy is "single-numa-node"
+      When a guaranteed pod runs with the CPUs of all but one core of a NUMA node
+      Then the container has whole cores
+      And the container has CPUs of 1 NUMA node

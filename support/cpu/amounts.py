@@ -16,6 +16,9 @@ FORMULAS: dict[str, Callable[[CpuCapacity], int]] = {
     "the CPUs of all but one core of each NUMA node": lambda capacity: sum(
         len(cpus) - capacity.topology.threads for cpus in capacity.topology.cpus_by_numa_node.values()
     ),
+    "the CPUs of all but one core of a NUMA node": lambda capacity: (
+        max(map(len, capacity.topology.cpus_by_numa_node.values())) - capacity.topology.threads
+    ),
     "the CPUs of more than half of the free cores": lambda capacity: (
         (len(capacity.free_cores) // 2 + 1) * capacity.topology.threads
     ),
@@ -34,6 +37,7 @@ FORMULAS: dict[str, Callable[[CpuCapacity], int]] = {
 # The rough size of each amount that grows with the node: 1 is a NUMA node's CPUs, or most of the free ones.
 BULK = {
     "the CPUs of all but one core of each NUMA node": 1,
+    "the CPUs of all but one core of a NUMA node": 1,
     "the CPUs of more than half of the free cores": 1,
     "the CPUs of one core more than are free": 1,
     "the CPUs of one core more than a NUMA node has": 1,

@@ -18,6 +18,7 @@ CPUS_IN_EACH_ROOM = {
     "the CPUs of one core": [2, 2, 1, 2],
     "the CPUs of two cores": [4, 4, 2, 4],
     "the CPUs of all but one core of each NUMA node": [8, 8, 3, 4],
+    "the CPUs of all but one core of a NUMA node": [4, 4, 3, 2],
     "the CPUs of more than half of the free cores": [6, 4, 2, 4],
     "the CPUs of one core more than are free": [12, 8, 4, 8],
     "the CPUs of one core more than a NUMA node has": [8, 8, 5, 6],

@@ -8,6 +8,7 @@
   summary: a restarted kubelet counts a running pod's own cores as taken, and rejects the pod
   step: still runs in the same container
   findings: {pod-rejected: is Failed; SMTAlignmentError}
+  traits: [full-pcpus-only, restart]
   link: https://github.com/kubernetes/kubernetes/issues/129078
 
 - behaviour: CPU-24
@@ -17,16 +18,60 @@
   summary: CPUs that an init container had, and no later container reuses, stay out of the shared pool
   step: may run on every CPU that is not pinned
   findings: {lost-init-cpus: ""}
+  traits: [init container]
   link: https://github.com/kubernetes/kubernetes/issues/112228
 
 - behaviour: CPU-25
+  cases: ["1"]
   subject: kubelet
   since: 1.32.0
   expected: true
   summary: under strict reservation a pod may empty the shared pool, whose containers then stay on its CPUs
   step: either rejected or has what it asked for
   findings: {overlap-from-empty-pool: ""}
+  traits: [strict-cpu-reservation]
   link: https://github.com/kubernetes/kubernetes/issues/141196
+
+- behaviour: CPU-25
+  cases: ["2"]
+  subject: kubelet
+  since: 1.32.0
+  expected: true
+  summary: under strict reservation an init container may empty the shared pool for good, whose containers then stay on pinned CPUs
+  step: either rejected or has what it asked for
+  findings: {shared-overlap: ""}
+  traits: [strict-cpu-reservation, init container]
+  link: https://github.com/kubernetes/kubernetes/issues/141196
+
+- behaviour: CPU-25
+  cases: ["3"]
+  subject: kubelet
+  since: 1.32.0
+  expected: true
+  summary: under strict reservation a pod may empty the shared pool, and a restarted kubelet then refuses its own checkpoint
+  step: the kubelet restarts
+  findings: {kubelet-exits: default cpuset cannot be empty}
+  traits: [strict-cpu-reservation, restart]
+  link: https://github.com/kubernetes/kubernetes/issues/141196
+
+- behaviour: CPU-37
+  subject: kubelet
+  expected: true
+  summary: under full-pcpus-only the cores of an init container count as taken for the containers after it
+  step: a guaranteed pod runs with these containers
+  findings: {pod-rejected: 'is Failed; SMTAlignmentError.*not enough free physical CPUs'}
+  traits: [full-pcpus-only, init container]
+  link: docs/known-faults.md
+
+- behaviour: CPU-38
+  subject: kubelet
+  expected: true
+  condition: a NUMA node has enough free threads, but too few free cores
+  summary: under full-pcpus-only the free threads of reserved cores count as room on their NUMA node, and are handed out
+  step: has whole cores
+  findings: {split-core: ""}
+  traits: [full-pcpus-only, "reservation: one thread of each of two cores"]
+  link: docs/known-faults.md
 
 - behaviour: CPU-28
   subject: kubelet
@@ -36,6 +81,7 @@
   summary: distribute-cpus-across-cores takes CPUs in the order of their numbers, whatever their cores
   step: has no two CPUs on one core
   findings: {same-core: 'CPUs \d+-\d+ are threads of one core'}
+  traits: [distribute-cpus-across-cores]
   link: https://github.com/kubernetes/kubernetes/issues/140688
 
 - behaviour: CPU-12
@@ -60,6 +106,7 @@
   summary: the CPUs of a deleted pod return to the shared pool only when another pod is admitted
   step: may run on every CPU that is not pinned
   findings: {lost-cpus: ""}
+  traits: [deletion]
   link: https://github.com/kubernetes/kubernetes/issues/107074
 
 - &uneven-cores
@@ -70,6 +117,7 @@
   summary: where cores differ in size, the kubelet takes a core for whole when one thread is free, and pins a reserved CPU
   step: to itself|whole cores
   findings: {reserved-on-uneven-cores: ""}
+  traits: []
   link: https://github.com/kubernetes/kubernetes/issues/124066
 
 - <<: *uneven-cores
@@ -100,6 +148,7 @@
   summary: a container is held to the NUMA node that its small init container was given, where it does not fit
   step: a guaranteed pod runs with these containers
   findings: {pod-rejected: is Failed; TopologyAffinityError}
+  traits: [init container, a topology policy that rejects]
   link: https://github.com/kubernetes/kubernetes/issues/123816
 
 - behaviour: POD-01
