@@ -77,14 +77,22 @@ def test_what_only_the_checkpoint_shows_is_no_finding(explore):
 
 
 def test_a_kubelet_that_never_decides_is_a_finding(explore):
-    (found,) = explore("hang")[0].found
+    report, _ = explore("hang")
+    (found,) = report.found
     assert "kubelet-hangs" in found.title
+    assert report.problems == []
 
 
 def test_a_failure_that_the_end_cuts_short_is_listed(explore):
     report, _ = explore("sidecar", asked=25)
     assert report.found == []
     assert "ended before it was tried again" in report.unconfirmed[0]
+
+
+def test_a_hang_that_the_end_cuts_short_is_no_success(explore):
+    report, _ = explore("hang", asked=25)
+    assert (report.found, report.exit_code) == ([], 2)
+    assert "kubelet-hangs" in report.problems[0] and "ended before it was tried again" in report.problems[0]
 
 
 def test_an_exploration_that_did_nothing_is_no_success(explore):

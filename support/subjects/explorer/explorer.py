@@ -75,7 +75,8 @@ class Explorer:
         self._search.update()
         fresh = [each for each in attempt.failures if not self._search.is_duplicate(each)]
         suspects = [Suspect(each, report.operations, report.seconds) for each in fresh]
-        report.unconfirmed += [each.note for each in suspects]
+        for each in suspects:
+            each.list_in(report).append(each.note)
         progress.say(
             f"  {report.seconds // 60}:{report.seconds % 60:02}  {plural(report.operations, 'operation')}, "
             f"{report.covered} of {report.covered + len(report.uncovered)} pairs covered, {len(report.found)} found"

@@ -13,7 +13,7 @@ from support.engine.needs import OWN_SETTINGS
 from support.engine.scenario import Scenario
 from support.errors import INTERRUPTED, SuiteError
 from support.report.model import Result
-from support.subjects.explorer.discovery import Discovery
+from support.subjects.explorer.discovery import Discovery, Exploration
 from support.subjects.explorer.failure import KUBELET_DOWN, Failure, Symptom
 from support.subjects.explorer.gherkin import step_of
 from support.subjects.explorer.pacing import Pacing
@@ -42,6 +42,10 @@ class Suspect:
     def note(self) -> str:
         """What the report says of it until it has been investigated."""
         return f"{self.failure.title}. The exploration ended before it was tried again"
+
+    def list_in(self, report: Exploration) -> list[str]:
+        """Return where the report tells of it while it is not confirmed. A kubelet that went down is no success."""
+        return report.problems if self.failure.symptom.kinds & KUBELET_DOWN else report.unconfirmed
 
 
 @dataclass
@@ -87,7 +91,7 @@ class Investigator:
 
     def _forget(self, suspect: Suspect) -> None:
         self._waiting.remove(suspect)
-        self.search.report.unconfirmed.remove(suspect.note)
+        suspect.list_in(self.search.report).remove(suspect.note)
 
     def _investigate(self, suspect: Suspect, hastily: bool) -> None:
         """Shrink and confirm a failure. One of running pods is first shrunk with waiting ones, if they show it too."""
@@ -130,8 +134,7 @@ class Investigator:
             progress.say(f"Found {found.name}: {found.title}. {'Known' if found.known else 'NOT KNOWN'}")
         else:
             why = f"{failure.title}. With running pods: {(result.reason or '').strip() or 'it passed'}"
-            # A kubelet that went down is no success, even if it does not do so again.
-            (report.problems if failure.symptom.kinds & KUBELET_DOWN else report.unconfirmed).append(why)
+            suspect.list_in(report).append(why)
             self.search.seen.append((failure, None))
         return found is not None
 
