@@ -8,6 +8,7 @@ from nodespec import cli
 from nodespec.lab_shapes import draw_shape
 from support.node.kubelet_settings import OPTIONS, RIVALS
 from support.subjects.explorer.coverage import Coverage
+from support.subjects.explorer.explorer import ROUND
 from support.subjects.explorer.generation import Generator
 from support.subjects.explorer.gherkin import step_of
 from support.subjects.explorer.machine import Machine
@@ -50,6 +51,12 @@ def test_a_node_that_is_not_disposable_keeps_its_settings_and_its_limits():
         assert trial.configuration == own
         assert sum(row.cpus for row in rows) <= 5 and sum(row.devices for row in rows) <= 1
         assert not trial.traits & {"restart", "memory", "resize"}
+
+
+def test_each_setting_gets_a_trial_with_running_pods_and_most_of_those_a_restart():
+    generator = Generator(MACHINE, Random(1), Coverage())
+    (restart,) = [restart for running, restart in ROUND if running]
+    assert sum("restart" in generator.trial(Configuration(), True, restart).traits for _ in range(50)) > 40
 
 
 def test_a_pair_that_has_been_tried_is_less_novel():

@@ -22,8 +22,8 @@ from support.subjects.explorer.trial import Trial
 from support.subjects.explorer.trying import Attempt
 
 # The trials for each setting of the kubelet: whether the pods run, and whether it restarts. None leaves that to chance.
-ROUND = (*[(False, False)] * 7, *[(False, True)] * 2, (True, None))
-CHANCE_OF_RUNNING = 0.5  # That a round has its last trial, which takes as long as the first seven.
+# One always has running pods, since a restarted kubelet does not reject a waiting pod as it does a running one.
+ROUND = (*[(False, False)] * 6, (False, True), (True, None))
 MOST_IN_VAIN = 30  # Trials in a row that could not be run.
 
 
@@ -56,7 +56,7 @@ class Explorer:
         return [
             suspect
             for running, restart in ROUND
-            if self._has_time() and (not running or self._search.random.random() < CHANCE_OF_RUNNING)
+            if self._has_time()
             for suspect in self._search_with(generator.trial(configuration, running, restart), running)
         ]
 

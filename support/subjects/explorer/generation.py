@@ -26,7 +26,7 @@ class Generator:
         return max(drawn, key=lambda each: self._coverage.novelty(each.traits | {"pinned container"}))
 
     def trial(self, configuration: Configuration, running: bool, restart: bool | None) -> Trial:
-        restart = self._chance(0.6) if restart is None else restart
+        restart = self._chance(0.9) if restart is None else restart
         draws = (Draw(self._machine, configuration, self._random) for _ in range(DRAWS))
         drawn = [Trial(configuration, each.operations(running, restart)) for each in draws]
         return max(drawn, key=lambda each: self._coverage.novelty(each.traits))

@@ -38,9 +38,11 @@ class Draw:
         self._machine, self._configuration, self._random = machine, configuration, random
         self._operations: list[Operation] = []
         self._pods: list[Start] = []  # That have not been deleted.
+        self._share_of_small = 0.65
 
     def operations(self, running: bool, restart: bool) -> tuple[Operation, ...]:
-        """Return the operations. They are fewer if the pods are to run."""
+        """Return the operations. They are fewer if the pods are to run, and so larger, to reach the edge too."""
+        self._share_of_small = 0.35 if running else self._share_of_small
         machine, random, pods = self._machine, self._random, self._pods
         for letter in ascii_lowercase[: random.randint(*((2, 4) if running else (3, 8)))]:
             if pods and self._chance(0.8 if self._left() < machine.topology.threads else 0.15):
@@ -84,7 +86,7 @@ class Draw:
         core, numa_node = topology.threads, max(map(len, topology.cpus_by_numa_node.values()))
         small = (1, 1, core, core, core + 1, 2 * core)
         large = (numa_node - core, numa_node - 1, numa_node, numa_node + core, left - 1, left, left)
-        count = max(min(self._random.choice(small if self._chance(0.65) else large), left), 1)
+        count = max(min(self._random.choice(small if self._chance(self._share_of_small) else large), left), 1)
         whole = WHOLE_CORES in self._configuration.options and self._chance(0.95)
         return max(count // core, 1) * core if whole else count
 
