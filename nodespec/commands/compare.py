@@ -6,10 +6,12 @@ from nodespec import library
 from support.catalog import load_settings
 from support.report.compare import compare, print_comparison
 from support.report.files import load
+from support.report.spool import Spool
 
 
 def main(args: argparse.Namespace) -> int:
     load_settings(library.userdata(args.behave_arguments), environ={})  # Only to reject a mistyped setting.
-    comparison = compare(load(args.old), load(args.new))
+    spool = Spool()
+    comparison = compare(load(args.old, spool), load(args.new, spool))
     print_comparison(comparison)
     return 1 if comparison.regressed else 0

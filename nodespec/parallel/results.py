@@ -4,6 +4,7 @@ from nodespec.parallel.messages import Finished
 from support.report.console import say
 from support.report.grouping import natural
 from support.report.model import Outcome, Result
+from support.report.spool import Spool
 from support.report.text import duration, outcome_word, title
 from support.run.selection import Scenario, result_of
 
@@ -21,6 +22,7 @@ class ResultCollector:
         self._awaited = dict.fromkeys(expected)
         self._total = len(expected)
         self._results: list[Result] = []
+        self._spool = Spool()
         self.runs: list[Finished] = []
         self.problems: list[str] = []
 
@@ -32,7 +34,7 @@ class ResultCollector:
                 result.reason = f"the node{result.reason.removeprefix(node)}"
         else:
             del self._awaited[result.location, None]
-        self._results.append(result)
+        self._results.append(self._spool.result(result))
         count = f"[{len(self._results):>{len(str(self._total))}}/{self._total}]"
         facts = f"  ({result.node}, {duration(result.seconds)})" if result.node else ""
         say(
@@ -40,12 +42,17 @@ class ResultCollector:
             "yellow" if result.waivers else COLOURS[result.outcome],
         )
 
+    def add_run(self, finished: Finished) -> None:
+        finished.report.views = [self._spool.view(view) for view in finished.report.views]
+        self.runs.append(finished)
+
     def add_lost(self, location: str, node: str | None, reason: str) -> None:
         self.add(self._stand_in(location, node, "error", reason), node)
 
     def results(self, why_unreached: str) -> list[Result]:
         """Return all results in file order, with a not-run result for each that never arrived."""
-        unreached = [self._stand_in(location, node, "not-run", why_unreached) for location, node in self._awaited]
+        stand_ins = (self._stand_in(location, node, "not-run", why_unreached) for location, node in self._awaited)
+        unreached = [self._spool.result(each) for each in stand_ins]
         places = {location: place for place, location in enumerate(self._scenarios)}
         return sorted(self._results + unreached, key=lambda it: (places[it.location], natural(it.node or "")))
 

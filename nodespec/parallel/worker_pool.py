@@ -78,7 +78,7 @@ class WorkerPool:
             case Ended() as ended:
                 self._record(ended, self._busy[worker], queue)
             case Finished() as finished:
-                self._collector.runs.append(finished)
+                self._collector.add_run(finished)
                 self._free.append(worker)
                 self._release(worker, queue, "ended early", complain=False)
             case Failed(reason):

@@ -1,9 +1,10 @@
 """How the environments of two runs differ: versions, images, nodes and kubelet settings."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from support.report.grouping import group_by, natural
+from support.report.grouping import natural
 from support.report.model import NodeRecord, Report
 from support.report.pairing import Pair
 from support.report.text import label
@@ -41,8 +42,10 @@ def _differ(topic: str, old: dict[str, str], new: dict[str, str]) -> list[Differ
 
 
 def _gather(found: Iterable[tuple[Difference, str]]) -> dict[Difference, list[str]]:
-    groups = group_by(found, lambda finding: finding[0])
-    return {key: sorted({place for _, place in group}, key=natural) for key, group in groups.items()}
+    places = defaultdict(set)
+    for difference, place in found:
+        places[difference].add(place)
+    return {difference: sorted(where, key=natural) for difference, where in places.items()}
 
 
 def _of_nodes(old: Report, new: Report, pairs: list[Pair]) -> Iterator[tuple[Difference, str]]:

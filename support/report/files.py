@@ -1,22 +1,25 @@
 """Saving a run's report, and loading it again."""
 
 import fcntl
-import json
+import re
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from support.errors import BadInput, SuiteError
-from support.report.junit import render_junit
+from support.report import report_json
+from support.report.junit import junit_pieces
 from support.report.model import Report
-from support.report.page import render_html
+from support.report.page import html_pieces
 from support.report.paths import evidence_folder, run_folder, safe_name
+from support.report.report_json import FORMAT as FORMAT
+from support.report.spool import Spool
+from support.report.text import size
 
-FORMAT = 1
-_DERIVED_FORMS: dict[str, Callable[[Report], str]] = {"junit.xml": render_junit, "report.html": render_html}
+SIZE_LIMIT = 8 << 30
+_RUN_FOLDER = re.compile(r"\d{8}T\d{6}Z-")
+_DERIVED_FORMS: dict[str, Callable[[Report], Iterable[str]]] = {"junit.xml": junit_pieces, "report.html": html_pieces}
 
 
 def prepare(folder: Path) -> None:
@@ -39,7 +42,8 @@ def save(report: Report, folder: Path) -> None:
     home = run_folder(report, folder)
     try:
         home.mkdir(parents=True, exist_ok=True)
-        _write(home / "report.json", _as_json(report))
+        with (home / "report.json").open("wb") as file:
+            report_json.write(report, file)
         failures = _write_derived_forms(report, home) + _write_evidence(report, home)
         _publish(home, folder)
     except OSError as error:
@@ -48,40 +52,28 @@ def save(report: Report, folder: Path) -> None:
         raise SuiteError(f"Saved {folder / 'report.json'}, but not {'; '.join(failures)}")
 
 
-def load(path: Path) -> Report:
-    """Read a report.json, or the one in a folder."""
+def load(path: Path, spool: Spool | None = None) -> Report:
+    """Read a report.json, or the one in a folder. With a spool it takes little memory, and cannot be changed."""
     try:
         file = path / "report.json" if path.is_dir() else path
-        data = json.loads(file.read_bytes())
+        if (bytes_long := file.stat().st_size) > SIZE_LIMIT:
+            raise BadInput(f"{file} has {size(bytes_long)}, and nodespec reads reports of up to {size(SIZE_LIMIT)}.")
+        with file.open("rb") as stream:
+            return report_json.read(stream, str(file), spool)
     except OSError as error:
         raise BadInput(f"Cannot read {error.filename or path}: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{file} is not valid JSON: {error}. Give a report.json or its folder.") from error
-    return _validate(data, file)
 
 
-def _validate(data: object, file: Path) -> Report:
-    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise BadInput(
-            f"{file} has format {data['format']}, and this nodespec reads format {FORMAT}. Upgrade nodespec."
-        )
-    if not isinstance(data, dict) or not {"format", "scenarios"} <= data.keys():
-        raise BadInput(f'{file} is not a nodespec report: it needs the fields "format" and "scenarios".')
-    try:
-        return Report.model_validate(data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        field = ".".join(map(str, first["loc"]))
-        raise BadInput(f"{file} is not a nodespec report: {field}: {first['msg']}.") from error
+def remove_old_runs(folder: Path, kept: int) -> None:
+    """Delete the folders of all but the latest runs."""
+    runs = sorted(path for path in (folder / "runs").iterdir() if _RUN_FOLDER.match(path.name))
+    for old in runs[:-kept]:
+        shutil.rmtree(old)
 
 
-def _as_json(report: Report) -> str:
-    return json.dumps(report.model_dump(mode="json"), indent=2, ensure_ascii=False) + "\n"
-
-
-def _write(file: Path, text: str) -> None:
-    # Undecodable bytes in a log arrive as lone surrogates. Their escapes are also valid JSON.
-    file.write_text(text, encoding="utf-8", errors="backslashreplace")
+def _write(file: Path, pieces: Iterable[str]) -> None:
+    with file.open("w", encoding="utf-8", errors="backslashreplace") as stream:  # A log may have undecodable bytes.
+        stream.writelines(pieces)
 
 
 def _write_derived_forms(report: Report, home: Path) -> list[str]:
@@ -90,6 +82,7 @@ def _write_derived_forms(report: Report, home: Path) -> list[str]:
         try:
             _write(home / name, render(report))
         except Exception as error:  # Even after a bug in one format, the others must be written.
+            (home / name).unlink(missing_ok=True)
             failures.append(f"{name} ({type(error).__name__}: {error})")
     return failures
 
@@ -97,11 +90,13 @@ def _write_derived_forms(report: Report, home: Path) -> list[str]:
 def _write_evidence(report: Report, home: Path) -> list[str]:
     failures = []
     for number, result in enumerate(report.scenarios, start=1):
+        if not result.evidence:
+            continue
         place = home / evidence_folder(number, result)
         try:
+            place.mkdir(parents=True, exist_ok=True)
             for name, text in result.evidence.items():
-                place.mkdir(parents=True, exist_ok=True)
-                _write(place / safe_name(name), text)
+                _write(place / safe_name(name), [text])
         except OSError as error:
             failures.append(f"{place} ({error.strerror})")
     return failures

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 from support.report.model import NodeRecord, Outcome, Report, Result
@@ -21,6 +22,7 @@ def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
     return dict(groups)
 
 
+@lru_cache(maxsize=1 << 15)
 def natural(text: str) -> str:
     """Return a sort key that puts line 9 before line 10, and worker-2 before worker-10."""
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), text)
@@ -28,7 +30,7 @@ def natural(text: str) -> str:
 
 def in_order(results: Iterable[Result]) -> list[Result]:
     """Sort results as they stand in the feature files, and then by node."""
-    return sorted(results, key=lambda r: [natural(part) for part in (r.location, r.id, r.case, r.node or "")])
+    return sorted(results, key=lambda r: (natural(r.location), natural(r.id), natural(r.case), natural(r.node or "")))
 
 
 def identity(result: Result) -> tuple[str, str]:

@@ -1,12 +1,17 @@
 """The results arranged as the page shows them: features, their rules, and a row for each scenario."""
 
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import count, groupby
 
 from support.report.grouping import OddOneOut, by_feature, group_by, identity, node_kinds, odd_ones_out
 from support.report.model import Heading, Report, Result
-from support.report.text import NO_REASON, gist
+from support.report.text import NO_REASON, gist, outcome_word
+from support.report.view import NodeView
+
+MOST_ROWS = 50  # Of one scenario with one outcome. Its further results share a row, so that a fleet's page still opens.
+MOST_VIEWS = 50
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,7 @@ class Row:
     anchor: str
     results: list[Result]
     odd: OddOneOut | None
+    folded: bool = False  # Its results have no more in common than their scenario and outcome.
 
     @property
     def first(self) -> Result:
@@ -24,6 +30,10 @@ class Row:
     @property
     def nodes(self) -> list[str]:
         return [result.node for result in self.results if result.node]
+
+    @property
+    def left_out(self) -> list[str]:
+        return list(dict.fromkeys(each for result in self.results for each in result.left_out))
 
 
 @dataclass(frozen=True)
@@ -53,13 +63,26 @@ def chapters(report: Report) -> list[Chapter]:
         told = (result.outcome, result.reason, *result.notes)
         return result.location, identity(result), kinds.get(result.node, result.node), told
 
-    def row(results: list[Result]) -> Row:
-        return Row(f"scenario-{next(numbers)}", results, oddities.get(id(results[0])))
+    def rows(results: list[Result]) -> Iterator[Row]:
+        stories: dict[Hashable, set[Hashable]] = defaultdict(set)
 
-    return [
-        Chapter(results[0].feature, [row(alike) for alike in group_by(results, story).values()])
-        for results in by_feature(report)
-    ]
+        def place(result: Result) -> tuple[Hashable, bool]:
+            ending = result.location, identity(result), outcome_word(result)
+            if len(stories[ending]) < MOST_ROWS:
+                stories[ending].add(story(result))
+            return (told, False) if (told := story(result)) in stories[ending] else (ending, True)
+
+        for (_, folded), alike in group_by(results, place).items():
+            yield Row(f"scenario-{next(numbers)}", alike, None if folded else oddities.get(id(alike[0])), folded)
+
+    return [Chapter(results[0].feature, list(rows(results))) for results in by_feature(report)]
+
+
+def shown_views(report: Report) -> list[NodeView]:
+    """Return the views that the page has room for. Nodes with a failure get it first."""
+    failing = {result.node for result in report.scenarios if result.outcome == "failed"}
+    shown = {view.name for view in sorted(report.views, key=lambda view: view.name not in failing)[:MOST_VIEWS]}
+    return [view for view in report.views if view.name in shown]
 
 
 def by_gist(rows: list[Row]) -> dict[str, list[Row]]:

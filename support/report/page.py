@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -15,12 +16,17 @@ _TEMPLATES = Path(__file__).parent / "templates"
 
 
 def render_html(report: Report) -> str:
+    return "".join(html_pieces(report))
+
+
+def html_pieces(report: Report) -> Iterator[str]:
     script = (_TEMPLATES / "report.js").read_text(encoding="utf-8")
     chapters = outline.chapters(report)
     template = _environment().get_template("report.html")
-    page = template.render(
+    page = template.generate(
         report=report,
         chapters=chapters,
+        views=outline.shown_views(report),
         rows=[row for chapter in chapters for row in chapter.rows],
         counts=Counter(result.outcome for result in report.scenarios),
         tags=sorted({tag for result in report.scenarios for tag in result.tags if tag != result.id}),
@@ -30,7 +36,7 @@ def render_html(report: Report) -> str:
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    return text.printable(page)
+    return map(text.printable, page)
 
 
 def _environment() -> Environment:

@@ -1,13 +1,14 @@
 """Matches the results of one run with those of another."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from support.report.grouping import group_by, identity, in_order
 from support.report.model import Report, Result
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Pair:
     """A scenario's results in two runs. A side is None if that run has no matching result."""
 
@@ -31,11 +32,13 @@ class Pair:
 
 # Ways to match two results, best first. The node alone is not enough: the planner may pick another node,
 # an upgrade may replace nodes, and a scenario that was not run has no node.
-_MATCHES: list[Callable[[Result, Result], bool]] = [
-    lambda old, new: old.node is not None and old.node == new.node,
-    lambda old, new: old.outcome == new.outcome,
-    lambda old, new: old.outcome == "passed",
-    lambda old, new: True,
+# Each is a pair of functions, whose values for the old and the new result must be equal, and not None.
+_Key = Callable[[Result], Hashable]
+_MATCHES: list[tuple[_Key, _Key]] = [
+    (lambda old: old.node, lambda new: new.node),
+    (lambda old: old.outcome, lambda new: new.outcome),
+    (lambda old: old.outcome == "passed", lambda new: True),
+    (lambda old: True, lambda new: True),
 ]
 
 
@@ -60,9 +63,11 @@ def _match(before: list[Result], after: list[Result]) -> tuple[list[tuple[Result
     """Return the matched pairs, closest first, then the unmatched old results, then the unmatched new ones."""
     olds, news = dict(enumerate(before)), dict(enumerate(after))
     matched = []
-    for matches in _MATCHES:
+    for old_key, new_key in _MATCHES:
+        partners: dict[Hashable, list[int]] = defaultdict(list)
+        for number, new in reversed(news.items()):
+            partners[new_key(new)].append(number)
         for place, old in list(olds.items()):
-            partner = next((number for number, new in news.items() if matches(old, new)), None)
-            if partner is not None:
-                matched.append((olds.pop(place), news.pop(partner)))
+            if (key := old_key(old)) is not None and partners.get(key):
+                matched.append((olds.pop(place), news.pop(partners[key].pop())))
     return matched, list(olds.values()), list(news.values())

@@ -20,10 +20,10 @@ def _family(pid):
     return [pid, *(member for child in children for member in _family(child))]
 
 
-def measured(folder, *arguments, **options):
-    """Runs `nodespec`. Its `megabytes` are the peaks of all its processes, added up."""
+def measured(folder, *arguments, program="nodespec", **options):
+    """Runs a program. Its `megabytes` are the peaks of all its processes, added up."""
     began, peaks = time.monotonic(), {}
-    run = Command(folder, "nodespec", *arguments, **options)
+    run = Command(folder, program, *arguments, **options)
     while run.process.poll() is None:
         with suppress(OSError, TypeError):  # A process has just ended.
             for pid in _family(run.process.pid):
