@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help setup acceptance test lint unit smoke chaos faults variety rediscovery bench docs chromium
+.PHONY: help setup acceptance test lint unit smoke chaos faults variety rediscovery deploy-test bench docs chromium
 
 PYTHON ?= python3
 BIN := .venv/bin
@@ -20,7 +20,7 @@ apt_install = echo "Installing with $(strip $(SUDO) apt-get): $(1)" && { $(SUDO)
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $(1) >/dev/null; }
 
 help: ## Show this
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
 	@echo
 	@echo 'Options of make acceptance; all but TAGS also shape the lab of make test:'
 	@echo '  TAGS=@smt-alignment           a tag expression'
@@ -64,13 +64,17 @@ variety: $(READY) ## Run scenarios on odd nodes, with other shapes, versions, ru
 rediscovery: $(READY) ## Explore for an hour with the known faults hidden, and check that five are found
 	$(BIN)/pytest tests/rediscovery
 
+deploy-test: $(READY) ## Install the chart on the lab, and test the image, the alerts and --in-cluster
+	$(BIN)/pytest tests/deploy
+
 bench: $(READY) ## Measure time, memory and requests. Takes PARTS=, BEFORE=, BASELINE= and NFD_IMAGE=
 	@exec $(BIN)/python -m tests.bench $${PARTS:+"--parts=$$PARTS"} $${BASELINE:+"--baseline=$$BASELINE"} \
 		$${NFD_IMAGE:+"--nfd-image=$$NFD_IMAGE"} $${BEFORE:+"--before=$$BEFORE"}
 
-docs: $(READY) ## Generate docs/steps.md and rbac.yaml
+docs: $(READY) ## Generate docs/steps.md and the roles
 	$(BIN)/python -m nodespec.glossary docs/steps.md
 	$(BIN)/python -m support.run.role
+	$(BIN)/python -m nodespec.in_cluster.roles
 
 setup: $(READY) ## Only make .venv, with behave and nodespec in .venv/bin
 

@@ -19,6 +19,7 @@ OFFICIAL = (BUSYBOX, NFD, LOCAL_PATH, *CSI_HOSTPATH, *VOLCANO)
 OPTIONAL = {"local-path": LOCAL_PATH, "nfd": NFD}  # What --without can leave out. Each takes minutes to build.
 
 PAUSE = "localhost/nodespec/pause:1"
+RUNNER = "localhost/nodespec/runner:1"  # What the Containerfile gives.
 DEVICES = "localhost/nodespec/devices:1"  # The lab's own device plugin and DRA driver, and what each offers:
 DEVICE_RESOURCE, DEVICE_CLASS = "nodespec.test/nic", "nic.nodespec.test"
 

@@ -98,6 +98,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--cgroup-driver", choices=["systemd", "cgroupfs"], help=f"(default: {usual.cgroup_driver})")
     add("--gvisor", action="store_true", help="add gVisor, as the RuntimeClass gvisor")
     add("--devices", action="store_true", help="add network cards, with a device plugin and a DRA driver for them")
+    add("--runner", action="store_true", help="add an image of this checkout, for --in-cluster and the chart")
     add("--isolated", action="store_true", help="keep host daemons, interrupts and sandboxes on the reserved CPUs")
     add("--without", metavar="PART,...", help=f"save the build of some of {', '.join(catalog.OPTIONAL)}")
     add("--boot", action="store_true", help="boot the nodes with new keys, even if there is a snapshot to resume")

@@ -65,6 +65,7 @@ class Options:
     gvisor: bool = False
     devices: bool = False
     without: tuple[str, ...] = ()  # Keys of catalog.OPTIONAL.
+    runner: bool = False
 
     @property
     def cpus(self) -> int:

@@ -22,14 +22,19 @@ SSH_OPTIONS = (
 )
 
 
+def entering(state: State) -> list[str]:
+    """Return a prefix that runs a command of the host's in the lab's network namespace."""
+    as_owner = [] if is_root() else ["--user", "--preserve-credentials"]
+    return ["nsenter", f"--target={state.processes()['supervisor']['pid']}", "--net", *as_owner]
+
+
 def command(state: State, node_name: str, argv: Sequence[str] = ()) -> list[str]:
     """Return the host command that runs `argv` on the node, or a login shell if `argv` is empty."""
     addresses = {node.name: node.address for node in network.nodes(len(state.read("plan")["guests"]))}
     if node_name not in addresses:
         raise LabError(f"the lab has no node {node_name!r}, only {', '.join(addresses)}")
-    as_owner = [] if is_root() else ["--user", "--preserve-credentials"]
     return [
-        *("nsenter", f"--target={state.processes()['supervisor']['pid']}", "--net", *as_owner),
+        *entering(state),
         *(
             "ssh",
             "-F",

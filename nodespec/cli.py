@@ -4,6 +4,7 @@ import argparse
 import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
@@ -14,8 +15,9 @@ from support import progress
 from support.errors import BadInput, SuiteError
 from support.version import VERSION
 
-PASS_ON_TO_BEHAVE = ("run", "doctor")
+PASS_ON_TO_BEHAVE = ("run", "doctor", "sonobuoy")
 MOST_MINUTES = 7 * 24 * 60
+MOST_SHARDS = 1000
 
 
 class Parser(argparse.ArgumentParser):
@@ -86,9 +88,23 @@ def build_parser() -> Parser:
         "nodespec run --lab --binaries ~/kubernetes/_output/bin --tags=@cpu-manager",
         "nodespec run -D nodes=pool=telco --tags=@smt-alignment",
         "nodespec run -D nodes=all --each-node --jobs 8 --tags=@audit",
+        "nodespec run -D nodes=all --each-node --in-cluster -D runner_image=IMAGE --tags=@audit",
         "nodespec run my-features/",
     )
     _add_run_options(run)
+    collect = add(
+        "collect",
+        "wait for a run in the cluster, fetch its report, and remove its Job",
+        "nodespec collect",
+        "nodespec collect 3fa2c1",
+        "nodespec collect --stop 3fa2c1",
+    )
+    collect.add_argument("id", nargs="?", metavar="ID", help="default: list the runs that wait to be collected")
+    collect.add_argument("--stop", action="store_true", help="interrupt the run first; it cleans up and reports")
+    commands.add_parser("shard").set_defaults(define=[])  # What the pods of --in-cluster run. --help leaves it out.
+    _add_run_options(
+        add("sonobuoy", "run as a Sonobuoy plugin, with the arguments of `run`", "nodespec sonobuoy -D nodes=all")
+    )
     doctor = add(
         "doctor",
         "say what would run on this cluster and what is missing for the rest; changes nothing",
@@ -121,7 +137,13 @@ def build_parser() -> Parser:
         "nodespec explore -D as_is=yes",
     )
     explore.usage = "%(prog)s [--lab [the lab's options]] [--minutes N] [--seed N] [-D NAME=VALUE]"
-    explore.add_argument("--minutes", type=_minutes, default=30, metavar="N", help="how long to search (default: 30)")
+    explore.add_argument(
+        "--minutes",
+        type=partial(_up_to, MOST_MINUTES),
+        default=30,
+        metavar="N",
+        help="how long to search (default: 30)",
+    )
     explore.add_argument("--seed", type=_seed, metavar="N", help="for the same trials again (default: a random one)")
     _add_lab(explore)
     add("clean", "undo what dead runs left, and leave live runs alone", "nodespec clean -D context=staging")
@@ -150,7 +172,7 @@ def build_parser() -> Parser:
 
 
 def _add_run_options(run: Parser) -> None:
-    _pass_on(run, "%(prog)s [--lab [the lab's options]] [--jobs N] [--each-node] [-D NAME=VALUE]")
+    _pass_on(run, "%(prog)s [--lab [the lab's options]] [--jobs N] [--each-node] [--in-cluster] [-D NAME=VALUE]")
     run.add_argument(
         "-j",
         "--jobs",
@@ -159,6 +181,13 @@ def _add_run_options(run: Parser) -> None:
         help="work on N nodes side by side, or on `all` (default: 1; with --each-node, 4)",
     )
     run.add_argument("--each-node", action="store_true", help="run the selection on every given node")
+    run.add_argument("--in-cluster", action="store_true", help="run as a Job, which goes on if this command ends")
+    run.add_argument(
+        "--shards",
+        type=partial(_up_to, MOST_SHARDS),
+        metavar="N",
+        help="with --in-cluster and --each-node, the number of pods (default: one for each 100 nodes)",
+    )
     _add_lab(run)
 
 
@@ -197,9 +226,9 @@ def _jobs(text: str) -> int:
     return int(text)
 
 
-def _minutes(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= MOST_MINUTES:
-        raise argparse.ArgumentTypeError(f"expected a number from 1 to {MOST_MINUTES}, not {text!r}")
+def _up_to(most: int, text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= most:
+        raise argparse.ArgumentTypeError(f"expected a number from 1 to {most}, not {text!r}")
     return int(text)
 
 

@@ -63,7 +63,7 @@ def _parse(arguments: Sequence[str]) -> Config:
 def load_steps(config: Config) -> None:
     """Load the suite's steps, and those that belong to the selected features. Call it only once in a process."""
     folders = {Path(location.filename).resolve().parent for location in _locations(config)}
-    for folder in dict.fromkeys([FEATURES / "steps", *_step_folders(sorted(folders))]):
+    for folder in dict.fromkeys([FEATURES / "steps", *step_folders(sorted(folders))]):
         try:
             load_step_modules([str(folder)])
         except Exception as error:
@@ -105,7 +105,7 @@ def _locations(config: Config) -> list[Any]:
         raise BadInput(f"cannot read the features: {error}") from None
 
 
-def _step_folders(feature_folders: Iterable[Path]) -> Iterable[Path]:
+def step_folders(feature_folders: Iterable[Path]) -> Iterable[Path]:
     """Yield the nearest steps/ at or above each feature folder, which is where behave looks."""
     for folder in feature_folders:
         yield from [place / "steps" for place in (folder, *folder.parents) if (place / "steps").is_dir()][:1]

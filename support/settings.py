@@ -97,6 +97,7 @@ Registry = Annotated[str, like(r"[\w.\[\]:-]+(/[\w.-]+)*/?", "host[:port][/path]
 LabelKey = Annotated[str, like(f"({NAME}/)?{LABEL_WORD}", "a label's key, such as example.com/team")]
 DeviceName = Annotated[str, like(f"({NAME}/)?{LABEL_WORD}", "an extended resource or a device class")]
 LabelValue = Annotated[Text, like(f"({LABEL_WORD})?", "a label's value: up to 63 letters, digits, -, _ and .")]
+Url = Annotated[str, like(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", "http(s)://host[:port][/path], with no login")]
 UserPath = Annotated[Path, BeforeValidator(_filled), AfterValidator(_at_home)]
 Tolerations = Annotated[list[Annotated[Toleration, BeforeValidator(_taint)]], BeforeValidator(comma_separated)]
 
@@ -118,6 +119,7 @@ class CoreSettings(SubjectSettings):
 
     context: Annotated[str, BeforeValidator(_filled)] | None = None
     nodes: Selector | None = None
+    node_names: Annotated[list[Name], Field(min_length=1), BeforeValidator(comma_separated)] | None = None
     disposable: Selector = "nodespec.test/disposable=true"
     image: Image = "docker.io/library/busybox:1.37.0"
     registry: Registry | None = None
@@ -134,10 +136,17 @@ class CoreSettings(SubjectSettings):
     strict: bool = False
     keep_failed: bool = False
     reports: UserPath = Path("reports")
+    keep_reports: int | None = Field(default=None, ge=1)
+    metrics_file: UserPath | None = None
+    pushgateway: Url | None = None
+    metrics_job: Name = "nodespec"
+    owner: Name | None = None
+    runner_image: Image | None = None
+    runner_account: Annotated[str, like(f"{NAME}/{NAME}", "namespace/name")] | None = None
 
     def images(self) -> dict[str, str]:
         """Return the value of each setting whose name ends with `image`, by that name."""
-        return {name: value for name, value in sorted(self) if name.endswith("image")}
+        return {name: value for name, value in sorted(self) if name.endswith("image") and value}
 
     def mirrored(self) -> Self:
         """Return the settings with the default images moved to `registry`. Images that the user set are unchanged."""

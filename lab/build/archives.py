@@ -69,9 +69,15 @@ def write(target: Path, name: str, tree: tarball.Tree, config: Mapping[str, obje
     """Write an image of one layer as a docker-save archive."""
     layer = target.with_suffix(".layer")
     tarball.write(layer, tree)
-    rootfs = {"type": "layers", "diff_ids": [f"sha256:{cache.file_digest(layer)}"]}
+    write_layers(target, name, [layer], config)
+    layer.unlink()
+
+
+def write_layers(target: Path, name: str, layers: list[Path], config: Mapping[str, object]) -> None:
+    """Write an image with these tar files as its layers, the lowest first, as a docker-save archive."""
+    rootfs = {"type": "layers", "diff_ids": [f"sha256:{cache.file_digest(layer)}" for layer in layers]}
     image = json.dumps({"architecture": "amd64", "os": "linux", "config": config, "rootfs": rootfs})
     image_file = f"{hashlib.sha256(image.encode()).hexdigest()}.json"
-    manifest = json.dumps([{"Config": image_file, "RepoTags": [name], "Layers": ["layer.tar"]}])
-    tarball.write(target, {"manifest.json": manifest, image_file: image, "layer.tar": layer})
-    layer.unlink()
+    files = {f"layer{number or ''}.tar": layer for number, layer in enumerate(layers)}
+    manifest = json.dumps([{"Config": image_file, "RepoTags": [name], "Layers": list(files)}])
+    tarball.write(target, {"manifest.json": manifest, image_file: image, **files})

@@ -78,14 +78,15 @@ def build(system: str = "debian-13", gvisor: bool = False) -> Debian:
 def _build(suite: str, packages: list[str], target: Path) -> None:
     with step(f"installing Debian {suite} for the nodes (about a minute)"):
         tree = target / "tree"
-        _bootstrap(suite, packages, tree)
+        bootstrap(suite, packages, tree)
         for name, pattern in PARTS.items():
             shutil.copy(next(tree.glob(pattern)), target / name)
         _make_disk(tree, Debian(target).disk)
         shutil.rmtree(tree)
 
 
-def _bootstrap(suite: str, packages: list[str], tree: Path) -> None:
+def bootstrap(suite: str, packages: list[str], tree: Path) -> None:
+    """Install Debian's essential packages, and these, in a new folder."""
     archive = tree.with_suffix(".tar")
     options = ["--variant=essential", f"--keyring={KEYRING}", f"--include={','.join(packages)}"]
     run(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lab import catalog
-from lab.build import archives, pull, recipes
+from lab.build import archives, pull, recipes, runner
 from lab.build.debian import Debian
 from lab.guest import isolation
 from lab.options import Options
@@ -35,6 +35,8 @@ def gather(options: Options, debian: Debian) -> Images:
         files[catalog.PAUSE] = recipes.pause(debian)
     if options.devices:
         files[catalog.DEVICES], names[catalog.DEVICES] = recipes.devices(), catalog.DEVICES
+    if options.runner:
+        files[catalog.RUNNER], names[catalog.RUNNER] = runner.image(), catalog.RUNNER
     if options.isolated:
         name = isolation.SANDBOX_IMAGE
         files[name] = recipes.pause(debian, name, format_list(isolation.reserved(options)))

@@ -29,6 +29,8 @@ def write(
     values["may_reboot"] = True
     if catalog.NFD in images:
         values["nfd_image"] = images[catalog.NFD]
+    if catalog.RUNNER in images:
+        values["runner_image"] = catalog.RUNNER
     if emulated:
         values["host_network"] = True
     if options.isolated:

@@ -11,28 +11,36 @@ from behave.__main__ import run_behave
 
 from lab import session as lab_session
 from nodespec import lab_parts, lab_use, library, serial
+from nodespec.in_cluster import starting
 from nodespec.library import Config, Feature
 from nodespec.parallel import coordinator
 from nodespec.runner import Runner
 from support import progress
+from support.engine.run import connect
 from support.errors import BadInput
 from support.report.text import plural
 from support.run.hooks import is_summary
 from support.run.launch import program, rerun_options
+from support.run.leftovers import clean, dead_runs
 from support.run.selection import Scenario, select
+from support.settings import CoreSettings
 
 NODES_AT_A_TIME = 4  # For --each-node, unless --jobs says otherwise.
 
 
 def main(args: argparse.Namespace) -> int:
-    config = library.configure(args.behave_arguments)
+    return run_with(library.configure(args.behave_arguments), args)
+
+
+def run_with(config: Config, args: argparse.Namespace, is_shard: bool = False) -> int:
     if config.tags_help or config.lang_list or config.lang_help or "help" in (config.lang, *(config.format or [])):
         return int(run_behave(config))
     jobs = args.jobs or (NODES_AT_A_TIME if args.each_node else 1)
     side_by_side = (jobs > 1 or args.each_node) and not config.dry_run
     if side_by_side and (config.format or config.outfiles or config.junit):
         raise BadInput("behave's --format, --outfile and --junit need one process: leave out --jobs and --each-node")
-    lab_use.check(args, config.userdata, reports=not config.dry_run)
+    settings = lab_use.check(args, config.userdata, reports=not config.dry_run)
+    starting.check_options(args, config, settings)
     library.load_steps(config)
     features = library.read_features(config)
     selected = select(config, features)
@@ -42,6 +50,10 @@ def main(args: argparse.Namespace) -> int:
     if config.dry_run:
         return _dry_run(config, features, len(selected))
     with _lab(args, selected) if args.lab else nullcontext():
+        if settings.owner and not is_shard:
+            _clean_after_earlier_runs(settings)
+        if args.in_cluster:
+            return starting.run(args, config, selected, jobs)
         if side_by_side:
             return coordinator.run(config, args.behave_arguments, selected, jobs, args.each_node)
         return serial.run(config, features)
@@ -52,7 +64,15 @@ def own_arguments(args: argparse.Namespace) -> list[str]:
     words = ["--lab", *lab_use.arguments(args)] if args.lab else []
     if args.jobs:
         words.append(f"--jobs={'all' if args.jobs == sys.maxsize else args.jobs}")
-    return [*words, "--each-node"] if args.each_node else words
+    words += ["--each-node"] * args.each_node + ["--in-cluster"] * args.in_cluster
+    return [*words, f"--shards={args.shards}"] if args.shards else words
+
+
+def _clean_after_earlier_runs(settings: CoreSettings) -> None:
+    """Clean up after the owner's dead runs, since nobody watches a run that a CronJob starts."""
+    workspace = connect(settings)
+    for problem in clean(workspace) if dead_runs(workspace.cluster, workspace.owner) else []:
+        progress.complain(problem)
 
 
 def _dry_run(config: Config, features: list[Feature], count: int) -> int:

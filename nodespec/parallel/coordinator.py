@@ -12,7 +12,7 @@ from support.node.facts import kind_of_node, ready_condition, taints_of
 from support.node.target import TargetNode
 from support.report.model import Report
 from support.run.hooks import be_patient, handle_signals
-from support.run.launch import check_input, publish
+from support.run.launch import check_input, publisher
 from support.run.selection import Scenario
 from support.run.session import Session, open_run
 
@@ -33,9 +33,8 @@ def run(config: Config, behave_arguments: list[str], selected: list[Scenario], a
         handle_signals(be_patient)
         pool.dismiss()
     bad_input = next((each.bad_input for each in collector.runs if each.bad_input), None)
-    return publish(
-        _report(session, collector, pool.stopped), settings, config.rerun_command, config.userdata, bad_input
-    )
+    report = _report(session, collector, pool.stopped)
+    return publisher(config)(report, settings, config.rerun_command, config.userdata, bad_input)
 
 
 def _best_first(targets: list[TargetNode]) -> list[TargetNode]:

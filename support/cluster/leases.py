@@ -49,6 +49,7 @@ class Leases:
         self._held: dict[str, Object] = {}
         self._renewed: dict[str, tuple[float, float]] = {}
         self._lost: str | None = None
+        self.owners: list[Object] = []  # The `ownerReferences` of each lease.
         self._stop = threading.Event()
         self._renewer = threading.Thread(target=self._renew, daemon=True)
         self._thread = threading.local()
@@ -71,6 +72,7 @@ class Leases:
             "namespace": NAMESPACE,
             "labels": {RUN_LABEL: self._run_id},
             "annotations": {SUBJECT: subject},
+            "ownerReferences": self.owners,
         }
         began = _clocks()
         spec = {"holderIdentity": self._run_id, "leaseDurationSeconds": DURATION, "renewTime": self._now()}

@@ -27,17 +27,26 @@ def missing_permissions(cluster: Cluster) -> list[str]:
     return [each for rule in served for each in lacking(cluster, rule)]
 
 
-def lacking(cluster: Cluster, rule: Object) -> Iterator[str]:
-    """Yield what the user lacks of one rule, for each of its resources."""
+def lacking(cluster: Cluster, rule: Object, namespace: str = "") -> Iterator[str]:
+    """Yield what the user lacks of one rule, for each of its resources. Without a namespace it is for all."""
     (group,) = rule["apiGroups"]
     (name,) = rule.get("resourceNames", [""])
     for resource in rule["resources"]:
-        if verbs := [verb for verb in rule["verbs"] if not _may(cluster, verb, group, resource, name)]:
+        if verbs := [verb for verb in rule["verbs"] if not _may(cluster, rule, verb, resource, namespace)]:
             yield f"{', '.join(verbs)} {resource}{f'.{group}' if group else ''} {name}".strip()
 
 
-def _may(cluster: Cluster, verb: str, group: str, path: str, name: str) -> bool:
+def held(cluster: Cluster, rule: Object) -> Iterator[Object]:
+    """Yield what the user has of one rule, as a rule for each of its resources."""
+    for resource in rule["resources"]:
+        if verbs := [verb for verb in rule["verbs"] if _may(cluster, rule, verb, resource, "")]:
+            yield rule | {"resources": [resource], "verbs": verbs}
+
+
+def _may(cluster: Cluster, rule: Object, verb: str, path: str, namespace: str) -> bool:
+    (group,), (name,) = rule["apiGroups"], rule.get("resourceNames", [""])
     resource, _, subresource = path.partition("/")
     attributes = {"verb": verb, "group": group, "resource": resource, "subresource": subresource, "name": name}
+    attributes["namespace"] = namespace
     review = ACCESS_REVIEW.manifest("", spec={"resourceAttributes": attributes})
     return bool(cluster.create(review)["status"]["allowed"])

@@ -14,10 +14,15 @@ def remove_all(cluster: Cluster, kind: Kind, selector: str, stuck: Callable[[Obj
 
 
 def remove_listed(
-    cluster: Cluster, kind: Kind, selector: str, doomed: list[Object], stuck: Callable[[Object], bool]
+    cluster: Cluster,
+    kind: Kind,
+    selector: str,
+    doomed: list[Object],
+    stuck: Callable[[Object], bool],
+    namespace: str | None = None,
 ) -> None:
     for obj in doomed:
         cluster.delete(obj)
-    found = doomed and cluster.watch(kind, lambda found: all(map(stuck, found)), Wait.DELETION, labels=selector)
+    found = doomed and cluster.watch(kind, lambda found: all(map(stuck, found)), Wait.DELETION, namespace, selector)
     if left := [obj for obj in found if not stuck(obj)]:
         raise SuiteError(f"{kind.name} {name_of(left[0])} was deleted but does not go away")

@@ -19,9 +19,9 @@ from support.cluster.kinds import (
     Object,
     is_known,
     labels_of,
-    name_of,
 )
 from support.cluster.leases import RUN_LABEL, Leases
+from support.cluster.owner import owner_role, reference_to
 from support.deadlines import Wait
 from support.errors import BadInput, SuiteError
 from support.settings import CoreSettings
@@ -45,6 +45,7 @@ class Workspace:
         self.uids: set[str] = set()
         self.images: dict[str, str] = {}  # The digest of each image that has run, by its name.
         self.kinds_made: set[Kind] = set()  # Includes failed attempts: only the response may have been lost.
+        self.namespaces: set[str] = set()  # Those in which it has made something.
         self.is_open = False
         self._numbers = itertools.count(1)
         self._anchor: Object | None = None
@@ -57,34 +58,43 @@ class Workspace:
         return labels_of(obj).get(RUN_LABEL) == self.id
 
     def check(self) -> None:
-        """Raise BadInput if the namespace or pull secret that the settings name does not exist. This only reads."""
+        """Raise BadInput if the namespace, pull secret or owner in the settings does not exist. This only reads."""
         if self.settings.namespace and not self.cluster.get(NAMESPACE, self.namespace):
             raise BadInput(f"settings: namespace {self.namespace} does not exist")
-        if self.settings.pull_secret and not self._pull_secret:
+        if self.settings.pull_secret and not self.pull_secret:
             raise BadInput(f"settings: pull_secret {self.settings.pull_secret} does not exist")
+        _ = self.owner
 
     def open(self) -> None:
         """Take the run's lease, and create its priority class and any namespace and pull secret it needs, once."""
         if self.is_open:
             return
+        self.leases.owners = self._owners
         self.is_open = True
         self.leases.acquire(f"run {self.id}")
         # The priority class is created first and deleted last, so it exists while anything of the run is left.
         anchor = self.create(PRIORITY_CLASS.manifest(self.priority_class, value=PRIORITY, preemptionPolicy="Never"))
-        self._anchor = {key: anchor[key] for key in ("apiVersion", "kind")}
-        self._anchor |= {"name": name_of(anchor), "uid": anchor["metadata"]["uid"]}
+        self._anchor = reference_to(anchor)
         if not self.settings.namespace:
             labels = {f"pod-security.kubernetes.io/{mode}": "privileged" for mode in ("enforce", "warn", "audit")}
             labels |= openshift.KEEP_POD_SECURITY if self.on_openshift else {}
             self.create(NAMESPACE.manifest(self.namespace, metadata={"labels": labels}))
-        if self._pull_secret:
-            content = {key: self._pull_secret[key] for key in ("type", "data")}
+        if self.pull_secret:
+            content = {key: self.pull_secret[key] for key in ("type", "data")}
             self.create(SECRET.manifest(f"nodespec-{self.id}", **content))
         default = "metadata.name=default"
         if not self.cluster.watch(SERVICE_ACCOUNT, bool, Wait.REACTION, self.namespace, fields=default):
             raise SuiteError(f"namespace {self.namespace} got no default service account")
         if self.on_openshift:
             self._uid = openshift.first_uid(self.cluster, self.namespace)
+
+    @cached_property
+    def owner(self) -> Object | None:
+        return owner_role(self.cluster, self.settings.owner) if self.settings.owner else None
+
+    @property
+    def _owners(self) -> list[Object]:
+        return [reference_to(self.owner)] if self.owner else []
 
     @cached_property
     def on_openshift(self) -> bool:
@@ -125,7 +135,9 @@ class Workspace:
         metadata = manifest["metadata"] = manifest.get("metadata") or {}
         metadata["labels"] = labels_of(manifest) | self.label
         if kind.namespaced:
-            metadata.setdefault("namespace", self.namespace)
+            self.namespaces.add(metadata.setdefault("namespace", self.namespace))
+        if self.owner and (kind == POD or (kind, metadata.get("name")) == (PRIORITY_CLASS, self.priority_class)):
+            metadata.setdefault("ownerReferences", self._owners)
         if self._anchor and kind not in SWEPT:
             # The garbage collector then deletes the object with the priority class.
             # That way the run needs no permission to list its kind, such as secrets.
@@ -133,7 +145,7 @@ class Workspace:
         return manifest
 
     @cached_property
-    def _pull_secret(self) -> Object | None:
+    def pull_secret(self) -> Object | None:
         namespace, _, name = (self.settings.pull_secret or "").partition("/")
         return self.cluster.get(SECRET, name, namespace) if name else None
 

@@ -11,6 +11,7 @@ from support.cluster.leases import RUN_LABEL
 from support.errors import BadInput
 from support.node.facts import kind_of_node
 from support.report.model import NodeKind
+from support.report.text import some_names
 from support.settings import CoreSettings
 
 
@@ -18,6 +19,10 @@ def given_nodes(cluster: Cluster, settings: CoreSettings) -> list[tuple[Object, 
     """Return the nodes that the run may use, each with whether it is disposable. Raises BadInput if there are none."""
     disposable = selected_nodes(cluster, "disposable", settings.disposable)
     nodes = disposable if settings.nodes is None else selected_nodes(cluster, "nodes", settings.nodes)
+    if nodes and settings.node_names:
+        nodes = {name: nodes[name] for name in settings.node_names if name in nodes}
+        if not nodes:
+            raise BadInput(f"settings: none of node_names={some_names(settings.node_names)} is among the given nodes")
     if not nodes and settings.nodes:
         raise BadInput(f"settings: no node of context {cluster.connection.context} matches nodes={settings.nodes}")
     if not nodes:

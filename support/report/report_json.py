@@ -31,7 +31,7 @@ def write(report: Report, file: IO[bytes]) -> None:
     file.write(b"\n}\n")
 
 
-def read(file: io.BufferedReader, name: str, spool: Spool | None = None) -> Report:
+def read(file: "io.BufferedReader[Any]", name: str, spool: Spool | None = None) -> Report:
     """Read a report, and leave its results and views in the spool if there is one. Raises BadInput for a mistake."""
     mistakes: list[str] = []  # They wait for the end, since a newer format would explain them.
 

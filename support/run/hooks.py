@@ -16,7 +16,7 @@ from support.errors import SuiteError
 from support.report.model import Report, Result
 from support.run.behave_files import check_userdata
 from support.run.feature_file import read_feature
-from support.run.launch import BAD_INPUT, INTERRUPTED, check_input, program, publish, rerun_options, unreached
+from support.run.launch import BAD_INPUT, INTERRUPTED, check_input, program, publisher, rerun_options, unreached
 from support.run.selection import Scenario, select
 from support.run.session import Session, open_run
 from support.vocabulary import Context
@@ -109,7 +109,7 @@ class Hooks(Reporter):  # type: ignore[misc]
         report.scenarios += unreached(self.selected, report, session.stopped)
         report.untested = session.untested()
         command = getattr(self.config, "rerun_command", None) or [*program(), *rerun_options(self.config)]
-        return publish(report, session.run.settings, command, self.config.userdata, session.bad_input)
+        return publisher(self.config)(report, session.run.settings, command, self.config.userdata, session.bad_input)
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
         """Raise KeyboardInterrupt, for the first signal only: a second one would abandon the clean-up."""

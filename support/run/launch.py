@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from support.run.selection import Scenario, result_of
 from support.settings import EMPTY, CoreSettings
 
 BAD_INPUT = 2
+NOT_SAVED = "the report could not be saved in full"
 
 
 def check_input(userdata: Mapping[str, str], reports: bool = True) -> CoreSettings:
@@ -28,6 +29,8 @@ def check_input(userdata: Mapping[str, str], reports: bool = True) -> CoreSettin
     read_waivers(settings.waivers)
     if reports:
         files.prepare(settings.reports)
+        if settings.metrics_file and not os.access(settings.metrics_file.parent, os.W_OK):
+            raise BadInput(f"settings: metrics_file: {settings.metrics_file.parent} is no folder that can be written")
     return settings
 
 
@@ -61,18 +64,34 @@ def unreached(selected: list[Scenario], report: Report, reason: str | None) -> l
     return [result_of(scenario, "not-run", reason or "the run ended before its turn") for scenario in missing]
 
 
+def note_idle_waivers(report: Report, settings: CoreSettings) -> None:
+    try:
+        report.idle_waivers += idle_waivers(report, read_waivers(settings.waivers))
+    except BadInput as error:
+        report.problems.append(f"the waivers have changed during the run: {error}")
+
+
+def publisher(config: Any) -> Callable[[Report, CoreSettings, list[str], Mapping[str, str], str | None], int]:
+    """Return what ends the run: `publish`, unless the command has put another function in behave's configuration."""
+    return getattr(config, "publish", publish)
+
+
 def publish(
     report: Report, settings: CoreSettings, command: list[str], userdata: Mapping[str, str], bad_input: str | None
 ) -> int:
-    """Save and print the report, and return the exit code."""
-    try:
-        report.idle_waivers = list(idle_waivers(report, read_waivers(settings.waivers)))
-    except BadInput as error:
-        report.problems.append(f"the waivers have changed during the run: {error}")
+    """Save and print the report, export its metrics, and return the exit code."""
+    note_idle_waivers(report, settings)
     try:
         files.save(report, settings.reports)
+        if settings.keep_reports:
+            files.remove_old_runs(settings.reports, settings.keep_reports)
     except (SuiteError, OSError) as error:
-        report.problems.append(f"the report could not be saved in full: {error}")
+        report.problems.append(f"{NOT_SAVED}: {error}")
+    if settings.metrics_file or settings.pushgateway:
+        from support.report import metrics  # Its library takes long to import, and few runs need it.
+
+        problems = [*report.problems, *filter(None, [bad_input])]
+        report.problems += metrics.export(report.model_copy(update={"problems": problems}), settings)
     if bad_input:
         for problem in (*report.problems, bad_input):
             progress.complain(problem)

@@ -9,6 +9,7 @@ from support.cluster.api import ApiError, Cluster
 from support.cluster.definitions import remove_definitions
 from support.cluster.kinds import CRD, LEASE, NODE, PRIORITY_CLASS, Kind, Object, labels_of
 from support.cluster.leases import RUN_LABEL
+from support.cluster.owner import belongs_to, creatable_kinds
 from support.cluster.workspace import Workspace
 from support.deadlines import attempts
 from support.node.target import TargetNode
@@ -25,10 +26,10 @@ def _lease_expiries(cluster: Cluster) -> dict[str, datetime]:
     return {leases.holder(lease): leases.expiry(lease) for lease in current}
 
 
-def dead_runs(cluster: Cluster) -> list[str]:
+def dead_runs(cluster: Cluster, owner: Object | None = None) -> list[str]:
     """Return the runs whose label is still on a PriorityClass, node or lease, but that have no current lease."""
     labelled = [*cluster.each(PRIORITY_CLASS, labels=RUN_LABEL), *cluster.each(NODE, labels=RUN_LABEL)]
-    runs = {labels_of(obj)[RUN_LABEL] for obj in (*labelled, *_leases(cluster))}
+    runs = {labels_of(obj)[RUN_LABEL] for obj in (*labelled, *_leases(cluster)) if not owner or belongs_to(obj, owner)}
     return sorted(runs - set(_lease_expiries(cluster)))
 
 
@@ -72,8 +73,12 @@ def _take_leases(cluster: Cluster, run: str) -> bool:
 
 
 def clean(workspace: Workspace) -> list[str]:
-    """Undo what dead runs left behind, and return a message for each thing that could not be undone."""
-    cluster, problems = workspace.cluster, []
+    """Undo what dead runs left behind, and return a message for each thing that could not be undone.
+
+    With the setting `owner` it looks only at the runs of that ClusterRole, and needs no more rights than they had.
+    """
+    cluster, owner, problems = workspace.cluster, workspace.owner, []
+    made = creatable_kinds(owner) if owner else None
     for run in live_runs(cluster):
         progress.say(f"Leaving run {run} alone: it is alive")
 
@@ -82,19 +87,19 @@ def clean(workspace: Workspace) -> list[str]:
         target.lease.take_over()
         return target
 
-    dead = dead_runs(cluster)
+    dead = dead_runs(cluster, owner)
     try:
         for run in dead:
             if not _take_leases(cluster, run):
                 problems.append(f"run {run} has come back to life, and is left alone")
                 continue
             progress.say(f"Cleaning up after run {run}")
-            problems += Sweep(cluster, run, target_of).run()
+            problems += Sweep(cluster, run, target_of, made=made).run()
     finally:
         if workspace.is_open:
             problems += Sweep(cluster, workspace.id, target_of, made=workspace.kinds_made).run()
         try:
-            leave(workspace)
+            leave(workspace, made)
         except ApiError as error:
             problems.append(f"leases or CRDs may be left: {error}")
     if not problems:

@@ -15,7 +15,7 @@ from support.node.target import TargetNode
 from support.report.model import Result
 from support.run.leftovers import dead_runs, leave
 from support.run.selection import Scenario, planned_needs, result_of
-from support.run.sweep import Sweep
+from support.run.sweep import PLAIN, Reach, Sweep
 from support.settings import CoreSettings
 
 MOST_NAMES = 10
@@ -66,7 +66,8 @@ class Session(Executor):
                 with suppress(SuiteError):
                     target.kubelet.ask(retry_seconds=0)  # It may be back.
             lost = {target.name for target in self.run.targets if target.lost and target.in_use}
-            problems = Sweep(self.run.cluster, workspace.id, self._target_of, lost, workspace.kinds_made).run()
+            made = workspace.kinds_made
+            problems = Sweep(self.run.cluster, workspace.id, self._target_of, lost, made, self._reach()).run()
             self._problems += [f"{problem}. Run `nodespec clean` to try again" for problem in problems]
             if not problems:
                 self._check_kubelets()
@@ -77,6 +78,11 @@ class Session(Executor):
                 leave(workspace, workspace.kinds_made)
         except SuiteError as failure:
             self._problems.append(f"the run's leases or CRDs are left: {failure}")
+
+    def _reach(self) -> Reach | None:
+        workspace, targets = self.run.workspace, self.run.targets
+        is_plain = workspace.kinds_made <= PLAIN and workspace.namespaces <= {workspace.namespace}
+        return Reach(workspace.namespace, targets[0].name) if is_plain and len(targets) == 1 else None
 
     def _check_kubelets(self) -> None:
         """Report each restarted kubelet that is not back to its original settings.

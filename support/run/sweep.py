@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
 from support.catalog import SUBJECTS
 from support.cluster import kinds
@@ -30,6 +31,18 @@ DELETE_AFTER_RESTORE = (
     kinds.NAMESPACE,
 )
 REMOVE_LAST = {kind: remove for each in SUBJECTS for kind, remove in each.remove_last.items()}
+PLAIN = {kinds.PRIORITY_CLASS, kinds.NAMESPACE, kinds.SECRET, POD}  # No controller makes further objects for these.
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The one namespace and the one node of a run that has made only PLAIN kinds.
+
+    Its sweep lists no other pods or nodes. On a fleet, doing that once for each node would load the API server.
+    """
+
+    namespace: str
+    node: str
 
 
 class Sweep:
@@ -42,6 +55,7 @@ class Sweep:
         target_of: Callable[[Object], TargetNode],
         lost: Collection[str] = (),
         made: Collection[Kind] | None = None,
+        reach: Reach | None = None,
     ) -> None:
         """Prepare to clean up after the run `run_id`.
 
@@ -50,6 +64,8 @@ class Sweep:
         `made` has the kinds that the run created, if they are known. The sweep then needs no permissions for others.
         """
         self._made = made
+        self._reach = reach
+        self._namespace = reach.namespace if reach else None
         self._lost = lost
         self._cluster = cluster
         self._run_id = run_id
@@ -71,12 +87,12 @@ class Sweep:
                 for kind in noted_kinds(self._cluster, self._run_id) if self._may_have_noted else ():
                     self._remove(kind, self._selector)
             with self._noting():
-                records = map(record_of, self._cluster.each(NODE, labels=self._selector))
+                records = map(record_of, self._nodes())
                 if not any(record and record.kubelet for record in records):
                     self._dismiss_inspectors()
             for kind in DELETE_BEFORE_RESTORE:
                 self._remove(kind, f"{self._selector},{ROLE_LABEL}!=inspector")
-            for node in list(self._cluster.each(NODE, labels=self._selector)):
+            for node in self._nodes():
                 if name_of(node) not in self._lost:
                     with self._noting():
                         self._restore(node)
@@ -94,6 +110,10 @@ class Sweep:
     def _may_have_noted(self) -> bool:
         return self._made is None or kinds.CONFIG_MAP in self._made
 
+    def _nodes(self) -> list[Object]:
+        fields = f"metadata.name={self._reach.node}" if self._reach else None
+        return list(self._cluster.each(NODE, labels=self._selector, fields=fields))
+
     def _dismiss_inspectors(self) -> None:
         """Delete the inspector pods and the namespace, without waiting.
 
@@ -105,12 +125,14 @@ class Sweep:
 
     def _remove(self, kind: Kind, selector: str) -> None:
         with self._noting():
-            remove_listed(self._cluster, kind, selector, self._list(kind, selector), self._is_stuck)
+            remove_listed(self._cluster, kind, selector, self._list(kind, selector), self._is_stuck, self._namespace)
 
     def _list(self, kind: Kind, selector: str) -> list[Object]:
         """Return the matching objects. A 403 counts as no objects only for a kind that the run cannot have created."""
+        if self._reach and kind not in (self._made or ()):
+            return []
         try:
-            return list(self._cluster.each(kind, labels=selector))
+            return list(self._cluster.each(kind, self._namespace, labels=selector))
         except ApiError as error:
             if error.status != 403:
                 raise

@@ -6,8 +6,10 @@ import shlex
 import signal
 import subprocess
 import sys
+import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from xml.etree.ElementTree import fromstring
 
 import pytest
 
@@ -130,3 +132,27 @@ def test_the_printed_command_runs_the_failures_again(start, tmp_path, team, comm
     assert ran(tmp_path) == [("Number 2", "failed"), ("Number 3", "passed")]
     start(*shlex.split(lines[lines.index("Run the failures again:") + 1])[2:])
     assert ran(tmp_path) == [("Number 2", "failed")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "counts"),
+    [
+        (["mine", "--name=Plain"], {"tests": "1", "failures": "0", "errors": "0"}),
+        (["mine"], {"tests": "3", "failures": "1", "errors": "0"}),
+        (["mine", "-Dnodez=all"], {"tests": "2", "failures": "0", "errors": "2"}),
+        (["mine", "-Dnodes=pool=none"], {"tests": "2", "failures": "0", "errors": "2"}),
+    ],
+    ids=["pass", "failure", "bad setting", "no node"],
+)
+def test_sonobuoy_gets_results_however_the_run_ends(nodespec, tmp_path, arguments, counts):
+    assert nodespec("sonobuoy", *arguments, SONOBUOY_RESULTS_DIR=str(tmp_path / "results")).returncode == 0
+    with tarfile.open((tmp_path / "results/done").read_text()) as archive:
+        assert {"junit.xml", "report.html", "report.json"} <= set(archive.getnames())
+        assert counts.items() <= fromstring(archive.extractfile("junit.xml").read()).attrib.items()
+
+
+def test_a_run_writes_its_metrics_and_keeps_the_latest_reports(nodespec, tmp_path):
+    for _ in range(2):
+        nodespec("run", "mine", "-Dmetrics_file=out.prom", "-Dkeep_reports=1")
+    assert 'nodespec_run_verdict{verdict="fail"} 1' in (tmp_path / "out.prom").read_text()
+    assert len(list(tmp_path.glob("reports/runs/2*"))) == 1

@@ -3,11 +3,14 @@
 from contextlib import suppress
 from functools import cached_property
 
+from support.cluster.api import ApiError
+from support.cluster.kinds import NODE, labels_of
 from support.engine.needs import Audit, Candidate, Need
 from support.engine.run import Run, RunFixture
 from support.engine.survey import selected_nodes
 from support.engine.world import World
 from support.errors import BadInput, DoesNotApply, NotRun
+from support.label_selector import label_selector
 from support.node.kubelet_control import pinned_pods
 from support.node.record import require_not_reconfigured
 from support.node.target import OnlyARunCanTell, TargetNode
@@ -87,6 +90,24 @@ class OtherPeoplesPods(Audit):
 class IsolatedNodes(RunFixture):
     """The nodes whose owner promises isolation."""
 
+    def include(self, target: TargetNode) -> bool:
+        """Return whether the node is one of them. A run on one node does not list them all to find that out."""
+        selector = str(AuditSettings.of(self.run.settings).isolated)
+        with suppress(ValueError):  # The API server has the last word on what a selector is.
+            if selector == "all" or label_selector(selector)(labels_of(target.node)):
+                return True
+            if self._any_exists:
+                return False
+        return target.name in self.names
+
+    @cached_property
+    def _any_exists(self) -> bool:
+        query = {"labelSelector": AuditSettings.of(self.run.settings).isolated, "limit": 1}
+        try:
+            return bool(self.cluster.call("GET", NODE.path(), query=query)["items"])
+        except ApiError:
+            return False
+
     @cached_property
     def names(self) -> set[str]:
         """Raises BadInput if the setting matches no node, since a slip in it would silence the scenarios."""
@@ -104,7 +125,7 @@ class Isolated(Audit):
             raise DoesNotApply("Kubernetes alone isolates no CPU. Name the nodes that should with -D isolated=SELECTOR")
 
     def check_applies(self, run: Run, target: TargetNode) -> None:
-        if AuditSettings.of(run.settings).isolated != "all" and target.name not in IsolatedNodes.of(run).names:
+        if not IsolatedNodes.of(run).include(target):
             raise DoesNotApply("is not among the isolated nodes")
 
 

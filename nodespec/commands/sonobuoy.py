@@ -1,0 +1,64 @@
+"""`nodespec sonobuoy`: a run that hands its reports to Sonobuoy's worker, however it ends."""
+
+import argparse
+import os
+import tarfile
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+
+from nodespec import library
+from nodespec.commands import run
+from support import progress
+from support.errors import BadInput, SuiteError
+from support.report import files
+from support.report.model import Report
+from support.report.paths import run_folder
+from support.run.launch import publish
+from support.settings import CoreSettings
+
+FOLDER = "SONOBUOY_RESULTS_DIR"
+
+
+def main(args: argparse.Namespace) -> int:
+    """Return 0 once the results are handed over. Sonobuoy takes the verdict from junit.xml."""
+    if not os.environ.get(FOLDER):
+        raise BadInput(f"{FOLDER} is not set. Sonobuoy runs this command: sonobuoy run --plugin deploy/sonobuoy.yaml")
+    results = Path(os.environ[FOLDER]).absolute()
+    reports, published = results / "reports", list[Report]()
+    files.prepare(reports)
+
+    def keep(
+        report: Report, settings: CoreSettings, command: list[str], userdata: Mapping[str, str], bad: str | None
+    ) -> int:
+        published.append(report)
+        report.problems += filter(None, [bad])
+        if settings.strict and report.verdict == "partial":
+            report.problems.append("the verdict is partial, and the setting `strict` wants a pass")
+        return publish(report, settings, command, userdata, None)
+
+    args.behave_arguments += [f"--define=reports={reports}"]
+    cause = "the run ended before its first scenario. The plugin's log says why"
+    try:
+        if args.in_cluster:
+            raise BadInput("the plugin runs in the cluster already: leave out --in-cluster")
+        config = library.configure(args.behave_arguments)
+        config.publish = keep
+        run.run_with(config, args)
+    except SuiteError as error:
+        progress.complain(cause := str(error))
+    report = published[0] if published else Report(run="none", started=datetime.now(UTC), problems=[cause])
+    if not published:
+        files.save(report, reports)
+    _hand_over(run_folder(report, reports), results)
+    return 0
+
+
+def _hand_over(home: Path, results: Path) -> None:
+    """Pack the run's folder, and name the archive in the done file. The worker must never see half of either."""
+    archive, draft = results / "nodespec.tar.gz", results / "done.draft"
+    with tarfile.open(archive, "w:gz") as tar:
+        for path in sorted(home.iterdir()):
+            tar.add(path, path.name)
+    draft.write_text(str(archive))
+    draft.replace(results / "done")

@@ -1,0 +1,99 @@
+"""Collects a run in the cluster: waits for it, publishes one report, and removes its Job."""
+
+import base64
+from datetime import UTC, datetime
+
+from nodespec.in_cluster import storage
+from nodespec.in_cluster.account import JOB_LABEL, job_name, remove_account
+from nodespec.in_cluster.joining import join
+from nodespec.in_cluster.plan import KEY, Plan
+from nodespec.in_cluster.watching import Watcher
+from support import progress
+from support.cluster.api import Cluster
+from support.cluster.kinds import CONFIG_MAP, Object, labels_of, name_of
+from support.cluster.workspace import Workspace
+from support.errors import BadInput, SuiteError
+from support.report.model import Report
+from support.report.spool import Spool
+from support.run.hooks import be_patient, handle_signals
+from support.run.launch import NOT_SAVED, publish
+from support.run.leftovers import clean
+from support.settings import CoreSettings
+from support.version import VERSION
+
+LEFT = 130
+
+
+def plan_of(cluster: Cluster, job: Object) -> Plan:
+    if not (found := cluster.get(CONFIG_MAP, name_of(job), job["metadata"]["namespace"])):
+        remove(cluster, labels_of(job)[JOB_LABEL], job["metadata"]["namespace"], job)
+        raise BadInput(f"the Job {name_of(job)} had no plan, so nothing has run. It is now removed")
+    return Plan.unpacked(base64.b64decode(found["binaryData"][KEY]))
+
+
+def collect(cluster: Cluster, settings: CoreSettings, job: Object, plan: Plan, stop: bool = False) -> int:
+    """Return the run's exit code. The Job stays, with the reports of its shards, until the merged one is saved."""
+    run_id, namespace, watcher = labels_of(job)[JOB_LABEL], job["metadata"]["namespace"], Watcher(cluster, job)
+    try:
+        if stop:
+            watcher.stop()
+        watcher.await_end()
+    except KeyboardInterrupt:
+        progress.say(f"\nThe run goes on. `nodespec collect {run_id}` waits for it, and with --stop ends it")
+        return LEFT
+    handle_signals(be_patient)
+    spool = Spool()
+    found = {index: storage.fetch(cluster, job, index, spool) for index in range(len(plan.shards))}
+    stored = {index: each for index, each in found.items() if each}
+    fates = {index: watcher.fate(index) for index in found.keys() - stored.keys()}
+    if not stored and all(fate.is_bad_input for fate in fates.values()):
+        remove(cluster, run_id, namespace, job)
+        raise BadInput(fates[0].reason)
+    reports = {index: each.report for index, each in stored.items()}
+    whole = _empty_report(cluster, run_id, plan, list(reports.values()))
+    report = join(whole, plan, reports, {index: fate.reason for index, fate in fates.items()}, spool)
+    if report.problems:
+        report.problems += _clean_up(cluster, settings, plan)
+    bad_input = next((each.bad_input for each in stored.values() if each.bad_input), None)
+    strict = settings.strict or plan.settings["strict"]
+    own = settings.model_copy(update={"waivers": None, "strict": strict})  # The shards have applied the waivers.
+    code = publish(report, own, plan.rerun_command, plan.userdata, bad_input)
+    if any(each.startswith(NOT_SAVED) for each in report.problems):
+        progress.complain(f"the Job stays, so that `nodespec collect {run_id}` can try again")
+    else:
+        remove(cluster, run_id, namespace, job)
+    return code
+
+
+def remove(cluster: Cluster, run_id: str, namespace: str, job: Object | None) -> None:
+    """Delete the Job, and with it its pods and ConfigMaps, and the account if it was made for this run."""
+    if job:
+        cluster.delete(job)
+    if namespace == job_name(run_id):
+        remove_account(cluster, run_id)
+
+
+def _empty_report(cluster: Cluster, run_id: str, plan: Plan, parts: list[Report]) -> Report:
+    """Return the merged report before any shard is added. It ends with the last shard, however late it is fetched."""
+    ends = (part.started.timestamp() + part.seconds for part in parts)
+    seconds = max(ends, default=datetime.now(UTC).timestamp()) - plan.started.timestamp()
+    return Report(
+        run=run_id,
+        started=plan.started,
+        seconds=round(max(seconds, 0), 1),
+        context=cluster.connection.context,
+        server=cluster.connection.server,
+        versions={"nodespec": VERSION, "kubernetes": cluster.version},
+    )
+
+
+def _clean_up(cluster: Cluster, settings: CoreSettings, plan: Plan) -> list[str]:
+    """Undo what a shard that died has left, and return what could not be undone."""
+    if not (owner := plan.settings.get("owner")):
+        return ["`nodespec clean` removes what the run may have left"]
+    account = {name: plan.settings.get(name) for name in ("namespace", "pull_secret", "image")}
+    try:
+        problems = clean(Workspace(cluster, settings.model_copy(update={"owner": owner, **account})))
+    except SuiteError as error:
+        problems = [str(error)]
+    return [f"{problem}. Run `nodespec clean` to try again" for problem in problems]

@@ -1,0 +1,85 @@
+"""A run's outcome as Prometheus metrics, for a file or a Pushgateway."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from http.client import HTTPException
+from typing import Any, get_args
+
+from prometheus_client import CollectorRegistry, push_to_gateway, write_to_textfile
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from support.report.model import Report, Result, Verdict
+from support.report.text import outcome_word, printable
+from support.settings import CoreSettings
+
+Values = Mapping[Any, float]  # By the tuple of a sample's label values.
+
+
+@dataclass(eq=False)
+class ReportMetrics(Collector):
+    """The gauges of one report. Their number grows with the nodes and the failures, and not with the passes."""
+
+    report: Report
+
+    def collect(self) -> Iterator[Metric]:
+        report, results = self.report, self.report.scenarios
+        verdicts = {(each,): each == report.verdict for each in get_args(Verdict)}
+        outcomes = Counter((each.id, each.case, outcome_word(each).replace(" ", "-")) for each in results)
+        figures = {
+            "run_timestamp_seconds": ("When the run ended", report.started.timestamp() + report.seconds),
+            "run_duration_seconds": ("How long the run took", report.seconds),
+            "run_scenarios": ("Results of scenarios that ran", sum(each.outcome != "not-run" for each in results)),
+            "run_problems": ("What went wrong outside any scenario", len(report.problems)),
+            "idle_waivers": ("Waivers that have expired or are unused", len(report.idle_waivers)),
+        }
+        yield from (_gauge(name, meaning, (), {(): value}) for name, (meaning, value) in figures.items())
+        yield _gauge("run_verdict", "1 for the run's verdict", ("verdict",), verdicts)
+        yield _gauge("results", "Results of a scenario with this outcome", ("id", "case", "outcome"), outcomes)
+        yield _gauge("node_judged", "Scenarios that passed or failed on the node", ("node",), _judged(results))
+        for name, outcome in {"failures": "failed", "errors": "error"}.items():
+            meaning = f"Cases with the outcome {outcome} on the node, unless waived"
+            yield _gauge(f"node_{name}", meaning, ("node", "id"), _by_node(results, outcome))
+
+
+def _judged(results: Iterable[Result]) -> Values:
+    counts: Counter[tuple[str, ...]] = Counter()
+    for result in results:
+        if result.node:
+            counts[(result.node,)] += result.outcome not in ("not-run", "error")
+    return counts
+
+
+def _by_node(results: Iterable[Result], outcome: str) -> Values:
+    """Count the results by node and id. One that ran on several nodes counts for each that offends."""
+    return Counter(
+        (name, result.id)
+        for result in results
+        if result.outcome == outcome and not result.waivers
+        for name in {*result.failed_on, *(each.node for each in result.findings if each.node)} or [result.node or ""]
+    )
+
+
+def _gauge(name: str, meaning: str, labels: tuple[str, ...], values: Values) -> Metric:
+    gauge = GaugeMetricFamily(f"nodespec_{name}", meaning, labels=labels)
+    for key, value in sorted(values.items()):
+        gauge.add_metric([printable(each) for each in key], value)
+    return gauge
+
+
+def export(report: Report, settings: CoreSettings) -> list[str]:
+    """Write and push the metrics as the settings say, and return a message for each that failed."""
+    registry, problems = CollectorRegistry(), []
+    registry.register(ReportMetrics(report))
+    if settings.metrics_file:
+        try:
+            write_to_textfile(str(settings.metrics_file), registry)
+        except OSError as error:
+            problems.append(f"the metrics could not be written to {settings.metrics_file}: {error.strerror}")
+    if settings.pushgateway:
+        try:
+            push_to_gateway(settings.pushgateway, settings.metrics_job, registry)
+        except (OSError, HTTPException, ValueError) as error:
+            problems.append(f"the metrics could not be pushed to {settings.pushgateway}: {error}")
+    return problems

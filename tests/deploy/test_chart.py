@@ -1,0 +1,98 @@
+"""A release of the chart, from its installation to its removal."""
+
+import json
+from contextlib import contextmanager
+
+import yaml
+
+from tests.deploy.monitoring import PUSHGATEWAY, monitoring, query
+from tests.deploy.programs import CHART, helm
+from tests.faults.sabotage import written
+from tests.onlab.snapshot import NODES, snapshot, unchanged
+from tests.onlab.tools import kubectl, lab_settings, objects, until
+
+NAMESPACE = "nightly"
+HERE = f"--namespace={NAMESPACE}"
+FIRING = 'ALERTS{alertstate="firing"}'
+OWN = """\
+Feature: Ours
+  @OWN-01
+  Scenario: The nodes are not isolated
+    Then every given node has the kernel argument "nohz_full"
+"""
+WAIVER = {"id": "OWN-01", "reason": "Not before the next reboot", "expires": "2099-12-31"}
+RUN_SECONDS = 1200  # Python takes minutes to start on an emulated node.
+
+
+@contextmanager
+def namespace():
+    kubectl("create", "namespace", NAMESPACE)
+    kubectl("label", "namespace", NAMESPACE, "pod-security.kubernetes.io/enforce=privileged")
+    until(lambda: objects("serviceaccounts", HERE) and objects("configmaps", HERE), "the namespace's own objects")
+    try:
+        yield
+    finally:
+        kubectl("delete", "namespace", NAMESPACE)
+
+
+def install(folder, **values):
+    lab = lab_settings()
+    values |= {"image": lab["runner_image"], "settings": {"image": lab["image"]}, "schedule": "0 0 29 2 *"}
+    (folder / "values.yaml").write_text(yaml.safe_dump(values | {"metrics": {"pushgateway": f"http://{PUSHGATEWAY}"}}))
+    helm("upgrade", "--install", "audit", CHART, HERE, f"--values={folder / 'values.yaml'}")
+
+
+def night(name):
+    """Runs the CronJob now, and returns its pod's exit code and output."""
+    kubectl("create", "job", HERE, "--from=cronjob/audit", name)
+
+    def ended():
+        pods = objects("pods", HERE, f"--selector=job-name={name}")
+        return [pod for pod in pods if pod["status"]["phase"] in ("Succeeded", "Failed")]
+
+    (pod,) = until(ended, f"the Job {name} to end", RUN_SECONDS)
+    output = kubectl("logs", HERE, f"job/{name}")
+    print(output)
+    return pod["status"]["containerStatuses"][0]["state"]["terminated"]["exitCode"], output
+
+
+def kept_reports():
+    kubectl("create", "job", HERE, "--from=cronjob/audit-reports", "read")
+    until(
+        lambda: objects("pods", HERE, "--selector=job-name=read", "--field-selector=status.phase=Running"), "a reader"
+    )
+    paths = kubectl("exec", HERE, "job/read", "--", "find", "/reports/runs", "-name", "report.json").split()
+    return [json.loads(kubectl("exec", HERE, "job/read", "--", "cat", path)) for path in sorted(paths)]
+
+
+def outcomes(report, behaviour):
+    return {each["node"]: each["outcome"] for each in report["scenarios"] if each["id"] == behaviour}
+
+
+def test_a_release_audits_alerts_and_leaves_nothing(pinned, tmp_path):
+    with unchanged(), monitoring(tmp_path), namespace():
+        before = snapshot().keys()
+        install(tmp_path)
+        code, output = night("healthy")
+        assert code == 0, output
+        until(lambda: len(query("nodespec_node_judged > 0")) == len(NODES), "the metrics of both nodes")
+        assert query("nodespec_node_failures") == query(FIRING) == []
+
+        install(tmp_path, shards=2, tags="@AUDIT-01 or @OWN-01", features={"own.feature": OWN}, waivers=[WAIVER])
+        with written("worker-2", f"{pinned['worker-2'].cgroup}/cpuset.cpus", "0-3"):
+            code, output = night("damaged")
+        assert code == 1, output
+        (alert,) = until(lambda: query(FIRING), "an alert")
+        assert (alert["alertname"], alert["node"], alert["id"]) == ("NodespecScenarioFailed", "worker-2", "AUDIT-01")
+        assert [(each["node"], each["id"]) for each in query("nodespec_node_failures")] == [("worker-2", "AUDIT-01")]
+
+        healthy, damaged = kept_reports()
+        assert outcomes(healthy, "AUDIT-01") == dict.fromkeys(NODES, "passed")
+        assert outcomes(damaged, "AUDIT-01") == {"worker-1": "passed", "worker-2": "failed"}
+        assert [len(each["waivers"]) for each in damaged["scenarios"] if each["id"] == "OWN-01"] == [1, 1]
+        assert healthy["problems"] == damaged["problems"] == damaged["idle_waivers"] == []
+
+        kubectl("create", "job", HERE, "--from=cronjob/audit", "cut-short")
+        until(lambda: objects("pods", HERE, "--selector=nodespec.test/role=inspector"), "an inspector", RUN_SECONDS)
+        helm("uninstall", "audit", HERE)
+        until(lambda: snapshot().keys() == before, "all of the release to go", RUN_SECONDS)

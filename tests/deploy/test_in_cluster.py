@@ -1,0 +1,96 @@
+"""`nodespec run --in-cluster` and the Sonobuoy plugin, with the lab's image."""
+
+import json
+import os
+import re
+import signal
+
+import pytest
+import yaml
+
+from nodespec import ROOT
+from tests.onlab.runs import Command, only
+from tests.onlab.snapshot import unchanged
+from tests.onlab.tools import kubectl, lab_settings, objects, on_node, until
+
+AUDIT = ("run", "--in-cluster", "--each-node", "--shards=2", "--tags=@AUDIT-01", "-Dnodes=all")
+RUN_SECONDS = 1200  # Python takes minutes to start on an emulated node.
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_left(pinned):
+    with unchanged():
+        yield
+
+
+def kill_shard(index):
+    (pod,) = objects("pods", "-A", f"--selector=batch.kubernetes.io/job-completion-index={index}")
+    container = pod["status"]["containerStatuses"][0]["containerID"].rpartition("/")[2]
+    on_node(pod["spec"]["nodeName"], 'echo 1 > "$(find /sys/fs/cgroup -type d -name "*$1*")/cgroup.kill"', container)
+
+
+def test_the_run_outlives_its_caller_and_a_killed_shard_costs_only_its_node(tmp_path):
+    caller = Command(tmp_path / "caller", "nodespec", *AUDIT)
+    caller.await_output("Shard .: running")
+    caller.process.send_signal(signal.SIGINT)
+    assert caller.finish().code == 130
+    run_id = re.search(r"nodespec collect (\w+)", caller.output)[1]
+
+    on_second = "--selector=nodespec.test/role=inspector", "--field-selector=spec.nodeName=worker-2"
+    until(lambda: objects("pods", "-A", *on_second), "the second shard's inspector", RUN_SECONDS)
+    kill_shard(1)
+
+    assert run_id in Command(tmp_path / "list", "nodespec", "collect").finish().output
+    run = Command(tmp_path / "collect", "nodespec", "collect", run_id).finish()
+    assert run.code == 1, run.output
+    assert [(each["node"], each["outcome"]) for each in run.report["scenarios"]] == [
+        ("worker-1", "passed"),
+        ("worker-2", "error"),
+    ]
+    (problem,) = run.report["problems"]
+    assert re.fullmatch(r"shard 1 has no report: .* exit code 137 .* not judged: worker-2", problem)
+
+
+def test_a_missing_image_gets_one_message(tmp_path):
+    options = "-Drunner_image=localhost/absent:1", "-Dtimeout_scale=0.3"
+    run = Command(tmp_path, "nodespec", *AUDIT, *options).finish()
+    assert run.code == 2, run.output
+    (message,) = re.findall("^nodespec: .*", run.output, re.MULTILINE)
+    assert "localhost/absent:1" in message and "runner_image" in message
+
+
+def test_a_missing_permission_gets_one_message(tmp_path):
+    config = yaml.safe_load(kubectl("config", "view", "--flatten"))
+    config["users"][0]["user"]["as"] = "system:kube-scheduler"  # It may list nodes, and make no Job.
+    (tmp_path / "kubeconfig").write_text(yaml.safe_dump(config))
+    run = Command(tmp_path, "nodespec", *AUDIT, env=os.environ | {"KUBECONFIG": str(tmp_path / "kubeconfig")}).finish()
+    assert run.code == 2, run.output
+    (message,) = re.findall("^nodespec: .*", run.output, re.MULTILINE)
+    assert "jobs.batch" in message
+
+
+def test_the_sonobuoy_plugin_leaves_its_results_and_the_done_file():
+    """The second container stands where Sonobuoy's worker would, and only holds the folder."""
+    lab, folder = lab_settings(), "/tmp/sonobuoy/results"
+    plugin = yaml.safe_load((ROOT / "deploy/sonobuoy.yaml").read_text())["spec"]
+    values = {"NODES": only("worker-1").partition("=")[2], "TAGS": "@AUDIT-01", "BUSYBOX": lab["image"]}
+    assert {each["name"] for each in plugin["env"]} == values.keys()
+    mounts = {"volumeMounts": [{"name": "results", "mountPath": folder}]}
+    env = [{"name": name, "value": value} for name, value in (values | {"SONOBUOY_RESULTS_DIR": folder}).items()]
+    containers = [
+        plugin | mounts | {"image": lab["runner_image"], "env": env},
+        {"name": "holder", "image": lab["image"], "command": ["sleep", "3600"], **mounts},
+    ]
+    spec = {"containers": containers, "restartPolicy": "Never", "terminationGracePeriodSeconds": 1}
+    spec["volumes"] = [{"name": "results", "emptyDir": {}}]
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "plugin"}, "spec": spec}
+    kubectl("create", "clusterrolebinding", "plugin", "--clusterrole=cluster-admin", "--serviceaccount=default:default")
+    try:
+        kubectl("create", "-f-", stdin=json.dumps(pod))
+        until(lambda: "terminated" in json.dumps(objects("pod/plugin")[0]["status"]), "the plugin's end", RUN_SECONDS)
+        print(kubectl("logs", "plugin", "--container=plugin"))
+        script = f'tar -xzOf "$(cat {folder}/done)" junit.xml'
+        junit = kubectl("exec", "plugin", "--container=holder", "--", "sh", "-c", script)
+    finally:
+        kubectl("delete", "--ignore-not-found", "pod/plugin", "clusterrolebinding/plugin")
+    assert 'tests="1" failures="0" errors="0" skipped="0"' in junit and "AUDIT-01" in junit

@@ -1,0 +1,94 @@
+"""What goes from the caller to a shard."""
+
+import base64
+import os
+from pathlib import Path
+
+import pytest
+
+from nodespec import cli, library
+from nodespec.commands.shard import Shard
+from nodespec.in_cluster.plan import Plan
+from nodespec.in_cluster.planning import make_plan, shards_of
+from support.catalog import load_settings
+from support.errors import BadInput
+from support.run.selection import identity, select
+
+OWN = 'Feature: F\n Scenario: S\n  When the workload in "../pods/du.yaml" runs\n  Then that pod runs\n'
+POD = "apiVersion: v1\nkind: Pod\nmetadata: {name: du}\nspec: {containers: [{name: a, image: b}]}\n"
+
+
+@pytest.fixture
+def plan(command):
+    def make(*words, nodes=("a", "b")):
+        args, config, selected = command(*words)
+        made = make_plan(args, config, selected, load_settings(config.userdata, {}), list(nodes))
+        return Plan.unpacked(base64.b64decode(made.packed()))
+
+    return make
+
+
+@pytest.fixture
+def team(tmp_path, monkeypatch):
+    texts = {"own/own.feature": OWN, "pods/du.yaml": POD, "own/kubeconfig": "secret", "own/steps/own.py": ""}
+    for name, text in (texts | {"waivers.yaml": "[]"}).items():
+        (tmp_path / "team" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "team" / name).write_text(text)
+    monkeypatch.chdir(tmp_path / "team")
+    return tmp_path / "team"
+
+
+def in_the_pod(plan, index, root):
+    return library.configure(cli.parse(["run", *Shard(plan, index, root).lay_out()]).behave_arguments)
+
+
+@pytest.mark.parametrize("words", [["--tags=@audit"], ["--name=CPU-03 [2]"], ["--tags=@smoke"]])
+def test_a_shard_selects_what_the_caller_did(plan, command, tmp_path, words):
+    config = in_the_pod(plan(*words), 0, tmp_path)
+    assert list(map(identity, select(config, library.read_features(config)))) == list(map(identity, command(*words)[2]))
+
+
+def test_a_shard_has_the_callers_settings_and_its_own_nodes(plan, team, tmp_path):
+    defines = {"tolerations": "a=b:NoSchedule,c", "disposable": "!kept", "registry": "mirror.test", "strict": "yes"}
+    defines |= {"waivers": "waivers.yaml", "context": "home", "pushgateway": "http://a", "pod_labels": "a=010"}
+    made = plan("--tags=@audit", "--each-node", "--shards=2", *(f"-D{name}={it}" for name, it in defines.items()))
+    found, given = load_settings(in_the_pod(made, 1, tmp_path).userdata, {}), load_settings(defines, {})
+    assert {name for name, value in found if value != getattr(given, name)} == {
+        "node_names", "waivers", "context", "pushgateway", "reports"
+    }  # fmt: skip
+    assert (found.node_names, found.waivers.read_text(), found.context, found.pushgateway) == (["b"], "[]", None, None)
+
+
+def test_only_the_files_that_the_run_uses_leave_the_machine(plan, team, tmp_path):
+    made = plan("own")
+    assert {str(Path(path).relative_to(team)) for path in made.files} == {
+        "own/own.feature",
+        "own/steps/own.py",
+        "pods/du.yaml",
+    }
+    (feature,) = in_the_pod(made, 0, tmp_path).paths
+    assert (Path(feature).parent / "../pods/du.yaml").read_text() == POD
+
+
+def test_files_that_no_config_map_holds_are_refused(plan, team):
+    (team / "own/steps/own.py").write_text(f"# {os.urandom(500_000).hex()}")
+    (team / "own/steps/more.py").write_text(f"# {os.urandom(500_000).hex()}")
+    with pytest.raises(BadInput, match="--in-cluster can carry"):
+        plan("own")
+
+
+@pytest.mark.parametrize(
+    ("words", "shards"),
+    [
+        (["--tags=@audit"], 1),
+        (["--tags=@audit", "--each-node"], 3),
+        (["--tags=@audit", "--each-node", "--shards=1000"], 250),
+        (["--tags=@nfd", "--each-node", "--shards=2"], 1),
+    ],
+)
+def test_the_number_of_shards(plan, words, shards):
+    assert len(plan(*words, nodes=[f"node-{number}" for number in range(250)]).shards) == shards
+
+
+def test_neighbours_go_to_different_shards():
+    assert shards_of(["n10", "n1", "n2"], 2) == [["n1", "n10"], ["n2"]]
