@@ -46,6 +46,7 @@ class Watcher:
             elif time.monotonic() - last_life > self._cluster.seconds(Wait.POD_START):
                 self._obstacle = self._why_none_starts(pods)
                 self.stop()
+                return
             time.sleep(PAUSE_SECONDS)
 
     def stop(self) -> None:

@@ -163,12 +163,13 @@ class Sweep:
     def _noting(self) -> Iterator[None]:
         """Record an error as a problem, and continue.
 
-        If the API server is unreachable, re-raise to end the sweep: every further step would wait for it in vain.
+        If the API server is unreachable or no longer knows the user, re-raise to end the sweep: every further step
+        would wait in vain.
         """
         try:
             yield
         except (SuiteError, NotRun) as error:
             if str(error) not in self._problems:
                 self._problems.append(str(error))
-            if isinstance(error, ApiError) and error.status == 0:
+            if isinstance(error, ApiError) and error.status in (0, 401):
                 raise

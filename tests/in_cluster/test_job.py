@@ -39,15 +39,9 @@ def start(server, command, monkeypatch, tmp_path):
             return collect(cluster, settings, job, plan)
 
         monkeypatch.setattr(collecting, "collect", play)
-        server.hooks.append(notice_suspension)
         return starting.run(*command(*words), at_a_time=4)
 
     return run
-
-
-def notice_suspension(request):
-    if (request.verb, request.kind) == ("patch", JOB):
-        request.body["status"] = {"conditions": [{"type": "Suspended", "status": "True"}]}
 
 
 def end_shard(server, job, plan, index, shard):
