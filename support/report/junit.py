@@ -47,7 +47,7 @@ def junit_pieces(report: Report) -> Iterator[str]:
 def _opening(tag: str, suite: _Suite, **more: str) -> str:
     counts = suite.counts
     figures = {"tests": counts.total(), "failures": counts["failure"], "errors": counts["error"]}
-    values = {"name": suite.name, **figures, "skipped": counts["skipped"], "time": round(suite.seconds, 3), **more}
+    values = {"name": suite.name, **figures, "skipped": counts["skipped"], "time": _time(suite.seconds), **more}
     element = Element(tag, {name: str(value) for name, value in values.items()})
     return tostring(element, "unicode", short_empty_elements=False).removesuffix(f"</{tag}>")
 
@@ -105,4 +105,8 @@ def _error_case(name: str, text: str) -> Element:
 
 
 def _case(name: str, feature: str, seconds: float) -> Element:
-    return Element("testcase", name=name, classname=feature, time=str(round(float(seconds), 3)))
+    return Element("testcase", name=name, classname=feature, time=_time(seconds))
+
+
+def _time(seconds: float) -> str:
+    return str(round(float(seconds), 3))

@@ -1,6 +1,7 @@
 """A command's time and memory, and how figures are shown."""
 
 import re
+import resource
 import time
 from collections import Counter
 from contextlib import suppress
@@ -20,9 +21,14 @@ def _family(pid):
     return [pid, *(member for child in children for member in _family(child))]
 
 
+def _cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measured(folder, *arguments, program="nodespec", **options):
     """Runs a program. Its `megabytes` are the peaks of all its processes, added up."""
-    began, peaks = time.monotonic(), {}
+    began, used, peaks = time.monotonic(), _cpu_seconds(), {}
     run = Command(folder, program, *arguments, **options)
     while run.process.poll() is None:
         with suppress(OSError, TypeError):  # A process has just ended.
@@ -30,6 +36,7 @@ def measured(folder, *arguments, program="nodespec", **options):
                 peaks[pid] = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
         time.sleep(0.2)
     run.seconds, run.megabytes = time.monotonic() - began, round(sum(peaks.values()) * 1024 / 1e6)
+    run.cpu_seconds = _cpu_seconds() - used
     return run.finish()
 
 

@@ -1,7 +1,6 @@
 """The cost of one more node in an audit with --each-node, and what follows from it for a fleet"""
 
 import re
-import resource
 
 from nodespec.commands.run import NODES_AT_A_TIME
 from nodespec.in_cluster.manifests import SHARDS_AT_A_TIME
@@ -15,21 +14,15 @@ AT_A_TIME = SHARDS_AT_A_TIME * NODES_AT_A_TIME
 WHOLE_LIST = re.compile(r"GET /api/v1/(pods|nodes)\?(?!.*fieldSelector=(spec.nodeName|metadata.name))")
 
 
-def cpu_seconds():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def audit(folder, names):
     """As the chart runs it, but one node at a time. Returns the seconds, CPU seconds and requests."""
     arguments = "run", "--each-node", "--jobs=1", "features/audit", "-Dnamespace=default", "-Das_is=yes"
     with proxied() as proxy:
-        before = cpu_seconds()
         run = measured(folder, *arguments, "-Dnodes=all", f"-Dnode_names={names}", env=proxy.env)
     lists = sum(bool(WHOLE_LIST.match(line)) for line in proxy.requests)
     show(names, f"{run.seconds:.0f} s, {run.megabytes} MB, {len(proxy.requests)} requests; {outcomes(run)}")
     show("  of them, lists of all nodes or all pods", lists)
-    return run.seconds, cpu_seconds() - before, len(proxy.requests)
+    return run.seconds, run.cpu_seconds, len(proxy.requests)
 
 
 def main(folder, args):

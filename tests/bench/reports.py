@@ -50,7 +50,7 @@ def save(folder, count, prefix):
 
 
 def figures(run):
-    return f"{run.seconds:.0f} s, {run.megabytes} MB"
+    return f"{run.cpu_seconds:.0f} s of CPU, {run.megabytes} MB"
 
 
 def main(folder, args):
