@@ -29,7 +29,8 @@ class Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     progress.outlive_readers()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # A script's background job starts with the first one ignored.
+        signal.signal(number, signal.default_int_handler)
     try:
         args = parse(sys.argv[1:] if argv is None else argv)
         return int(import_module(f"nodespec.commands.{args.command}").main(args))
