@@ -56,3 +56,25 @@ Feature: Caches, sockets and uneven cores
         | case | amount |
         | 1    | 1 CPU  |
         | 2    | 2 CPUs |
+
+    @CPU-39
+    Scenario: A container gets no CPU that an earlier one has
+      Given a node whose cores differ in size
+      And a kubelet with the static CPU policy
+      And CPUs are reserved by amount
+      When a guaranteed pod runs with these containers:
+        | cpu    |
+        | 2 CPUs |
+        | 4 CPUs |
+      Then each container has what it asked for to itself
+
+  Rule: On uneven cores, full-pcpus-only still means whole cores
+
+    @CPU-40
+    Scenario: A container of 2 CPUs shares no core
+      Given a node whose cores differ in size
+      And a kubelet with the static CPU policy
+      And the policy option "full-pcpus-only" is on
+      And CPUs are reserved by amount
+      When a guaranteed pod runs with 2 CPUs
+      Then the container has whole cores

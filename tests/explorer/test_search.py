@@ -11,7 +11,8 @@ from support.cluster.kinds import POD
 from support.engine.executor import Executor
 from support.engine.known_faults import OWN_BUILD
 from support.engine.scenario import Scenario
-from support.subjects.explorer.discovery import Discovery, Exploration
+from support.report.model import FindingRecord
+from support.subjects.explorer.discovery import UNEVEN, Discovery, Exploration
 from support.subjects.explorer.explorer import Explorer
 from support.subjects.explorer.failure import Failure, Symptom
 from support.subjects.explorer.search import Search
@@ -102,6 +103,16 @@ def test_an_exploration_that_did_nothing_is_no_success(explore):
 def test_no_fault_of_somebodys_own_build_is_known(explore):
     (found,) = explore("leak", faults=known_faults(), labels={OWN_BUILD: "true"})[0].found
     assert found.known == []
+
+
+@pytest.mark.parametrize("kind", ["pinned-overlap", "split-core"])
+def test_a_fault_of_uneven_cores_excuses_nothing_on_even_ones(kind):
+    def explanations(*traits):
+        found = Discovery(name="", title="", steps=[], traits=traits, message="", operations=1, seconds=0)
+        found.findings, found.releases = [FindingRecord(kind=kind, text="")], {"kubelet": "v1.34.3"}
+        return len(found.explained_by(known_faults()))
+
+    assert (explanations("full-pcpus-only"), explanations("full-pcpus-only", UNEVEN)) == (0, 1)
 
 
 def test_a_simpler_finding_takes_the_place_of_its_duplicate():

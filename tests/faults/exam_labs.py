@@ -140,6 +140,12 @@ LABS = [
         passing=("CPU-35/1",),
     ),
     Lab(
+        "cores of four threads and of one",
+        (*ALONE, "--cores=2", "--threads=4", "--small-cores=1"),
+        [],
+        {"CPU-39/1": r"may run on CPUs \d+-\d+ too", "CPU-40/1": "it shares a core between"},
+    ),
+    Lab(
         "Volcano",
         ("--without=nfd,local-path", f"--images={os.environ.get('LAB_IMAGES', '')}"),
         [

@@ -39,7 +39,7 @@
   expected: true
   summary: under strict reservation an init container may empty the shared pool for good, whose containers then stay on pinned CPUs
   step: either rejected or has what it asked for
-  findings: {shared-overlap: ""}
+  findings: {shared-overlap: "", wrong-cpus: it has the pinned}
   traits: [strict-cpu-reservation, init container]
   link: https://github.com/kubernetes/kubernetes/issues/141196
 
@@ -123,6 +123,20 @@
 - <<: *uneven-cores
   behaviour: CPU-03
   expected: false
+
+- <<: *uneven-cores
+  behaviour: CPU-39
+  condition: a core has at least twice the average number of threads
+  summary: where cores differ in size, the kubelet takes a core for whole although a container has a part of it
+  findings: {pinned-overlap: ""}
+  traits: [uneven cores]
+
+- <<: *uneven-cores
+  behaviour: CPU-40
+  condition: a core has more threads than the container asks for
+  summary: where cores differ in size, full-pcpus-only goes by their average size, and splits the larger ones
+  findings: {split-core: ""}
+  traits: [uneven cores, full-pcpus-only]
 
 - behaviour: CPU-34
   cases: ["2"]

@@ -7,6 +7,8 @@ from pydantic import BaseModel
 from support.engine.known_faults import KnownFault
 from support.report.model import FindingRecord
 
+UNEVEN = "uneven cores"  # A trait of the node, beside those of the trial.
+
 
 class Discovery(BaseModel):
     """One entry of `found` in explore.json."""

@@ -13,7 +13,7 @@ from support.engine.needs import OWN_SETTINGS
 from support.engine.scenario import Scenario
 from support.errors import INTERRUPTED, SuiteError
 from support.report.model import Result
-from support.subjects.explorer.discovery import Discovery, Exploration
+from support.subjects.explorer.discovery import UNEVEN, Discovery, Exploration
 from support.subjects.explorer.failure import KUBELET_DOWN, Failure, Symptom
 from support.subjects.explorer.gherkin import step_of
 from support.subjects.explorer.pacing import Pacing
@@ -156,7 +156,7 @@ class Investigator:
             name=f"{report.seed}-{len(report.found) + 1}-{'-'.join(words).lower()}",
             title=failure.title,
             steps=list(failure.lines),
-            traits=sorted(failure.trial.traits),
+            traits=sorted(failure.trial.traits | ({UNEVEN} if target.topology.is_uneven else set())),
             at_restart=failure.trial.operations[-1:] == (Restart(),),
             message=result.reason or "",
             findings=result.findings,
