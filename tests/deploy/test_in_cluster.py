@@ -14,6 +14,7 @@ from tests.onlab.snapshot import unchanged
 from tests.onlab.tools import kubectl, lab_settings, objects, on_node, until
 
 AUDIT = ("run", "--in-cluster", "--each-node", "--shards=2", "--tags=@AUDIT-01", "-Dnodes=all")
+INDEX = "batch.kubernetes.io/job-completion-index"
 RUN_SECONDS = 1200  # Python takes minutes to start on an emulated node.
 
 
@@ -23,8 +24,17 @@ def nothing_is_left(pinned):
         yield
 
 
+def shard(index):
+    (pod,) = objects("pods", "-A", f"--selector={INDEX}={index}")
+    return pod
+
+
+def has_ended(index):
+    return shard(index)["status"]["phase"] in ("Succeeded", "Failed")
+
+
 def kill_shard(index):
-    (pod,) = objects("pods", "-A", f"--selector=batch.kubernetes.io/job-completion-index={index}")
+    pod = shard(index)
     container = pod["status"]["containerStatuses"][0]["containerID"].rpartition("/")[2]
     on_node(pod["spec"]["nodeName"], 'echo 1 > "$(find /sys/fs/cgroup -type d -name "*$1*")/cgroup.kill"', container)
 
@@ -37,7 +47,8 @@ def test_the_run_outlives_its_caller_and_a_killed_shard_costs_only_its_node(tmp_
     run_id = re.search(r"nodespec collect (\w+)", caller.output)[1]
 
     on_second = "--selector=nodespec.test/role=inspector", "--field-selector=spec.nodeName=worker-2"
-    until(lambda: objects("pods", "-A", *on_second), "the second shard's inspector", RUN_SECONDS)
+    until(lambda: objects("pods", "-A", *on_second) or has_ended(1), "the second shard's inspector", RUN_SECONDS)
+    assert not has_ended(1), kubectl("logs", f"--namespace=nodespec-job-{run_id}", f"--selector={INDEX}=1")
     kill_shard(1)
 
     assert run_id in Command(tmp_path / "list", "nodespec", "collect").finish().output
