@@ -9,6 +9,7 @@ from support.subjects.devices.dra import Claims, needs_of_claim
 from support.subjects.devices.holdings import holdings_of
 from support.subjects.devices.needs import DevicesOnTwoNumaNodes, PluginDevices, PluginRestart
 from support.subjects.devices.plugin import Plugin
+from support.subjects.devices.pod_resources import PodResourcesApi
 from support.vocabulary import Context, precondition, step, then, when
 from support.workloads.containers import Workloads
 
@@ -36,7 +37,7 @@ def plug_in(context: Context) -> None:
     Plugin.of(context).plug_in()
 
 
-@when("the device plugin restarts", needs=[PluginRestart(), Consent("restarts its device plugin")])
+@when("the device plugin restarts", needs=[PluginRestart(), PodResourcesApi(), Consent("restarts its device plugin")])
 def restart_plugin(context: Context) -> None:
     Workloads.of(context).remember()
     Plugin.of(context).restart()

@@ -4,7 +4,7 @@ from hamcrest import assert_that
 
 from support.cluster.kinds import DAEMON_SET, POD, Object, name_of
 from support.cluster.pods import is_leaving, is_running
-from support.deadlines import Wait
+from support.deadlines import Wait, attempts
 from support.earlier_steps import missing_step
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
@@ -12,6 +12,7 @@ from support.node.devices import pci_device_of
 from support.node.kubelet_control import SysfsWrite
 from support.subjects.devices.holdings import NodeDevices
 from support.subjects.devices.matchers import offers
+from support.subjects.devices.pod_resources import Allocatable, ask
 from support.subjects.devices.settings import DeviceSettings
 from support.workloads.supplies import Devices
 
@@ -48,7 +49,7 @@ class Plugin(ScenarioFixture):
         self._unplugged = False
 
     def restart(self) -> None:
-        """Delete the plugin's pod on the node, and wait until its DaemonSet has started another."""
+        """Delete the plugin's pod on the node, and wait until another has registered its devices."""
         namespace, _, name = str(DeviceSettings.of(self.world.run.settings).device_plugin).partition("/")
 
         def of_plugin(pods: list[Object]) -> list[Object]:
@@ -68,6 +69,20 @@ class Plugin(ScenarioFixture):
         fields = f"spec.nodeName={self._target.name}"
         if not is_back(self.cluster.watch(POD, is_back, Wait.POD_START, namespace, fields=fields)):
             raise SuiteError(f"the DaemonSet {namespace}/{name} has started no new pod on {self._target.name}")
+        self._await_registration()
+
+    def _await_registration(self) -> None:
+        """Ask the kubelet itself. The Node's status lags, and may still have the old plugin's devices."""
+        with self.cluster.stopwatch.timing(Wait.REACTION.activity):
+            for _ in attempts(self.cluster.seconds(Wait.REACTION)):
+                listed = ask(self._target, "GetAllocatableResources", Allocatable).devices
+                healthy = {name for each in listed if each.resource == self.resource for name in each.ids}
+                if len(healthy) >= self._at_first:
+                    return
+        raise AssertionError(
+            f"the kubelet of {self._target.name} has {len(healthy)} healthy {self.resource} "
+            f"since their plugin restarted, and had {self._at_first}"
+        )
 
     def expect_offer(self, fewer: int) -> None:
         matcher = offers(self.resource, self._at_first - fewer)
