@@ -73,7 +73,7 @@ class Plugin(ScenarioFixture):
 
     def _await_registration(self) -> None:
         """Ask the kubelet itself. The Node's status lags, and may still have the old plugin's devices."""
-        with self.cluster.stopwatch.timing(Wait.REACTION.activity):
+        with self.cluster.timing(Wait.REACTION):
             for _ in attempts(self.cluster.seconds(Wait.REACTION)):
                 listed = ask(self._target, "GetAllocatableResources", Allocatable).devices
                 healthy = {name for each in listed if each.resource == self.resource for name in each.ids}
