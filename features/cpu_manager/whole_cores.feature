@@ -70,3 +70,19 @@ Feature: Whole physical cores
       When a guaranteed pod runs with the CPUs of all but one core of a NUMA node
       Then the container has whole cores
       And the container has CPUs of 1 NUMA node
+
+    # The first pod's memory is on one NUMA node. So the second one's cannot span both, and its hint names only one.
+    @CPU-41 @disruptive @reserved-cpus @topology-manager @memory-manager
+    Scenario Outline: A container outgrows the NUMA node of its memory, and the kubelet reserves <reserved>
+      Given a node with two NUMA nodes
+      And the kubelet reserves <reserved>
+      And the topology manager policy is "best-effort"
+      And the static memory manager
+      And a guaranteed pod runs with 100m of CPU
+      When a guaranteed pod runs with the CPUs of one core more than a NUMA node has
+      Then each pinned container has whole cores
+
+      Examples:
+        | case | reserved                        |
+        | 1    | one whole core                  |
+        | 2    | one thread of each of two cores |

@@ -12,13 +12,14 @@ from support.engine.executor import Executor
 from support.engine.known_faults import OWN_BUILD
 from support.engine.scenario import Scenario
 from support.report.model import FindingRecord
-from support.subjects.explorer.discovery import UNEVEN, Discovery, Exploration
+from support.subjects.explorer.discovery import Discovery, Exploration, node_traits
 from support.subjects.explorer.explorer import Explorer
 from support.subjects.explorer.failure import Failure, Symptom
 from support.subjects.explorer.search import Search
 from support.subjects.explorer.trial import APP, INIT, SIDECAR, Configuration, Row, Start, Trial
 from support.subjects.explorer.writing import save
 from support.vocabulary import bound
+from tests.cpu.machines import HYBRID, LAB
 from tests.explorer.toy import Toy
 from tests.standin.builders import run_on
 
@@ -105,14 +106,22 @@ def test_no_fault_of_somebodys_own_build_is_known(explore):
     assert found.known == []
 
 
-@pytest.mark.parametrize("kind", ["pinned-overlap", "split-core"])
-def test_a_fault_of_uneven_cores_excuses_nothing_on_even_ones(kind):
-    def explanations(*traits):
-        found = Discovery(name="", title="", steps=[], traits=traits, message="", operations=1, seconds=0)
-        found.findings, found.releases = [FindingRecord(kind=kind, text="")], {"kubelet": "v1.34.3"}
-        return len(found.explained_by(known_faults()))
+def explanations(kind, *traits):
+    found = Discovery(name="", title="", steps=[], traits=traits, message="", operations=1, seconds=0)
+    found.findings, found.releases = [FindingRecord(kind=kind, text="")], {"kubelet": "v1.34.3"}
+    return [each.behaviour for each in found.explained_by(known_faults())]
 
-    assert (explanations("full-pcpus-only"), explanations("full-pcpus-only", UNEVEN)) == (0, 1)
+
+@pytest.mark.parametrize(("kind", "fault"), [("pinned-overlap", "CPU-39"), ("split-core", "CPU-40")])
+def test_a_fault_of_uneven_cores_excuses_nothing_on_even_ones(kind, fault):
+    assert explanations(kind, "full-pcpus-only", *node_traits(LAB, frozenset({0}))) == []
+    assert explanations(kind, "full-pcpus-only", *node_traits(HYBRID, frozenset({0}))) == [fault]
+
+
+@pytest.mark.parametrize(("reserved", "faults"), [({0}, ["CPU-41"]), ({0, 2}, ["CPU-41"]), ({0, 1}, []), ((), [])])
+def test_a_fault_of_partly_reserved_cores_excuses_nothing_beside_whole_ones(reserved, faults):
+    settings = "full-pcpus-only", "best-effort", "static memory manager"
+    assert explanations("split-core", *settings, *node_traits(LAB, frozenset(reserved))) == faults
 
 
 def test_a_simpler_finding_takes_the_place_of_its_duplicate():

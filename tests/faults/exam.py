@@ -165,9 +165,10 @@ RELEASES = [
             "CPU-28/1": "are threads of one core",
             "CPU-37/1": "available physical CPUs = 4, requested CPUs = 6",
             "CPU-38/1": "it shares a core between its CPU 1 and CPU 0",
+            "CPU-41/2": "it shares a core between its CPU 1 and CPU 0",
             "NFD-23/2": "kernel-version.major",
         },
-        ("CPU-21/1", "CPU-24/3", "NFD-23/1"),
+        ("CPU-21/1", "CPU-24/3", "CPU-41/1", "NFD-23/1"),
         outcome="known-fault",
     ),
     Release(

@@ -73,6 +73,17 @@
   traits: [full-pcpus-only, "reservation: one thread of each of two cores"]
   link: docs/known-faults.md
 
+- behaviour: CPU-41
+  cases: ["2"]
+  subject: kubelet
+  expected: true
+  condition: the topology manager picks a NUMA node that has too few CPUs
+  summary: under full-pcpus-only a container that outgrows its NUMA node gets the free threads of reserved cores there
+  step: has whole cores
+  findings: {split-core: ""}
+  traits: [full-pcpus-only, best-effort, static memory manager, a partly reserved core]
+  link: docs/known-faults.md
+
 - behaviour: CPU-28
   subject: kubelet
   since: 1.31.0

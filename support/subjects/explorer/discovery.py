@@ -4,10 +4,18 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel
 
+from support.cpu.cpulist import Cpus
+from support.cpu.topology import Topology
 from support.engine.known_faults import KnownFault
 from support.report.model import FindingRecord
 
-UNEVEN = "uneven cores"  # A trait of the node, beside those of the trial.
+UNEVEN, PARTLY_RESERVED = "uneven cores", "a partly reserved core"
+
+
+def node_traits(topology: Topology, reserved: Cpus) -> set[str]:
+    """Return the traits that a finding has from its node, beside those of its trial."""
+    had = {UNEVEN: topology.is_uneven, PARTLY_RESERVED: bool(topology.split_cores(reserved))}
+    return {name for name, has in had.items() if has}
 
 
 class Discovery(BaseModel):

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from support import progress
+from support.cpu.cpulist import Cpus
 from support.engine.executor import Executor, node_record
 from support.engine.known_faults import kubelet_release
 from support.engine.needs import OWN_SETTINGS
 from support.engine.scenario import Scenario
 from support.errors import INTERRUPTED, SuiteError
 from support.report.model import Result
-from support.subjects.explorer.discovery import UNEVEN, Discovery, Exploration
+from support.subjects.explorer.discovery import Discovery, Exploration, node_traits
 from support.subjects.explorer.failure import KUBELET_DOWN, Failure, Symptom
 from support.subjects.explorer.gherkin import step_of
 from support.subjects.explorer.pacing import Pacing
@@ -151,12 +152,14 @@ class Investigator:
     def _discovery(self, suspect: Suspect, failure: Failure, result: Result) -> Discovery:
         run, report = self.executor.run, self.search.report
         (target,) = run.targets
+        answered = target.kubelet.was_asked and not target.lost  # The finding may be that it is down.
+        reserved = target.kubelet.settings.reserved(target.topology) if answered else Cpus()
         words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", failure.symptom.name)
         found = Discovery(
             name=f"{report.seed}-{len(report.found) + 1}-{'-'.join(words).lower()}",
             title=failure.title,
             steps=list(failure.lines),
-            traits=sorted(failure.trial.traits | ({UNEVEN} if target.topology.is_uneven else set())),
+            traits=sorted(failure.trial.traits | node_traits(target.topology, reserved)),
             at_restart=failure.trial.operations[-1:] == (Restart(),),
             message=result.reason or "",
             findings=result.findings,
