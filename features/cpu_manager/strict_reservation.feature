@@ -28,6 +28,7 @@ Feature: Strict CPU reservation
   @CPU-25 @case.1 @disruptive @guaranteed @exclusive-cpus
   Scenario: A shared container does not end up on pinned CPUs when there are no others
     Given the policy option "full-pcpus-only" is off
+    And a topology manager policy that rejects no pod
     And a best-effort pod runs
     When a guaranteed pod asks for every free CPU
     Then the pod is either rejected or has what it asked for to itself
@@ -35,6 +36,7 @@ Feature: Strict CPU reservation
   @CPU-25 @case.2 @disruptive @guaranteed @exclusive-cpus
   Scenario: Nor does it when only an init container has asked for them all
     Given the policy option "full-pcpus-only" is off
+    And a topology manager policy that rejects no pod
     And a best-effort pod runs
     When a guaranteed pod asks for these containers:
       | kind           | cpu            |
@@ -45,6 +47,7 @@ Feature: Strict CPU reservation
   @CPU-25 @case.3 @disruptive @guaranteed
   Scenario: The kubelet starts again after a pod has asked for them all
     Given the policy option "full-pcpus-only" is off
+    And a topology manager policy that rejects no pod
     And a best-effort pod runs
     When a guaranteed pod asks for every free CPU
     And the kubelet restarts

@@ -30,6 +30,7 @@ Feature: Whole physical cores
     @CPU-27 @disruptive @reserved-cpus
     Scenario: Free threads of different cores do not add up to a core
       Given the kubelet reserves one thread of each of two cores
+      And a topology manager policy that rejects no pod
       When a guaranteed pod asks for the CPUs of one core more than are free
       Then the kubelet rejects the pod with "SMTAlignmentError"
       When a guaranteed pod runs with the CPUs of one core

@@ -49,6 +49,7 @@ precondition(
     'the topology manager scope is "{scope:TopologyScope}"',
     lambda scope: [KubeletWith(KubeletRequirement(topology_scope=scope))],
 )
+precondition("a topology manager policy that rejects no pod", [hardware.LenientTopologyPolicy()])
 precondition("the static memory manager", [KubeletWith(KubeletRequirement(memory_policy="Static"))])
 precondition(
     "the topology manager prefers the closest NUMA nodes", [KubeletWith(KubeletRequirement(prefers_closest=True))]

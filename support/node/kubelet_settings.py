@@ -20,6 +20,7 @@ WHOLE_CORES = "full-pcpus-only"
 STRICT_RESERVATION = "strict-cpu-reservation"
 BY_SOCKET = "align-by-socket"
 CLOSEST = "prefer-closest-numa-nodes"
+REJECTING = ("restricted", "single-numa-node")  # The topology policies that reject a pod which they cannot align.
 MOST_NUMA_NODES = 8  # The topology manager's default limit.
 
 # The minor version of Kubernetes 1.x that brought each option, and the one in which it left alpha.

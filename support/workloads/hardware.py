@@ -8,6 +8,7 @@ from support.cpu.topology import Topology
 from support.engine.needs import CONSENT, Candidate, Condition, Need
 from support.errors import NodeLacks, NotRun
 from support.node.kubelet_requirement import KubeletRequirement
+from support.node.kubelet_settings import REJECTING
 from support.node.target import TargetNode
 
 
@@ -108,3 +109,12 @@ class Reservation(Need):
         if self.which == NEARLY_ALL and any(len(core.cpus) != target.topology.threads for core in left):
             raise NodeLacks(f"has cores of different sizes, so reserving {self.which} leaves no known amount free")
         return KubeletRequirement(reservation=cpus)
+
+
+class LenientTopologyPolicy(Need):
+    """The need for a topology policy that lets a pod of any size through to the CPU manager."""
+
+    def requirement(self, target: TargetNode) -> KubeletRequirement:
+        """Require none if the kubelet has or had one that rejects. A restart begins from the settings that it had."""
+        policies = {target.kubelet.settings.topology_policy, target.kubelet.original_settings.topology_policy}
+        return KubeletRequirement(topology_policy=None if policies.isdisjoint(REJECTING) else "none")

@@ -14,7 +14,7 @@ from support.cpu.cpulist import counted
 from support.engine.needs import CONSENT, Candidate, Need, Passive
 from support.errors import NotRun
 from support.node.kubelet_requirement import KubeletRequirement
-from support.node.kubelet_settings import WHOLE_CORES, KubeletSettings
+from support.node.kubelet_settings import REJECTING, WHOLE_CORES, KubeletSettings
 from support.node.target import TargetNode
 from support.quantities import quantity
 from support.report.text import size
@@ -158,7 +158,7 @@ def _require_cpus_to_pin(candidate: Candidate, pods: list[PodRequest]) -> None:
     at_most = sum(count for pod in pods for count in pod.pins(capacity))
     if not candidate.target.disposable and at_most > len(capacity.free) // 2:
         raise NotRun(f"{CONSENT}, and the scenario pins {at_most} of its {len(capacity.free)} free CPUs: over half")
-    if settings.topology_policy in ("single-numa-node", "restricted"):
+    if settings.topology_policy in REJECTING:
         units = [sum(pod.pins(capacity)) for pod in running] if settings.topology_scope == "pod" else pins
         if lack := capacity.lacks_numa_nodes_for(units, may_span=settings.topology_policy == "restricted"):
             raise NotRun(lack)

@@ -6,9 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.cpu.capacity import CpuCapacity
 from support.engine.needs import KubeletWith
+from support.engine.planner import stated_requirement
 from support.errors import NotRun
 from support.node.kubelet_requirement import KubeletRequirement
+from support.workloads.hardware import LenientTopologyPolicy
 from support.workloads.request import PodRequest
 from tests.cpu.machines import LAB, machine, server, servers
 from tests.engine.kubelet_rules import SOCKET, STAGES, WHOLE, objections
@@ -16,6 +19,7 @@ from tests.engine.specification import needs_by_scenario
 from tests.standin.builders import STATIC_KUBELET, STOCK_KUBELET, api_server, node, run_on
 from tests.standin.inspector import SYSTEM, Inspectors, sysfs
 
+CAPACITY = CpuCapacity(LAB, frozenset({0}))
 GPU_SERVER = server(without_cpus=range(34))
 pytestmark = pytest.mark.usefixtures("needs")
 
@@ -80,6 +84,28 @@ def test_an_amount_that_comes_to_no_cpu_is_a_reason(needs):
 def test_two_cores_cannot_be_reserved_on_a_node_with_one(needs):
     with pytest.raises(NotRun, match="too few cores"):
         place(needs["CPU-27/1"], server(threads=8, cores=1, numa_nodes=(0,)))
+
+
+@pytest.mark.parametrize("case", ["CPU-25/1", "CPU-25/2", "CPU-25/3", "CPU-27/1"])
+@pytest.mark.parametrize(
+    ("has", "gets"),
+    [("single-numa-node", "none"), ("restricted", "none"), ("best-effort", "best-effort"), ("none", "none")],
+)
+def test_a_pod_that_the_cpu_manager_is_to_judge_gets_past_the_topology_manager(needs, case, has, gets):
+    assert place(needs[case], kubelet=STATIC_KUBELET | {"topologyManagerPolicy": has}).settings.topology_policy == gets
+
+
+def test_a_scenario_whose_pod_may_be_rejected_says_what_the_topology_policy_is(needs):
+    """Otherwise it would inherit one from the node or an earlier scenario, which may reject the pod first."""
+    silent = {
+        case
+        for case, its in needs.items()
+        if any(isinstance(need, PodRequest) and not need.must_run and need.pins(CAPACITY) for need in its)
+        and not stated_requirement(its).topology_policy
+        and not any(isinstance(need, LenientTopologyPolicy) for need in its)
+    }
+    # One CPU fits a NUMA node under any policy, and a resize pins no further CPU.
+    assert silent == {"CPU-08/1", "CPU-08/2", "RSZ-02/1", "RSZ-03/1"}
 
 
 def test_cores_of_different_sizes_cannot_be_left_free_one_to_a_numa_node(needs):

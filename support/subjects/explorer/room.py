@@ -5,14 +5,13 @@ from collections.abc import Mapping
 
 from support.cpu.capacity import CpuCapacity
 from support.cpu.cpulist import union
-from support.node.kubelet_settings import STRICT_RESERVATION, KubeletSettings
+from support.node.kubelet_settings import REJECTING, STRICT_RESERVATION, KubeletSettings
 from support.quantities import quantity
 from support.subjects.explorer.bookings import Bookings
 from support.subjects.explorer.placement import Ask, Room, place
 from support.workloads.request import PodRequest
 
 CPU = "cpu"
-REJECTING = ("restricted", "single-numa-node")  # The topology policies that reject a pod which they cannot align.
 Amounts = Mapping[str, Mapping[int, int]]  # By resource and NUMA node.
 
 

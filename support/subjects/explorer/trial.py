@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 
-from support.node.kubelet_settings import KubeletSettings
-from support.subjects.explorer.room import REJECTING
+from support.node.kubelet_settings import REJECTING, KubeletSettings
 
 COLUMNS = ("name", "kind", "cpu", "memory", "huge pages", "devices")
 INIT, SIDECAR, APP = "init container", "sidecar", "container"

@@ -7,7 +7,7 @@ from support.cluster.kinds import Object
 from support.cluster.pods import containers_of
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import format_list, union
-from support.node.kubelet_settings import KubeletSettings
+from support.node.kubelet_settings import REJECTING, KubeletSettings
 from support.node.pages import Pages, elsewhere, pages_in, remote_resident
 from support.report.text import size
 from support.subjects.audit.checks.base import Check, Gap, Note, Observation, cause, victim_names
@@ -18,7 +18,7 @@ DEVICE_REMEDY = "make sure that the device's plugin reports that NUMA node, and 
 
 
 def promises_locality(settings: KubeletSettings) -> bool:
-    return settings.topology_policy in ("restricted", "single-numa-node")
+    return settings.topology_policy in REJECTING
 
 
 def home_of(node: Reading, container: RunningContainer) -> frozenset[int]:
