@@ -42,6 +42,7 @@ class World:
         self.unfit: dict[str, str] = {}  # Why each given node that takes no part was left out.
         self.failures: dict[str, str] = {}  # Of a step that ran on each node: the message, by node.
         self._fixtures_by_node: dict[str, dict[type[ScenarioFixture], ScenarioFixture]] = {}
+        self._last_looks: list[Callable[[], object]] = []
         self._undo = ExitStack()
 
     @property
@@ -116,6 +117,10 @@ class World:
     def delete(self, obj: Object) -> None:
         self.cluster.delete(obj)
         self.cluster.until_gone(obj)
+
+    def look_again(self, check: Callable[[], object]) -> None:
+        """Have `check` called after the last step. Its AssertionError fails the scenario."""
+        self._last_looks.append(check)
 
     def afterwards(self, undo: Callable[[], object]) -> None:
         self._undo.callback(undo)
