@@ -17,7 +17,7 @@ def require_harmless(settings: KubeletSettings, requirement: KubeletRequirement,
         need.check_harmless(settings, needs)
 
 
-def require_as_is(settings: KubeletSettings, requirement: KubeletRequirement) -> None:
+def require_as_is(settings: KubeletSettings, requirement: KubeletRequirement, needs: Sequence[Need] = ()) -> None:
     """Raise NodeLacks if the kubelet's settings would have to change."""
     if changes := requirement.changes(settings):
         raise NodeLacks(f"is judged as it is, and its kubelet would need {_described(settings, changes)}")
