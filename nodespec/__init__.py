@@ -8,5 +8,3 @@ _PACKAGE = Path(__file__).resolve().parent
 ROOT = _PACKAGE / "suite" if (_PACKAGE / "suite").is_dir() else _PACKAGE.parent
 
 sys.path.insert(0, str(ROOT))
-
-import support  # noqa: E402, F401  # It keeps the command's old module paths importable.

@@ -1,5 +1,1 @@
 """What the steps call: the cluster, its nodes, the subjects, matchers, settings and reports."""
-
-from support import aliases
-
-aliases.install()

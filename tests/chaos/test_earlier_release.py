@@ -8,10 +8,10 @@ import tarfile
 
 import pytest
 import yaml
+from tests.released.checkout import features_of
 
 from tests.onlab.runs import ROOT, Command, only
 from tests.onlab.tools import RUN_LABEL, lab_settings, objects, workloads
-from tests.released.checkout import features_of
 
 pytestmark = pytest.mark.usefixtures("nothing_changes")
 RELEASE = "d15a8fa"

@@ -28,7 +28,7 @@ def run(context):
     world = context.world
     app = {"name": "app", "image": world.workspace.settings.image, "command": ["sleep", "600"]}
     app["resources"] = {"limits": {"cpu": "100m", "memory": "50Mi"}}
-    spec = {"nodeName": world.site.name, "terminationGracePeriodSeconds": 1, "containers": [app]}
+    spec = {"nodeName": world.target.name, "terminationGracePeriodSeconds": 1, "containers": [app]}
     name = world.workspace.name("mine")
     pod = world.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec})
     template = {"metadata": {"labels": {"app": name}}, "spec": spec}

@@ -36,7 +36,7 @@ from tests.faults import sabotage
 
 @when('I write "{value}" to its "{name}"')
 def write(context, value, name):
-    with sabotage.cgroup(name, value)(context.world.site.name):
+    with sabotage.cgroup(name, value)(context.world.target.name):
         pass
 
 @when("I skip")

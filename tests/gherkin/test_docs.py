@@ -6,7 +6,7 @@ from importlib import import_module
 from nodespec import ROOT
 
 
-def test_every_public_name_imports_without_a_warning():
+def test_every_public_name_imports():
     rows = re.findall(r"^\| `([\w.]+)` \|(.*?)\|", (ROOT / "docs/python.md").read_text(), re.MULTILINE)
     assert len(rows) > 10
     for module, names in rows:
