@@ -1,5 +1,7 @@
 """The exceptions that stop a scenario or a run without a verdict. A cluster that misbehaves raises AssertionError."""
 
+from collections.abc import Mapping
+
 INTERRUPTED = "the run was interrupted"
 
 
@@ -15,12 +17,28 @@ class NodeLost(SuiteError):
     """A node is gone or unreachable, though the API server answers. The message is worded to follow the node's name."""
 
 
+class NoInspector(SuiteError):
+    """The inspector cannot start on a node whose kubelet answers. The message is worded to follow the node's name."""
+
+
 class NotRun(Exception):
     """The cluster lacks what a scenario needs. The message says what, and how to supply it."""
 
 
 class NodeLacks(NotRun):
     """A node does not have the hardware or the kubelet settings that a scenario is about."""
+
+
+class NodeUnavailable(NotRun):
+    """A given node cannot take part whatever the scenario: it is not Ready, is tainted, or another run has it."""
+
+
+class TooFewNodes(NotRun):
+    """The planner found fewer nodes than a scenario takes. `unavailable` has the reason of each unavailable node."""
+
+    def __init__(self, message: str, unavailable: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.unavailable = dict(unavailable or {})
 
 
 class DoesNotApply(NotRun):

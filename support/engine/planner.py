@@ -22,7 +22,7 @@ from support.engine.needs import (
     Nodes,
     only_reads,
 )
-from support.errors import DoesNotApply, NodeLacks, NodeLost, NotRun
+from support.errors import DoesNotApply, NodeLacks, NodeLost, NodeUnavailable, NoInspector, NotRun, TooFewNodes
 from support.node.facts import DISTRESS_TAINTS, kind_of_node, ready_condition, taint_text, taints_of
 from support.node.kubelet_control import pinned_pods
 from support.node.kubelet_install import require_no_operator
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 # (tries) or query every kubelet (looks).
 TRIES_FOR_EACH_KIND = 3
 LOOKS_FOR_EACH_KIND = 20
+CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 
 
 @dataclass
@@ -48,6 +49,8 @@ class Placement:
     uncertain: bool = False  # A check was skipped, because a passive run cannot read the node's kernel.
     # Only for a scenario that runs on every suitable node: the reason why each other node was unsuitable.
     left_out: dict[str, str] = field(default_factory=dict)
+    # The nodes that were passed over because they can take part in no scenario, each with the reason.
+    unavailable: dict[str, str] = field(default_factory=dict)
 
 
 def stated_requirement(needs: Sequence[Need]) -> KubeletRequirement:
@@ -86,7 +89,7 @@ class Planner:
         self._in_doubt = False  # Whether a check of the current node had to be skipped.
 
     def place(self, targets: Sequence[TargetNode]) -> Placement:
-        """Return the placement, preferring nodes that need no kubelet restart. Raises NotRun if too few nodes fit."""
+        """Return the placement, preferring nodes that need no kubelet restart. Raises TooFewNodes if too few fit."""
         for need in self._needs:
             need.check_cluster(self._run)
         count, candidates = node_count(self._needs), self._placement.candidates
@@ -94,9 +97,10 @@ class Planner:
             self._search(targets, count.most, may_restart)
         if len(self._exempt) == len(targets) > 0:
             raise DoesNotApply("; ".join(grouped_reasons(self._exempt)))
+        self._placement.unavailable = dict(sorted(self._placement.unavailable.items()))
         if len(candidates) < count.least:
             untried = len(targets) - len(candidates) - len(self._refusals | self._exempt)
-            raise NotRun(self._explanation(count.least, untried))
+            raise TooFewNodes(self._explanation(count.least, untried), self._placement.unavailable)
         if count.most == EVERY_NODE.most:
             self._placement.left_out = dict(sorted(self._refusals.items()))
         return self._placement
@@ -122,6 +126,7 @@ class Planner:
 
     def _try(self, target: TargetNode, may_restart: bool) -> bool:
         self._in_doubt = False
+        self._placement.unavailable.pop(target.name, None)
         try:
             for need in self._needs:
                 need.check_applies(self._run, target)
@@ -144,9 +149,11 @@ class Planner:
                     need.check_node(candidate)
             if candidate.changes is not None or candidate.all(KubeletRestart):
                 self._require_restartable(target, candidate.changes or {})
-        except (NotRun, NodeLost) as refusal:
+        except (NotRun, NodeLost, NoInspector) as refusal:
             self._refusals.pop(target.name, None)
             (self._exempt if self._exempts(refusal) else self._refusals)[target.name] = str(refusal)
+            if isinstance(refusal, NodeUnavailable | NodeLost | NoInspector):
+                self._placement.unavailable[target.name] = str(refusal)
             return False
         self._refusals.pop(target.name, None)
         self._placement.candidates.append(candidate)
@@ -181,19 +188,23 @@ class Planner:
 
     def _require_usable(self, target: TargetNode) -> None:
         if target.lost:
-            raise NotRun(target.lost)
+            raise NodeUnavailable(target.lost)
         if target.lease.held and not target.passive:
             target.refresh()  # It may have died during an earlier scenario.
         if not ready_condition(target.node):
-            raise NotRun("is not Ready")
+            raise NodeUnavailable("is not Ready")
         if target.node["status"]["nodeInfo"]["operatingSystem"] != "linux":
-            raise NotRun("does not run Linux")
-        for taint in taints_of(target.node):
+            raise NodeUnavailable("does not run Linux")
+        cordon = [CORDON] if target.node["spec"].get("unschedulable") else []  # Its taint comes a moment later.
+        for taint in cordon + taints_of(target.node):
             if only_reads(self._needs):  # The inspector tolerates every taint.
                 if taint["key"] in DISTRESS_TAINTS:
-                    raise NotRun(f"has the taint {taint['key']}, under which its kubelet would start no inspector")
+                    raise NodeUnavailable(
+                        f"has the taint {taint['key']}, under which its kubelet would start no inspector"
+                    )
             elif taint["effect"] != "PreferNoSchedule" and not self._tolerates(taint):
-                raise NotRun(f"has a taint; to tolerate it, add -D tolerations={taint_text(taint)}")
+                state = "is cordoned" if taint["key"] == CORDON["key"] else "has a taint"
+                raise NodeUnavailable(f"{state}; to tolerate it, add -D tolerations={taint_text(taint)}")
 
     def _tolerates(self, taint: Object) -> bool:
         own = {need.tolerates(taint) for need in self._needs} - {None}
@@ -203,7 +214,7 @@ class Planner:
         if self._run.settings.as_is or OWN_SETTINGS in self._needs:
             require_not_reconfigured(target.node, self._run.workspace.id)
         if self._run.settings.as_is:
-            require_as_is(target.kubelet.settings, self._requirement(target))
+            require_as_is(target.kubelet.settings, self._requirement(target), self._needs)
         if not target.disposable:
             require_harmless(target.kubelet.settings, self._requirement(target), self._needs)
 

@@ -1,6 +1,6 @@
 """A run's exclusive lease on a node. Running scenarios and changing the node need it; reading does not."""
 
-from support.errors import NotRun
+from support.errors import NodeUnavailable, NotRun
 from support.node.api_node import ApiNode
 from support.node.record import record_of
 
@@ -16,15 +16,18 @@ class NodeLease:
         self._subject = f"node {node.name}"
 
     def claim(self) -> None:
-        """Take the lease for a scenario. Raises NotRun if another run holds it, or a dead run has left changes."""
+        """Take the lease for a scenario. Raises NodeUnavailable if another run holds it, or has left changes."""
         if other := self._node.workspace.leases.other_holder(self._subject):
-            raise NotRun(f"is in use by run {other}")
+            raise NodeUnavailable(f"is in use by run {other}")
         self._node.refresh()
         if record := record_of(self._node.node):
-            raise NotRun(f"bears changes that run {record.run} has not undone; run `nodespec clean`")
+            raise NodeUnavailable(f"bears changes that run {record.run} has not undone; run `nodespec clean`")
         if not self._passive:
             self._node.workspace.open()
-            self.take_over()
+            try:
+                self.take_over()
+            except NotRun as taken:
+                raise NodeUnavailable(str(taken)) from None
         self.held = True
 
     def take_over(self) -> None:

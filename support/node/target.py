@@ -7,7 +7,7 @@ from support.cluster.api import ApiError
 from support.cluster.kinds import Object
 from support.cluster.workspace import Workspace
 from support.cpu.topology import Topology
-from support.errors import BadInput, SuiteError
+from support.errors import BadInput, NoInspector, SuiteError
 from support.node.api_node import ApiNode
 from support.node.cpus import NodeCpus
 from support.node.facts import hardware_of
@@ -34,6 +34,7 @@ class TargetNode(ApiNode):
         self.kubelet = NodeKubelet(self, self.lease, lambda: self.inspector)
         self.cpus = NodeCpus(self, self.kubelet, lambda: self.inspector)
         self._probes = probes
+        self._no_inspector: str | None = None  # Why it did not start.
 
     def claim(self) -> None:
         """Take the node's lease, and drop the cached kubelet settings, which another run may have changed."""
@@ -49,16 +50,22 @@ class TargetNode(ApiNode):
 
     @cached_property
     def inspector(self) -> Inspector:
-        """The pod that reads the node, started on first use. It needs no lease, so it works beside another run."""
+        """The pod that reads the node, started on first use. It needs no lease, so it works beside another run.
+
+        Raises NoInspector if it does not start. It gets one try in a run, so that no later scenario waits for it.
+        """
         if self.passive:
             raise OnlyARunCanTell
+        if self._no_inspector:
+            raise NoInspector(self._no_inspector)
         try:
             return Inspector(self.workspace, self.name, probes=self._probes)
         except (ApiError, BadInput):
             raise
-        except SuiteError:
-            self.kubelet.ask()  # If the kubelet is dead, that is the cause, and no later scenario waits for it.
-            raise
+        except SuiteError as error:
+            self.kubelet.ask()  # If the kubelet is dead, that is the cause.
+            self._no_inspector = f"cannot start the inspector: {error}"
+            raise NoInspector(self._no_inspector) from None
 
     @cached_property
     def topology(self) -> Topology:

@@ -6,7 +6,7 @@ from support.cluster.kinds import NODE
 from support.cluster.leases import Leases
 from support.engine.needs import EVERY_NODE, Condition, Consent, KubeletRestart, KubeletWith, Nodes
 from support.engine.planner import LOOKS_FOR_EACH_KIND, TRIES_FOR_EACH_KIND
-from support.errors import NotRun, SuiteError
+from support.errors import NotRun, SuiteError, TooFewNodes
 from support.node.kubelet_requirement import KubeletRequirement
 from support.node.record import ANNOTATION
 from tests.standin.builders import STATIC_KUBELET, STOCK_KUBELET, api_server, node, pod, run_on
@@ -74,7 +74,24 @@ def test_a_disruptive_step_needs_a_disposable_node():
     ],
 )
 def test_an_unusable_node_is_named_with_the_reason(unusable, reason):
-    assert refusal(run_on(api_server(unusable))).startswith(reason)
+    with pytest.raises(TooFewNodes) as too_few:
+        run_on(api_server(unusable)).place([])
+    assert str(too_few.value).startswith(reason)
+    assert f"a {too_few.value.unavailable['a']}" == str(too_few.value)
+
+
+def test_a_cordoned_node_is_unavailable_before_it_has_the_taint():
+    cordoned = node("a")
+    cordoned["spec"]["unschedulable"] = True
+    assert run_on(api_server(cordoned, node("b"))).place([]).unavailable["a"].startswith("is cordoned; ")
+    tolerant = run_on(api_server(cordoned), tolerations="node.kubernetes.io/unschedulable")
+    assert chosen(tolerant.place([])) == {"a": None}
+
+
+def test_a_node_that_lacks_something_is_not_unavailable():
+    with pytest.raises(TooFewNodes) as too_few:
+        run_on(api_server(node("a"), kubelet=STOCK_KUBELET)).place([STATIC])
+    assert too_few.value.unavailable == {}
 
 
 def test_a_tolerated_or_soft_taint_is_no_obstacle():
@@ -85,7 +102,8 @@ def test_a_tolerated_or_soft_taint_is_no_obstacle():
 def test_a_node_of_another_run_is_passed_over():
     server = api_server(node("a"), node("b"))
     Leases(server.cluster(), "other").acquire("node a")
-    assert chosen(run_on(server).place([])) == {"b": None}
+    placement = run_on(server).place([])
+    assert (chosen(placement), placement.unavailable) == ({"b": None}, {"a": "is in use by run other"})
 
 
 def test_a_node_whose_kubelet_does_not_answer_is_passed_over():
@@ -107,10 +125,14 @@ def test_a_kubelet_that_has_died_since_it_was_asked_is_blamed_and_waited_for_onc
     assert inspectors.started == ["a"]
 
 
-def test_an_inspector_that_a_live_kubelet_does_not_start_is_an_error(inspectors):
+def test_an_inspector_that_does_not_start_gets_one_try_and_costs_only_its_node(inspectors):
     inspectors.pending.add("a")
-    with pytest.raises(SuiteError, match="inspector on a is Pending"):
-        run_on(api_server(node("a"))).place([HAS_CPUS])
+    run = run_on(api_server(node("a"), node("b")))
+    for _ in range(2):
+        placement = run.place([EVERY_NODE, HAS_CPUS])
+        assert chosen(placement) == {"b": None}
+        assert placement.unavailable == {"a": "cannot start the inspector: pod inspector on a is Pending"}
+    assert inspectors.started == ["a", "b"]
 
 
 def test_after_a_restart_that_the_node_rolled_back_the_settings_are_read_again():
@@ -201,6 +223,7 @@ def test_a_scenario_for_every_node_names_each_that_it_left_out():
         "c": "has a taint; to tolerate it",
         "d": "is not disposable",
     }
+    assert list(placement.unavailable) == ["b", "c"]
 
 
 def test_a_scenario_for_one_node_leaves_none_out():
