@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from support.cluster.api import Cluster
 from support.cluster.kinds import Object, annotations_of, labels_of, name_of
 from support.cluster.leases import RUN_LABEL
-from support.errors import NotRun, SuiteError
+from support.errors import NodeUnavailable, SuiteError
 
 ANNOTATION = "nodespec.test/changes"
 
@@ -47,10 +47,10 @@ def record_of(node: Object) -> ChangeRecord | None:
 
 
 def require_not_reconfigured(node: Object, run_id: str) -> None:
-    """Raise NotRun if a run other than this one has changed the node's kubelet, whose own settings are then unknown."""
+    """Raise NodeUnavailable if another run has changed the node's kubelet, whose own settings are then unknown."""
     record = record_of(node)
     if record and record.kubelet and record.run != run_id:
-        raise NotRun(f"has a kubelet that run {record.run} has reconfigured")
+        raise NodeUnavailable(f"has a kubelet that run {record.run} has reconfigured")
 
 
 def record_change(cluster: Cluster, node: Object, run_id: str, **changes: Any) -> None:
