@@ -1,8 +1,10 @@
-"""Reads YAML files that users write. Every scalar is read as text, so `true` and `010` stay as written."""
+"""Reads YAML and JSON files that users write, and words their mistakes with the file and line."""
 
+import base64
 import difflib
+import json
 from collections import ChainMap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -10,6 +12,8 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from support.errors import BadInput
+from support.go_scalars import go_scalar
+from support.yaml_parser import MOST_LEVELS, cause_of, nodes_in
 
 SIZE_LIMIT = 1024 * 1024
 Model = TypeVar("Model", bound=BaseModel)
@@ -27,11 +31,14 @@ class Section(BaseModel):
     def _without_blanks(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             raise ValueError("expected lines of the form `name: value`")
-        return {name: value for name, value in given.items() if value is not None or name not in _fields(cls)}
+        return {name: value for name, value in given.items() if value is not None or name not in fields_of(cls)}
 
 
 class Document:
-    """One YAML document of a user's file: its content, and the line number of each value for error messages."""
+    """One YAML document of a user's file: its content, and the line number of each value for error messages.
+
+    Every scalar is read as text, so `true` and `010` stay as written.
+    """
 
     def __init__(self, path: Path, root: yaml.Node | None) -> None:
         self.path = path
@@ -43,43 +50,81 @@ class Document:
         keys = tuple(keys)
         return f"{self.path}:{self._lines[keys]}" if keys in self._lines else self.where(keys[:-1])
 
-    def validated(self, model: type[Model], data: Any, under: KeyPath = ()) -> Model:
+    def validated(self, model: type[Model], data: Any, under: KeyPath = (), quote: bool = True) -> Model:
         """Return `data`, which stands at the key path `under`, as a model. Raises BadInput with the line at fault."""
         try:
             return model.model_validate(data)
         except ValidationError as error:
-            keys, complaint = first_complaint(error, model)
+            keys, complaint = first_complaint(error, model, quote)
             raise BadInput(f"{self.where((*under, *keys))}: {complaint}") from None
 
-    def scalar(self, node: yaml.ScalarNode) -> Any:
+    def _scalar(self, node: yaml.ScalarNode) -> Any:
         return None if node.tag.endswith(":null") else node.value
 
-    def may_repeat(self, first: Any, second: Any) -> bool:
-        """Return whether one mapping may give a key twice, with these values."""
-        return False
+    def _name(self, key: yaml.ScalarNode) -> str:
+        return str(key.value)
 
-    def _values(self, node: yaml.Node, keys: tuple[str | int, ...]) -> Any:
-        if len(keys) > 20 or len(self._lines) > SIZE_LIMIT:
-            raise BadInput(f"{self.where(keys)}: the values are nested, or repeated by aliases, without end")
-        if isinstance(node, yaml.ScalarNode):
-            return self.scalar(node)
-        if isinstance(node, yaml.SequenceNode):
-            self._lines.update({(*keys, i): item.start_mark.line + 1 for i, item in enumerate(node.value)})
-            return [self._values(item, (*keys, i)) for i, item in enumerate(node.value)]
+    def _mapping(self, pairs: Iterable[tuple[str | None, Any]], keys: KeyPath) -> dict[str, Any]:
+        """Return a mapping of the pairs. One without a name holds what `<<` merges in."""
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
-        for key, item in node.value:
-            name = str(key.value)
-            self._lines[*keys, name] = key.start_mark.line + 1
-            value = self._values(item, (*keys, name))
-            if name in own and not self.may_repeat(own[name], value):
+        for name, value in pairs:
+            if name is None:
+                merged |= value
+            elif name in own:
                 raise BadInput(f"{self.where((*keys, name))}: {name} is given twice")
-            sources = value if isinstance(value, list) else [value]
-            if key.tag.endswith(":merge") and all(isinstance(each, dict) for each in sources):
-                merged |= dict(ChainMap(*sources))
             else:
                 own[name] = value
         return merged | own
+
+    def _values(self, node: yaml.Node, keys: tuple[str | int, ...]) -> Any:
+        if len(keys) > MOST_LEVELS:  # By aliases.
+            raise BadInput(f"{self.where(keys)}: the values are nested too deeply")
+        if isinstance(node, yaml.ScalarNode):
+            return self._scalar(node)
+        if isinstance(node, yaml.SequenceNode):
+            self._lines.update({(*keys, i): item.start_mark.line + 1 for i, item in enumerate(node.value)})
+            return [self._values(item, (*keys, i)) for i, item in enumerate(node.value)]
+        return self._mapping((self._pair(key, item, keys) for key, item in node.value), keys)
+
+    def _pair(self, key: yaml.Node, item: yaml.Node, keys: tuple[str | int, ...]) -> tuple[str | None, Any]:
+        line = key.start_mark.line + 1
+        if isinstance(key, yaml.MappingNode):  # YAML takes {{ a }} for a mapping with a mapping as its key.
+            raise BadInput(f"{self.path}:{line}: this is a template. Give what `helm template` makes of it")
+        if not isinstance(key, yaml.ScalarNode):
+            raise BadInput(f"{self.path}:{line}: expected a name before the colon, and not a list")
+        name = self._name(key)
+        self._lines[*keys, name] = line
+        value = self._values(item, (*keys, name))
+        if not key.tag.endswith(":merge"):
+            return name, value
+        sources = value if isinstance(value, list) else [value]
+        if not all(isinstance(each, dict) for each in sources):
+            raise BadInput(f"{self.path}:{line}: << takes a mapping, or a list of them")
+        return None, dict(ChainMap(*sources))
+
+
+class GoDocument(Document):
+    """A document with the values that kubectl and the kubelet read from it."""
+
+    def _scalar(self, node: yaml.ScalarNode) -> Any:
+        if node.tag.endswith(":binary"):
+            try:
+                return base64.b64decode(node.value).decode(errors="replace")
+            except ValueError:
+                raise BadInput(f"{self.path}:{node.start_mark.line + 1}: expected base64 after !!binary") from None
+        return node.value if node.style else go_scalar(node.value)
+
+    def _name(self, key: yaml.ScalarNode) -> str:
+        name = self._scalar(key)
+        return name if isinstance(name, str) else json.dumps(name)
+
+    def _mapping(self, pairs: Iterable[tuple[str | None, Any]], keys: KeyPath) -> dict[str, Any]:
+        """The last value of a name counts, also if `<<` brings it."""
+        mapping: dict[str, Any] = {}
+        for name, value in pairs:
+            mapping |= value if name is None else {name: value}
+        return mapping
 
 
 class UserFile(Document):
@@ -108,34 +153,30 @@ def content_of(path: Path) -> bytes:
     return content
 
 
-def documents_in(path: Path, content: bytes) -> list[yaml.Node]:
-    """Return the file's YAML documents, except the empty ones."""
+def documents_in(path: Path, content: bytes, tags: bool = True) -> Iterator[yaml.Node]:
+    """Yield the file's YAML documents, except the empty ones."""
     try:
-        _refuse_tags(path, content)
-        return [each for each in yaml.compose_all(content, yaml.SafeLoader) if not each.tag.endswith(":null")]
+        yield from (each for each in nodes_in(content, tags) if not each.tag.endswith(":null"))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise BadInput(f"{path}:{line}: not valid YAML: {error.problem}{_unseen(content)}") from None
+        raise BadInput(f"{path}:{line}: {cause_of(error)}{_unseen(content)}") from None
     except yaml.reader.ReaderError as error:
         line = content.count(b"\n", 0, error.position) + 1
-        raise BadInput(f"{path}:{line}: not text in UTF-8") from None
-    except RecursionError:
-        raise BadInput(f"{path}:1: the values are nested too deeply") from None
+        cause = "a control character, as of a terminal's colours" if "control" in error.reason else "not text in UTF-8"
+        raise BadInput(f"{path}:{line}: {cause}") from None
 
 
 def only_document(path: Path, content: bytes) -> yaml.Node | None:
-    documents = documents_in(path, content)
+    """Return the file's one document. A tag is refused, since a selector such as `!production, a=b` would be one."""
+    documents = list(documents_in(path, content, tags=False))
     if documents[1:]:
         raise BadInput(f"{path}:{documents[1].start_mark.line + 1}: a second YAML document; join the two")
     return documents[0] if documents else None
 
 
-def _refuse_tags(path: Path, content: bytes) -> None:
-    """Raise BadInput for a YAML tag. A selector such as `!production, pool=telco` would lose its start to one."""
-    for token in yaml.scan(content, yaml.SafeLoader):
-        if isinstance(token, yaml.TagToken):
-            line, tag = token.start_mark.line + 1, "".join(filter(None, token.value))
-            raise BadInput(f"{path}:{line}: YAML takes {tag} for a tag: put the value in quotes")
+def go_values(path: Path, content: bytes) -> Any:
+    """Return what a Go program reads from its configuration file: the first document. Raises BadInput."""
+    return GoDocument(path, next(documents_in(path, content), None)).data
 
 
 def _unseen(content: bytes) -> str:
@@ -144,14 +185,14 @@ def _unseen(content: bytes) -> str:
     return next((f"; line {number} has a no-break space" for number in lines), "")
 
 
-def first_complaint(error: ValidationError, model: type[BaseModel]) -> tuple[KeyPath, str]:
+def first_complaint(error: ValidationError, model: type[BaseModel], quote: bool = True) -> tuple[KeyPath, str]:
     """Return the key that a model refused, and why. Prefer an unknown key, since it often explains the other errors."""
     detail = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
     keys = detail["loc"]
     if detail["type"] == "extra_forbidden":
         return keys, f"unknown name {keys[-1]!r}{suggestion(str(keys[-1]), _names(model, keys[:-1]))}"
     reason = detail["msg"].removeprefix("Value error, ")
-    found = f" (found {detail['input']!r})" if isinstance(detail["input"], str) else ""
+    found = f" (found {detail['input']!r})" if quote and isinstance(detail["input"], str) else ""
     return keys, f"{'.'.join(str(key) for key in keys if key != '[key]')}: {reason[0].lower()}{reason[1:]}{found}"
 
 
@@ -164,17 +205,18 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
 
 def _names(model: type[BaseModel], keys: KeyPath) -> list[str]:
     """Return the names that the model allows under this key path."""
-    fields = _fields(model)
+    fields = fields_of(model)
     for key in keys:
         if isinstance(key, str):
-            fields = _fields(fields.get(key))
+            fields = fields_of(fields.get(key))
     return list(fields)
 
 
-def _fields(annotation: Any) -> dict[str, Any]:
+def fields_of(annotation: Any) -> dict[str, Any]:
+    """Return the type of each field, by its name in a file, of the model that an annotation holds."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return {
             field.alias or field.serialization_alias or name: field.annotation
             for name, field in annotation.model_fields.items()
         }
-    return {name: field for argument in get_args(annotation) for name, field in _fields(argument).items()}
+    return {name: field for argument in get_args(annotation) for name, field in fields_of(argument).items()}

@@ -7,20 +7,18 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from lab.errors import LabError
 from lab.progress import say
 from support.errors import BadInput
 from support.node.kubelet_fields import ANY_KEY, FIELDS, NEWEST_RELEASE, Scalar
-from support.userfile import UserFile, suggestion
+from support.userfile import UserFile, go_values, suggestion
 
 
 def read_kubelet_config(path: Path, release: str, binaries: Path | None) -> dict[str, Any]:
     """Return the file's settings, each converted to the type that the kubelet expects. A null stays None."""
     try:
         file = UserFile(path)
-        if not file.values and yaml.safe_load(file.content) != {}:
+        if file.data is None:
             raise BadInput(f"{path}:1: there is no setting in the file")
         settings: dict[str, Any] = _Reader(file, release, binaries).typed(file.values, FIELDS, ())
     except BadInput as error:
@@ -57,7 +55,7 @@ class _Reader:
         if not self._may_be_newer(name):
             raise BadInput(f"{self._file.where(keys)}: unknown name {name!r}{suggestion(name, fields)}")
         say(f"{self._file.where(keys)}: {name} goes to the kubelet unchecked, since the lab does not know it")
-        return reduce(getitem, keys, yaml.safe_load(self._file.content))  # With the types that YAML gives.
+        return reduce(getitem, keys, go_values(self._file.path, self._file.content))
 
     def _may_be_newer(self, name: str) -> bool:
         """Return whether the kubelet may have a field that the lab does not know.

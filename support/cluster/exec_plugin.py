@@ -4,14 +4,15 @@ import base64
 import json
 import os
 import subprocess
+from pathlib import Path
 from typing import Any, Self
 
-import yaml
 from pydantic import AwareDatetime, ConfigDict, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
 from support.cluster.kubeconfig import ClusterEntry, Entry, ExecEntry, HeaderValue, Target, complaint
 from support.errors import BadInput
+from support.userfile import go_values
 
 CLUSTER_EXTENSION = "client.authentication.k8s.io/exec"
 
@@ -66,10 +67,10 @@ def run_plugin(target: Target) -> Status:
     if finished.returncode:
         raise BadInput(f"{subject} failed with exit code {finished.returncode}")
     try:
-        answer = ExecCredential.model_validate(yaml.safe_load(finished.stdout.replace(b"\t", b" ")))
+        answer = ExecCredential.model_validate(go_values(Path(command), finished.stdout))
     except ValidationError as error:
         raise BadInput(f"{subject} printed no usable ExecCredential: {complaint(error)}") from None
-    except (yaml.YAMLError, ValueError):
+    except BadInput:
         raise BadInput(f"{subject} printed no usable ExecCredential: its output is not JSON") from None
     if answer.api_version != plugin.api_version:
         raise BadInput(f"{subject} answered in {answer.api_version}, and the kubeconfig asks for {plugin.api_version}")

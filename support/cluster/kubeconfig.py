@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -20,7 +19,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from support.errors import BadInput
-from support.userfile import suggestion
+from support.userfile import go_values, suggestion
 
 SERVICE_ACCOUNT_FOLDER = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
@@ -218,12 +217,6 @@ def read_user(definition: Definition) -> UserEntry:
     return _definitions({definition.file: config}, "user").get(definition.name, definition).parse(UserEntry)
 
 
-def yaml_of(path: Path) -> bytes:
-    """Return the file's content, ready to parse as YAML. Tabs in JSON become spaces, since YAML refuses them."""
-    content = path.read_bytes()
-    return content.replace(b"\t", b" ") if content.lstrip().startswith(b"{") else content
-
-
 def _choose(files: dict[Path, Kubeconfig], listed: str, context: str | None) -> Target:
     def find(noun: str, name: str) -> Definition:
         known = _definitions(files, noun)
@@ -270,14 +263,13 @@ def _without_kubeconfig() -> Target | None:
 
 def _read(path: Path) -> Kubeconfig | None:
     try:
-        values = next(yaml.safe_load_all(yaml_of(path)), None)
+        values = go_values(path, path.read_bytes())
     except FileNotFoundError:
         return None
     except OSError as error:
         raise BadInput(f"cannot read the kubeconfig {path}: {error.strerror}") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        raise BadInput(f"the kubeconfig {path} is not valid YAML{f' (line {mark.line + 1})' if mark else ''}") from None
+    except BadInput as error:
+        raise BadInput(f"cannot use the kubeconfig {error}") from None
     return _parse(Kubeconfig, values or {}, path)
 
 

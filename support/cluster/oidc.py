@@ -18,9 +18,10 @@ import urllib3
 import yaml
 
 from support import progress
-from support.cluster.kubeconfig import Definition, content_of, read_user, yaml_of
+from support.cluster.kubeconfig import Definition, content_of, read_user
 from support.cluster.transport import TRANSPORT_ERRORS, Transport, root_cause, tls_context
 from support.errors import BadInput
+from support.userfile import documents_in
 
 MARGIN = timedelta(seconds=10)
 TIMEOUT = 30
@@ -120,7 +121,7 @@ def _holding(folder: Path) -> Iterator[None]:
 def _save(user: Definition, tokens: dict[str, str]) -> None:
     """Write the tokens into the kubeconfig atomically. Edit YAML nodes, so that other values stay as typed."""
     file = user.file.resolve()
-    documents = list(yaml.compose_all(yaml_of(file), yaml.SafeLoader))
+    documents = list(documents_in(file, file.read_bytes()))
     for item in _child(documents[0], "users").value:
         if _child(item, "name").value == user.name:
             config = _child(_child(_child(item, "user"), "auth-provider"), "config")

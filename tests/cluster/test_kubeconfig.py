@@ -127,9 +127,10 @@ def test_what_kubectl_refuses_is_refused(change, expected, api, trusting, tmp_pa
 
 def test_broken_yaml_is_named_by_file_and_line(listing):
     _, broken = listing(b"", b"users:\n- token: SECRET: x\n")
+    cause = "mapping values are not allowed in this context"
     with pytest.raises(BadInput) as refused:
         connect()
-    assert str(refused.value) == f"the kubeconfig {broken} is not valid YAML (line 2)"
+    assert str(refused.value) == f"cannot use the kubeconfig {broken}:2: not valid YAML: {cause}"
 
 
 def test_a_pod_uses_its_service_account_unless_a_context_is_named(api, authority, monkeypatch, tmp_path):

@@ -64,7 +64,7 @@ def test_null_removes_a_key_at_any_depth(typed):
         ("reservedSystemCPUs: [0, 1]", "1: reservedSystemCPUs: expected text"),
         ("cpuManagerPolicy: true", "1: cpuManagerPolicy: expected a name (found 'true')"),
         ("cpuManagerPolicy: static.", "1: cpuManagerPolicy: expected a name (found 'static.')"),
-        ("cpuManagerPolicy: !static", "1: YAML takes !static for a tag: put the value in quotes"),
+        ("cpuManagerPolicy: !static", "1: YAML takes a leading ! for a tag: put the value in quotes"),
         ("# Café".encode("cp1252"), "1: not text in UTF-8"),
         ("# Nothing yet", "1: there is no setting in the file"),
     ],

@@ -72,7 +72,7 @@ def test_numbers_are_read_as_kubectl_reads_them(write, text, value):
         (POD.replace("      image: app:1\n", ""), 6, "has no image"),
         (POD.replace("{name: app}", "{name: {{ .Release.Name }} }"), 3, "helm template"),
         (POD.replace("kind: Pod\n", ""), 1, "has no kind"),
-        (POD.replace("kind: Pod", "kind: pod"), 1, "did you mean Pod?"),
+        (POD.replace("kind: Pod", "kind: pod"), 2, "did you mean Pod?"),
         (DU.replace("apps/v1", "extensions/v1beta1"), 14, "has the apiVersion apps/v1"),
         (POD + other("ClusterRole", "rbac.authorization.k8s.io/v1"), 12, "ClusterRole other is cluster-wide"),
         (POD + "---\n" + POD, 13, "Pod app is in the file twice"),

@@ -2,20 +2,22 @@
 
 from dataclasses import dataclass, field
 from functools import cache, reduce
-from importlib import import_module
 from pathlib import Path
 
 from support.cluster.kinds import Object, annotations_of
 from support.errors import BadInput
 from support.quantities import is_quantity, quantity
 from support.userfile import suggestion
+from support.workloads.manifest.custom_kinds import pods_in
 from support.workloads.manifest.documents import Written, objects_in
+from support.workloads.manifest.schema import check_fields
 
 _TEMPLATE = ("spec", "template")
 # The kinds that make pods: each one's apiVersion, and where it describes its pod.
 WORKLOADS: dict[str, tuple[str, tuple[str, ...]]] = {
     "Pod": ("v1", ()),
     **dict.fromkeys(("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"), ("apps/v1", _TEMPLATE)),
+    "ReplicationController": ("v1", _TEMPLATE),
     "Job": ("batch/v1", _TEMPLATE),
     "CronJob": ("batch/v1", ("spec", "jobTemplate", *_TEMPLATE)),
 }
@@ -26,6 +28,7 @@ BUILT_IN = {
     **dict.fromkeys(("Role", "RoleBinding"), "rbac.authorization.k8s.io/v1"),
 }
 ADD_ONS = ("NetworkAttachmentDefinition", "ResourceClaimTemplate")
+_CLAIM_TEMPLATE = ("resource.k8s.io/v1", "ResourceClaimTemplate")
 CLUSTER_WIDE = """
     APIService CSIDriver CSINode CertificateSigningRequest ClusterRole ClusterRoleBinding CustomResourceDefinition
     DeviceClass FlowSchema IngressClass MutatingWebhookConfiguration Node PersistentVolume PriorityClass
@@ -64,8 +67,7 @@ def read_manifest(path: Path) -> Manifest:
             raise refusal_of_cluster_wide(written)
         if written.kind == "Namespace":
             continue
-        _check(written)
-        if _is_idle_hook(written):
+        if _is_idle_hook(_checked(written)):
             manifest.hooks.append(written)
             continue
         if str(written) in seen:
@@ -79,40 +81,53 @@ def read_manifest(path: Path) -> Manifest:
             manifest.supporting.append(written)
         else:
             manifest.others.append(written)
+            manifest.workloads += map(_checked, pods_in(written))
     if not manifest.workloads:
-        hint = next(filter(None, (suggestion(each.kind, WORKLOADS) for each in manifest.others)), "")
-        raise BadInput(f"{path}:1: the file has no Pod, Deployment, StatefulSet, DaemonSet or Job{hint}")
+        raise _refusal_without_pods(manifest)
     for workload in manifest.workloads:
         _check_pod(workload, manifest)
     return manifest
+
+
+def _refusal_without_pods(manifest: Manifest) -> BadInput:
+    lack = "the file has no Pod, Deployment, StatefulSet, DaemonSet or Job"
+    for each in manifest.others:
+        if not _is_custom(each) and (hint := suggestion(each.kind, WORKLOADS)):
+            return each.mistake(("kind",), lack + hint)
+    for each in filter(_is_custom, manifest.others):
+        advice = "If its operator makes pods, give one of them: kubectl get pod NAME -o yaml"
+        return each.mistake(("kind",), f"{lack}, and the {each} has no whole pod template. {advice}")
+    return BadInput(f"{manifest.path}:1: {lack}")
 
 
 def _version_of(kind: str) -> str | None:
     return WORKLOADS[kind][0] if kind in WORKLOADS else BUILT_IN.get(kind)
 
 
+def _is_custom(written: Written) -> bool:
+    group = written.body["apiVersion"].rpartition("/")[0]
+    return "." in group and not group.endswith(".k8s.io")
+
+
 def _is_built_in(written: Written) -> bool:
     """Return whether the kind is one of ours, and not an operator's of the same name, such as Volcano's Job."""
-    group = written.body["apiVersion"].rpartition("/")[0]
-    return bool(_version_of(written.kind)) and ("." not in group or group.endswith(".k8s.io"))
+    return bool(_version_of(written.kind)) and not _is_custom(written)
 
 
 def _is_idle_hook(written: Written) -> bool:
     """Return whether this is a hook of Helm's that the installed release can do without."""
     annotations = annotations_of(written.body)
     events = str(annotations.get("helm.sh/hook", "")) if isinstance(annotations, dict) else ""
-    return bool(events) and (written.kind in WORKLOADS or "install" not in events)
+    return bool(events) and (written.kind in WORKLOADS or "install" not in events or any(pods_in(written)))
 
 
-def _check(written: Written) -> None:
-    """Check the names and types of the object's fields against the Kubernetes client's model of its kind."""
-    if not _is_built_in(written):
-        return
-    if written.body["apiVersion"] != (version := _version_of(written.kind)):
+def _checked(written: Written) -> Written:
+    """Return the object, with its fields checked if the Kubernetes client has a model of its kind."""
+    if _is_built_in(written) and written.body["apiVersion"] != (version := _version_of(written.kind)):
         raise written.mistake(("apiVersion",), f"a {written.kind} has the apiVersion {version}")
-    model = getattr(import_module("kubernetes.client"), f"V1{written.kind}")
-    body = {key: value for key, value in written.body.items() if key != "status"}
-    written.document.validated(model, body, written.keys)
+    if _is_built_in(written) or (written.body["apiVersion"], written.kind) == _CLAIM_TEMPLATE:
+        check_fields(written)
+    return written
 
 
 def _check_pod(workload: Written, manifest: Manifest) -> None:
@@ -122,9 +137,13 @@ def _check_pod(workload: Written, manifest: Manifest) -> None:
     for group in ("initContainers", "containers"):
         for number, container in enumerate(spec.get(group, [])):
             _check_container(workload, container, (*keys, group, number))
+    # A StatefulSet's claim template takes the place of the volume of its name.
+    replaced = [each.get("metadata", {}).get("name") for each in workload.body["spec"].get("volumeClaimTemplates", [])]
+    if None in replaced:
+        raise workload.mistake(("spec", "volumeClaimTemplates", replaced.index(None)), "the claim has no metadata.name")
     for number, volume in enumerate(spec.get("volumes", [])):
         claim = volume.get("persistentVolumeClaim", {}).get("claimName")
-        if claim is not None and claim not in manifest.claims:
+        if claim is not None and claim not in manifest.claims and volume["name"] not in replaced:
             why = f"the claim {claim} is not in the file, and a run mounts nobody's data. Add it to the file"
             raise workload.mistake((*keys, "volumes", number, "persistentVolumeClaim"), why)
 
