@@ -5,10 +5,10 @@ from collections import Counter
 from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
-from support.cluster.requests import requested
 from support.cpu.cpulist import union
 from support.earlier_steps import missing_step
 from support.errors import NotRun
+from support.kube.requests import requested
 from support.matchers import cpus
 from support.quantities import quantity
 from support.subjects.devices.holdings import NodeDevices

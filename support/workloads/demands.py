@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from support.cluster.requests import requested
 from support.engine.needs import Candidate
 from support.errors import BadInput, NodeLacks, NotRun
+from support.kube.requests import requested
 from support.quantities import quantity
 from support.workloads.supplies import SUPPLIES, Supply
 

@@ -1,24 +1,26 @@
 """The pod that a step asks for, and what it needs of a node."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import ClassVar, Literal, Self
 
 from support.cluster.kinds import Object
 from support.cluster.pods import IDLE, container
-from support.cluster.requests import requested
 from support.cpu.amounts import Amount, Millicpus
 from support.cpu.capacity import CpuCapacity
 from support.cpu.cpulist import counted
-from support.engine.needs import CONSENT, Candidate, Need, Passive
+from support.engine.needs import BUNDLED, CONSENT, Candidate, Need, Passive
 from support.errors import NotRun
+from support.kube.requests import effective_request, requested
 from support.node.kubelet_requirement import KubeletRequirement
 from support.node.kubelet_settings import REJECTING, WHOLE_CORES, KubeletSettings
 from support.node.target import TargetNode
 from support.quantities import quantity
 from support.report.text import size
 from support.workloads.demands import Demand
+from support.workloads.supplies import page_size
 
 CONTAINER_NAME = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 MEMORY = 100 * 2**20
@@ -54,6 +56,11 @@ class ContainerRequest:
 
     def millicpus(self, capacity: CpuCapacity) -> Millicpus:
         return self.amount.on(capacity) if self.amount else Millicpus(0, 0)
+
+    def amount_of(self, resource: str, capacity: CpuCapacity) -> Decimal:
+        if resource == "cpu":
+            return Decimal(self.millicpus(capacity).request) / 1000
+        return quantity(self.resources.get(resource, 0))
 
     def manifest(self, image: str, qos: str, capacity: CpuCapacity) -> Object:
         fields: Object = {"restartPolicy": "Always"} if self.role == "sidecar" else {}
@@ -106,16 +113,20 @@ class PodRequest(Need):
         """
         counts = [(each.role, each.millicpus(capacity).whole_cpus) for each in self.containers]
         lasting = [count for role, count in counts if count and role != "init"]
-        beyond = max((count for role, count in counts if role == "init"), default=0) - sum(lasting)
+        beyond = int(effective_request(counts)) - sum(lasting)
         return (lasting + [beyond] * (beyond > 0)) if self.qos == "guaranteed" else []
 
     def tolerates(self, taint: Object) -> bool | None:
         return False
 
-    def amount_of(self, resource: str) -> Decimal:
-        """Return how much of a resource other than CPU the pod takes of its node."""
-        amounts = [(each.role == "init", quantity(each.resources.get(resource, 0))) for each in self.containers]
-        return max(sum((each for init, each in amounts if not init), Decimal()), *(each for _, each in amounts))
+    @property
+    def resource_names(self) -> set[str]:
+        """The resources other than CPU that the pod asks for."""
+        return {name for each in self.containers for name in each.resources}
+
+    def amount_of(self, resource: str, capacity: CpuCapacity) -> Decimal:
+        """Return how much of a resource the pod takes of its node."""
+        return effective_request((each.role, each.amount_of(resource, capacity)) for each in self.containers)
 
     def requirement(self, target: TargetNode) -> KubeletRequirement:
         """Require full-pcpus-only to be off if the kubelet has or had it on, and this pod would split a core."""
@@ -147,6 +158,8 @@ class PodRequest(Need):
             sized = [pod.on(candidate) for pod in pods]
             modest = [pod for pod in sized if pod.must_run and not any(each.is_bulk for each in pod.demands)]
             _require_other_resources(candidate, modest)
+            if not (candidate.target.disposable or BUNDLED in candidate.needs):  # Ours ask for a few, or for consent.
+                _require_half_left(candidate, sized)
 
 
 def _require_cpus_to_pin(candidate: Candidate, pods: list[PodRequest]) -> None:
@@ -159,14 +172,15 @@ def _require_cpus_to_pin(candidate: Candidate, pods: list[PodRequest]) -> None:
     if not candidate.target.disposable and at_most > len(capacity.free) // 2:
         raise NotRun(f"{CONSENT}, and the scenario pins {at_most} of its {len(capacity.free)} free CPUs: over half")
     if settings.topology_policy in REJECTING:
-        units = [sum(pod.pins(capacity)) for pod in running] if settings.topology_scope == "pod" else pins
-        if lack := capacity.lacks_numa_nodes_for(units, may_span=settings.topology_policy == "restricted"):
+        scope = settings.topology_scope
+        units = [sum(each) for pod in running if (each := pod.pins(capacity))] if scope == "pod" else pins
+        if lack := capacity.lacks_numa_nodes_for(units, settings.topology_policy == "restricted", scope):
             raise NotRun(lack)
 
 
 def _require_allocatable(candidate: Candidate, pods: list[PodRequest]) -> None:
     capacity = candidate.capacity
-    wanted = sum(each.millicpus(capacity).request for pod in pods for each in pod.containers if each.role != "init")
+    wanted = int(sum(pod.amount_of("cpu", capacity) for pod in pods) * 1000)
     if capacity.unrequested is not None and wanted > capacity.unrequested:
         raise NotRun(
             f"has {capacity.unrequested}m of CPU that no pod has requested, and the scenario requests {wanted}m"
@@ -174,16 +188,39 @@ def _require_allocatable(candidate: Candidate, pods: list[PodRequest]) -> None:
 
 
 def _require_other_resources(candidate: Candidate, pods: list[PodRequest]) -> None:
-    resources = sorted({name for pod in pods for each in pod.containers for name in each.resources})
+    for name, wanted, free in _wanted_and_free(candidate, pods):
+        if wanted > free:
+            has = f"{_shown(name, free)} of {name} that no pod has requested"
+            has = has if _allocatable(candidate, name) else f"no {name}"
+            raise NotRun(f"has {has}, and the scenario requests {_shown(name, wanted)}")
+
+
+def _require_half_left(candidate: Candidate, pods: list[PodRequest]) -> None:
+    """Raise NotRun if the pods request over half of what is free of anything. Half a device or page counts as one."""
+    for name, wanted, free in _wanted_and_free(candidate, pods, "cpu"):
+        unit = page_size(name) if name.startswith("hugepages-") else 1
+        if wanted > math.ceil(free / 2 / unit) * unit:
+            share = f"{_shown(name, wanted)} of the {_shown(name, free)} of {name} that no pod has requested"
+            raise NotRun(f"{CONSENT}, and the scenario requests {share}: over half")
+
+
+def _wanted_and_free(
+    candidate: Candidate, pods: list[PodRequest], *more: str
+) -> Iterator[tuple[str, Decimal, Decimal]]:
+    """Yield each resource of the pods, with how much they request and how much other people's requests leave."""
+    resources = sorted({*more, *(name for pod in pods for name in pod.resource_names)})
     others = candidate.target.other_pods() if resources else []
     for name in resources:
-        wanted = sum(pod.amount_of(name) for pod in pods)
-        allocatable = quantity(candidate.target.node["status"].get("allocatable", {}).get(name, 0))
-        free = max(allocatable - sum(requested(pod, name) for pod in others), Decimal())
-        if wanted > free:
-            shown = str if "/" in name else size
-            has = f"{shown(int(free))} of {name} that no pod has requested" if allocatable else f"no {name}"
-            raise NotRun(f"has {has}, and the scenario requests {shown(int(wanted))}")
+        wanted = sum((pod.amount_of(name, candidate.capacity) for pod in pods), Decimal())
+        yield name, wanted, max(_allocatable(candidate, name) - sum(requested(pod, name) for pod in others), Decimal())
+
+
+def _allocatable(candidate: Candidate, resource: str) -> Decimal:
+    return quantity(candidate.target.node["status"].get("allocatable", {}).get(resource, 0))
+
+
+def _shown(resource: str, amount: Decimal) -> str:
+    return f"{float(amount):g}" if resource == "cpu" or "/" in resource else size(int(amount))
 
 
 RUNS_ONCE = Need()  # The scenario's containers are not started again when they exit.

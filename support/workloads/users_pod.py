@@ -1,10 +1,14 @@
 """A pod of the user's, described as the planner and the Thens know a pod."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from decimal import Decimal
+from typing import ClassVar
 
 from support.cluster.kinds import Object
 from support.cpu.amounts import Amount
+from support.cpu.capacity import CpuCapacity
+from support.kube.requests import Role, containers_by_role
 from support.node.containers import allocated_millicpus
 from support.node.kubelet_requirement import KubeletRequirement
 from support.node.target import TargetNode
@@ -12,15 +16,21 @@ from support.quantities import millis, quantity
 from support.settings import Toleration
 from support.workloads.request import ContainerRequest, PodRequest
 
-Role = Literal["app", "init", "sidecar"]
-
 
 @dataclass(frozen=True)
 class UsersPod(PodRequest):
     """The need for room for a user's pod. It never has the kubelet changed to suit the pod."""
 
     tolerations: tuple[Toleration, ...] = field(default=(), hash=False)
+    pod_level: Mapping[str, Decimal] = field(default_factory=dict, hash=False)  # The requests in `spec.resources`.
     is_users: ClassVar[bool] = True
+
+    @property
+    def resource_names(self) -> set[str]:
+        return super().resource_names | (self.pod_level.keys() - {"cpu"})
+
+    def amount_of(self, resource: str, capacity: CpuCapacity) -> Decimal:
+        return self.pod_level.get(resource) or super().amount_of(resource, capacity)
 
     def requirement(self, target: TargetNode) -> KubeletRequirement:
         return KubeletRequirement()
@@ -32,16 +42,20 @@ class UsersPod(PodRequest):
 def request_of(pod: Object, must_run: bool = True) -> UsersPod:
     """Describe a pod, either as its manifest has it or as it runs."""
     spec = pod["spec"]
-    roles: list[tuple[Role, Object]] = [
-        ("sidecar" if each.get("restartPolicy") == "Always" else "init", each)
-        for each in spec.get("initContainers", [])
-    ]
-    roles += [("app", each) for each in spec["containers"]]
+    roles = containers_by_role(spec)
     containers = tuple(_container(pod, role, each) for role, each in roles)
     # One with another operator, such as Gt, is left to the scheduler.
     plain = [each for each in spec.get("tolerations", []) if each.get("operator", "Equal") in ("Equal", "Exists")]
     tolerations = tuple(Toleration.model_construct(**each) for each in plain)
-    return UsersPod(_qos(pod, [each for _, each in roles]), containers, must_run, tolerations)
+    return UsersPod(_qos(pod, [each for _, each in roles]), containers, must_run, tolerations, _pod_level(spec))
+
+
+def _pod_level(spec: Object) -> dict[str, Decimal]:
+    """Return the pod's own requests. Its limit stands in for one only if no container requests that resource."""
+    own = spec.get("resources", {})
+    theirs = {name for _, each in containers_by_role(spec) for name in _sides(each)[0]}
+    limits = {name: it for name, it in own.get("limits", {}).items() if name not in theirs or "hugepages-" in name}
+    return {name: quantity(amount) for name, amount in (limits | own.get("requests", {})).items()}
 
 
 def _sides(container: Object) -> tuple[Object, Object]:

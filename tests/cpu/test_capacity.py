@@ -46,11 +46,17 @@ def test_containers_that_fit_a_numa_node_each(counts):
 
 @pytest.mark.parametrize(
     ("capacity", "counts"),
-    [(STOCK, [7]), (STOCK, [6, 6]), (STOCK, [4, 4, 3]), (CpuCapacity(MEMORY_ONLY_NODE, frozenset()), [5])],
+    [(STOCK, [7]), (CpuCapacity(MEMORY_ONLY_NODE, frozenset()), [5])],
 )
 def test_free_cpus_of_two_numa_nodes_do_not_add_up(capacity, counts):
     lack = f"has no NUMA node with {counts[-1]} free CPUs, as its topology manager demands"
     assert capacity.lacks_numa_nodes_for(counts) == lack
+
+
+@pytest.mark.parametrize(("counts", "fit"), [([6, 6], "1 of the 2"), ([4, 4, 4], "2 of the 3")])
+def test_the_containers_that_fit_are_counted(counts, fit):
+    lack = f"has room for {fit} pinned containers: the next finds no NUMA node with {counts[-1]} free CPUs"
+    assert STOCK.lacks_numa_nodes_for(counts).startswith(lack)
 
 
 @given(machines_with_some_cpus())

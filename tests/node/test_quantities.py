@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from support.cluster.requests import requested
+from support.kube.requests import requested
 from support.quantities import millis, seconds
 
 

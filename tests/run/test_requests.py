@@ -21,6 +21,8 @@ def pod(qos, **amounts):
         (pod("guaranteed", a="1500m of CPU"), 0),
         (pod("guaranteed", init="3 CPUs", a="1 CPU"), 3),
         (pod("guaranteed", init="1 CPU", sidecar="1 CPU", a="1 CPU"), 2),
+        (pod("guaranteed", sidecar="2 CPUs", init="4 CPUs", a="1 CPU"), 6),
+        (pod("guaranteed", a="1 CPU", init="4 CPUs", sidecar="2 CPUs"), 4),
     ],
 )
 def test_the_cpus_that_a_pod_pins(request_, pinned):

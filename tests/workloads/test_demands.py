@@ -37,7 +37,7 @@ def test_numa_nodes_that_differ_much_have_no_common_share(text):
 
 
 def test_pages_are_of_the_smallest_size_that_the_node_has_any_of():
-    capacity = {"hugepages-2Mi": "0", "hugepages-32Mi": "64Mi", "hugepages-1Gi": "4Gi"}
+    capacity = {"hugepages-2Mi": "0", "hugepages-32Mi": "128Mi", "hugepages-1Gi": "4Gi"}
     assert resources(pod(huge_pages="2 pages"), capacity) == {"hugepages-32Mi": str(64 * 2**20)}
 
 

@@ -8,9 +8,9 @@ from hamcrest import assert_that
 
 from support.cluster.kinds import Object, name_of
 from support.cluster.pods import describe, has_ended, is_leaving
-from support.cluster.requests import requested
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun
+from support.kube.requests import requested
 from support.matchers.base import Expectation, Finding
 from support.node.containers import kubelet_uid
 from support.quantities import quantity

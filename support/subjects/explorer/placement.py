@@ -1,9 +1,11 @@
 """Searches for a place for a pod's containers. It tries every choice, and has nothing of the kubelet's allocators."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+
+from support.kube.requests import effective_request
 
 ANYWHERE = -1
 
@@ -14,7 +16,7 @@ class Ask:
 
     name: str
     amounts: Mapping[str, int]
-    ends_first: bool = False  # An init container: those after it may reuse what it had.
+    role: str = "app"
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,8 @@ def place(asks: Sequence[Ask], room: Room, numa_nodes: Iterable[int], together: 
 
 
 def _fits(asks: Sequence[Ask], homes: Sequence[int], room: Room) -> bool:
-    held: Counter[tuple[str, int]] = Counter()
+    asked: dict[tuple[str, int], list[tuple[str, int]]] = defaultdict(list)
     for ask, home in zip(asks, homes, strict=True):
-        own = Counter({(name, ANYWHERE if name in room.pooled else home): it for name, it in ask.amounts.items()})
-        if any(amount > room.has(*where) for where, amount in (held + own).items()):
-            return False
-        if not ask.ends_first:
-            held += own
-    return True
+        for name, amount in ask.amounts.items():
+            asked[name, ANYWHERE if name in room.pooled else home].append((ask.role, amount))
+    return all(effective_request(amounts) <= room.has(*where) for where, amounts in asked.items())

@@ -25,7 +25,7 @@ def asks_of(pod: PodRequest, settings: KubeletSettings, capacity: CpuCapacity) -
             amounts[CPU] = each.millicpus(capacity).whole_cpus
         if guaranteed and settings.memory_policy == "Static":
             amounts |= {name: int(quantity(each.resources[name])) for name in each.huge_pages} | {"memory": each.memory}
-        asks.append(Ask(each.name, amounts, ends_first=each.role == "init"))
+        asks.append(Ask(each.name, amounts, each.role))
     return asks
 
 

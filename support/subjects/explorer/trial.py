@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 
+from support.kube.requests import effective_request
 from support.node.kubelet_settings import REJECTING, KubeletSettings
+from support.workloads.pod_table import ROLES
 
 COLUMNS = ("name", "kind", "cpu", "memory", "huge pages", "devices")
 INIT, SIDECAR, APP = "init container", "sidecar", "container"
@@ -95,12 +97,7 @@ class Start:
     @property
     def millicpus(self) -> int:
         """What the pod counts for in the node's allocatable CPU."""
-        lasting = peak = 0
-        for row in self.rows:
-            asked = row.cpus * 1000 or 100
-            peak = max(peak, lasting + asked)
-            lasting += 0 if row.kind == INIT else asked
-        return peak
+        return int(effective_request((ROLES[row.kind], row.cpus * 1000 or 100) for row in self.rows))
 
     def step(self) -> str:
         rows = [COLUMNS, *(row.cells(self.qos) for row in self.rows)]

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from support.cluster.pods import has_ended
-from support.cluster.requests import requested
 from support.cpu.cpulist import Cpus
 from support.engine.needs import OWN_SETTINGS, Need
 from support.engine.outcome import findings_behind
 from support.engine.run import Run
 from support.engine.timeline import Timeline
 from support.engine.world import World
+from support.kube.requests import requested
 from support.matchers.findings import recording
 from support.quantities import quantity
 from support.subjects.explorer.admission import Admissions

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from support.cluster.kinds import Object
 from support.cluster.pods import has_ended
-from support.cluster.requests import requested
+from support.kube.requests import requested
 from support.quantities import millis, quantity
 
 MIB = 2**20

@@ -8,8 +8,8 @@ from itertools import combinations
 
 from support.cluster.kinds import Object
 from support.cluster.pods import has_ended, is_leaving, pod_title
-from support.cluster.requests import requested
 from support.cpu.cpulist import counted, union
+from support.kube.requests import containers_by_role, requested
 from support.node.containers import kubelet_uid
 from support.node.kubelet_settings import WHOLE_CORES, KubeletSettings
 from support.node.selectors import unmet
@@ -58,7 +58,7 @@ def _rejected(node: Reading) -> Iterator[Observation]:
 
 
 def _inits(pod: Object) -> list[Object]:
-    return [each for each in pod["spec"].get("initContainers", []) if each.get("restartPolicy") != "Always"]
+    return [each for role, each in containers_by_role(pod["spec"]) if role == "init"]
 
 
 def _room(node: Reading, settings: KubeletSettings) -> dict[str, Decimal]:

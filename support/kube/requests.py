@@ -1,10 +1,35 @@
 """A pod's effective resource requests."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from typing import Any, Literal
 
-from support.cluster.kinds import Object
 from support.quantities import quantity
+
+Object = dict[str, Any]
+Role = Literal["app", "init", "sidecar"]
+
+
+def containers_by_role(spec: Object) -> list[tuple[Role, Object]]:
+    """Return a pod's containers with their roles, in the order of their start."""
+    early: list[tuple[Role, Object]] = [
+        ("sidecar" if each.get("restartPolicy") == "Always" else "init", each)
+        for each in spec.get("initContainers", [])
+    ]
+    return [*early, *(("app", each) for each in spec["containers"])]
+
+
+def effective_request(amounts: Iterable[tuple[str, Decimal | int]]) -> Decimal:
+    """Return the most that a pod's containers hold at one time, given each one's role and amount.
+
+    An init container runs beside the sidecars that stand before it, and has ended when the next container starts.
+    """
+    held = peak = Decimal(0)
+    for role, amount in sorted(amounts, key=lambda each: each[0] == "app"):
+        peak = max(peak, held + amount)
+        if role != "init":
+            held += amount
+    return peak
 
 
 def requested(pod: Object, resource: str) -> Decimal:
@@ -31,10 +56,5 @@ def requested(pod: Object, resource: str) -> Decimal:
         allocated = max(of(found), quantity(found.get("allocatedResources", {}).get(resource, 0)))
         return allocated if refused and allocated else max(allocated, of(container))
 
-    sidecars = peak = Decimal(0)
-    for container in spec.get("initContainers", []):
-        peak = max(peak, sidecars + counted(container))
-        if container.get("restartPolicy") == "Always":
-            sidecars += counted(container)
-    containers = max(peak, sidecars + sum(map(counted, spec["containers"])))
+    containers = effective_request((role, counted(each)) for role, each in containers_by_role(spec))
     return (of(spec) or containers) + quantity(spec.get("overhead", {}).get(resource, 0))

@@ -1,0 +1,1 @@
+"""What Kubernetes works out from an object, as pure functions."""
