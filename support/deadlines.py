@@ -19,6 +19,7 @@ class Wait(Enum):
     API_OUTAGE = ("API outages", 60)
     EXEC = ("exec", 60)
     POD_START = ("pod starts", 180)
+    SETTLING = ("workloads settling", 20)  # How long a user's pod must stay Ready.
     DELETION = ("deletions", 180)
     KUBELET_RESTART = ("kubelet restarts", 150)
     REBOOT = ("reboots", 1200)

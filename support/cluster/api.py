@@ -142,9 +142,11 @@ class Cluster:
     def serves(self, kind: Kind) -> bool:
         return any(resource["name"] == kind.plural for resource in self._resources_in(kind.api_version))
 
-    def create(self, manifest: Object, dry_run: bool = False) -> Object:
+    def create(self, manifest: Object, dry_run: bool = False, strict: bool = False) -> Object:
+        """Create an object. With `strict` the server refuses a field that it does not know, and else drops it."""
         path = self.kind_of(manifest).path(manifest["metadata"].get("namespace"))
-        return self.call("POST", path, manifest, query={"dryRun": "All" if dry_run else None})
+        query = {"dryRun": "All" if dry_run else None, "fieldValidation": "Strict" if strict else None}
+        return self.call("POST", path, manifest, query=query)
 
     def patch(self, obj: Object, changes: Object, subresource: str = "") -> Object:
         return self.call("PATCH", f"{self._path_of(obj)}/{subresource}".rstrip("/"), changes)
