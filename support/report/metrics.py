@@ -69,17 +69,40 @@ def _gauge(name: str, meaning: str, labels: tuple[str, ...], values: Values) -> 
 
 
 def export(report: Report, settings: CoreSettings) -> list[str]:
-    """Write and push the metrics as the settings say, and return a message for each that failed."""
-    registry, problems = CollectorRegistry(), []
+    """Push and write the metrics as the settings say, and return a message for each that failed.
+
+    A failure of either makes the verdict `fail`, and the other says so.
+    """
+    unpushed = _push(report, settings)
+    unwritten = _write(_with(report, unpushed), settings)
+    if unwritten and not unpushed:
+        unpushed = _push(_with(report, unwritten), settings)
+    return unpushed + unwritten
+
+
+def _with(report: Report, problems: list[str]) -> Report:
+    return report.model_copy(update={"problems": report.problems + problems})
+
+
+def _registry(report: Report) -> CollectorRegistry:
+    registry = CollectorRegistry()
     registry.register(ReportMetrics(report))
-    if settings.metrics_file:
-        try:
-            write_to_textfile(str(settings.metrics_file), registry)
-        except OSError as error:
-            problems.append(f"the metrics could not be written to {settings.metrics_file}: {error.strerror}")
-    if settings.pushgateway:
-        try:
-            push_to_gateway(settings.pushgateway, settings.metrics_job, registry)
-        except (OSError, HTTPException, ValueError) as error:
-            problems.append(f"the metrics could not be pushed to {settings.pushgateway}: {error}")
-    return problems
+    return registry
+
+
+def _push(report: Report, settings: CoreSettings) -> list[str]:
+    try:
+        if settings.pushgateway:
+            push_to_gateway(settings.pushgateway, settings.metrics_job, _registry(report))
+    except (OSError, HTTPException, ValueError) as error:
+        return [f"the metrics could not be pushed to {settings.pushgateway}: {error}"]
+    return []
+
+
+def _write(report: Report, settings: CoreSettings) -> list[str]:
+    try:
+        if settings.metrics_file:
+            write_to_textfile(str(settings.metrics_file), _registry(report))
+    except OSError as error:
+        return [f"the metrics could not be written to {settings.metrics_file}: {error.strerror}"]
+    return []

@@ -1,4 +1,5 @@
 import threading
+from contextlib import contextmanager
 from datetime import date
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -52,20 +53,42 @@ def test_any_text_stays_a_label(gauges):
     assert gauges(saying_everywhere(text))["node_failures"] == {(text, text): 1}
 
 
-@pytest.mark.parametrize("status", [200, 500])
-def test_a_push_replaces_the_jobs_metrics_or_says_why_not(status):
+@contextmanager
+def gateway(status):
+    """Yields its URL, and the path and body of each push."""
     received = []
 
     class Gateway(BaseHTTPRequestHandler):
         def do_PUT(self):
-            received.append((self.path, self.rfile.read(int(self.headers["Content-Length"]))))
+            received.append((self.path, self.rfile.read(int(self.headers["Content-Length"])).decode()))
             self.send_response(status)
             self.end_headers()
 
     with HTTPServer(("127.0.0.1", 0), Gateway) as server:
-        threading.Thread(target=server.handle_request).start()
-        settings = Settings(pushgateway=f"http://127.0.0.1:{server.server_port}", metrics_job="telco")
-        problems = export(fleet("failed"), settings)
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", received
+        finally:
+            server.shutdown()
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_a_push_replaces_the_jobs_metrics_or_says_why_not(status):
+    with gateway(status) as (url, received):
+        problems = export(fleet("failed"), Settings(pushgateway=url, metrics_job="telco"))
     ((path, body),) = received
-    assert path == "/metrics/job/telco" and b'nodespec_node_failures{id="CPU-01",node="worker-1"} 1' in body
+    assert path == "/metrics/job/telco" and 'nodespec_node_failures{id="CPU-01",node="worker-1"} 1' in body
     assert ["HTTP Error 500" in each for each in problems] == [True] * (status == 500)
+
+
+@pytest.mark.parametrize(("status", "verdict"), [(200, "pass"), (500, "fail")])
+def test_the_file_has_the_verdict_that_follows_from_the_push(tmp_path, status, verdict):
+    with gateway(status) as (url, _):
+        export(fleet("passed"), Settings(pushgateway=url, metrics_file=tmp_path / "out.prom"))
+    assert f'nodespec_run_verdict{{verdict="{verdict}"}} 1' in (tmp_path / "out.prom").read_text()
+
+
+def test_the_pushgateway_hears_of_a_file_that_cannot_be_written(tmp_path):
+    with gateway(200) as (url, received):
+        (problem,) = export(fleet("passed"), Settings(pushgateway=url, metrics_file=tmp_path / "absent/out.prom"))
+    assert "could not be written" in problem and 'nodespec_run_verdict{verdict="fail"} 1' in received[-1][1]
