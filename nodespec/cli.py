@@ -102,10 +102,11 @@ def build_parser() -> Parser:
     )
     collect.add_argument("id", nargs="?", metavar="ID", help="default: list the runs that wait to be collected")
     collect.add_argument("--stop", action="store_true", help="interrupt the run first; it cleans up and reports")
-    commands.add_parser("shard").set_defaults(define=[])  # What the pods of --in-cluster run. --help leaves it out.
-    _add_run_options(
-        add("sonobuoy", "run as a Sonobuoy plugin, with the arguments of `run`", "nodespec sonobuoy -D nodes=all")
-    )
+    for name in ("shard", "revoke"):  # What the pods of --in-cluster run. --help leaves them out.
+        commands.add_parser(name).set_defaults(define=[])
+    # It parses its arguments itself, since Sonobuoy waits for results after a mistake in them too.
+    summary = "run as a Sonobuoy plugin, with the arguments of `run`"
+    commands.add_parser("sonobuoy", help=summary, add_help=False).set_defaults(define=[])
     doctor = add(
         "doctor",
         "say what would run on this cluster and what is missing for the rest; changes nothing",
@@ -182,6 +183,9 @@ def _add_run_options(run: Parser) -> None:
         help="work on N nodes side by side, or on `all` (default: 1; with --each-node, 4)",
     )
     run.add_argument("--each-node", action="store_true", help="run the selection on every given node")
+    run.add_argument(
+        "--resume", action="store_true", help="go on where the last run with these arguments was interrupted"
+    )
     run.add_argument("--in-cluster", action="store_true", help="run as a Job, which goes on if this command ends")
     run.add_argument(
         "--shards",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -16,6 +17,16 @@ EMPTY = "is empty: give it a value, or leave it out"  # Typically the result of 
 LABEL_WORD = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 
 
+@dataclass(frozen=True)
+class _Pattern(AfterValidator):
+    """A validator that shows its pattern in the model's JSON schema."""
+
+    pattern: str
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        return handler(schema) | {"pattern": f"^({self.pattern})$"}
+
+
 def like(pattern: str, expected: str) -> AfterValidator:
     """Return a validator that requires text to match `pattern`. `expected` describes the pattern in the error."""
 
@@ -24,7 +35,7 @@ def like(pattern: str, expected: str) -> AfterValidator:
             raise ValueError(f"expected {expected}")
         return text
 
-    return AfterValidator(check)
+    return _Pattern(check, pattern)
 
 
 def _filled(value: Any) -> Any:
@@ -62,7 +73,7 @@ def _taint(value: Any) -> Any:
 
 
 class Toleration(Section):
-    """A toleration for the run's workload pods, validated as the API server would."""
+    """A toleration for the run's pods, validated as the API server would."""
 
     model_config = ConfigDict(alias_generator=to_camel)
 
@@ -98,6 +109,7 @@ LabelKey = Annotated[str, like(f"({NAME}/)?{LABEL_WORD}", "a label's key, such a
 DeviceName = Annotated[str, like(f"({NAME}/)?{LABEL_WORD}", "an extended resource or a device class")]
 LabelValue = Annotated[Text, like(f"({LABEL_WORD})?", "a label's value: up to 63 letters, digits, -, _ and .")]
 Url = Annotated[str, like(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", "http(s)://host[:port][/path], with no login")]
+Labels = Annotated[dict[LabelKey, LabelValue], BeforeValidator(_pairs)]
 UserPath = Annotated[Path, BeforeValidator(_filled), AfterValidator(_at_home)]
 Tolerations = Annotated[list[Annotated[Toleration, BeforeValidator(_taint)]], BeforeValidator(comma_separated)]
 
@@ -125,7 +137,7 @@ class CoreSettings(SubjectSettings):
     registry: Registry | None = None
     pull_secret: Annotated[str, like(f"{NAME}/{NAME}", "namespace/name")] | None = None
     namespace: Name | None = None
-    pod_labels: Annotated[dict[LabelKey, LabelValue], BeforeValidator(_pairs)] = Field(default_factory=dict)
+    pod_labels: Labels = Field(default_factory=dict)
     tolerations: Tolerations = Field(default_factory=list)
     host_network: bool = False
     timeout_scale: float = Field(default=1, gt=0, le=1000)
@@ -143,6 +155,8 @@ class CoreSettings(SubjectSettings):
     owner: Name | None = None
     runner_image: Image | None = None
     runner_account: Annotated[str, like(f"{NAME}/{NAME}", "namespace/name")] | None = None
+    runner_node_selector: Labels = Field(default_factory=dict)
+    runner_tolerations: Tolerations = Field(default_factory=list)
 
     def images(self) -> dict[str, str]:
         """Return the value of each setting whose name ends with `image`, by that name."""

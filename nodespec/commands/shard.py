@@ -4,6 +4,7 @@ import argparse
 import os
 import tempfile
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 
 import yaml
@@ -11,27 +12,35 @@ import yaml
 from nodespec import cli, library
 from nodespec.commands import run
 from nodespec.in_cluster.manifests import PLAN_FOLDER
-from nodespec.in_cluster.plan import KEY, Plan, suite_digest
+from nodespec.in_cluster.plan import FILES_KEY, KEY, Files, Plan, suite_digest
 from nodespec.in_cluster.storage import Stored, store
 from support import progress
+from support.catalog import Settings
+from support.cluster.api import Cluster
 from support.cluster.kinds import JOB
 from support.engine.run import connect
+from support.engine.survey import selected_nodes
 from support.errors import BadInput
 from support.report.model import Report, Result
 from support.report.spool import Spool
 from support.report.text import headline, tally
 from support.run.launch import note_idle_waivers
-from support.settings import CoreSettings
+from support.settings import CoreSettings, check_settings
 
 
 def main(args: argparse.Namespace) -> int:
     if "JOB_COMPLETION_INDEX" not in os.environ:
         raise BadInput("only the pods of `nodespec run --in-cluster` run this command")
-    plan = Plan.unpacked(Path(os.environ.get("NODESPEC_PLAN", f"{PLAN_FOLDER}/{KEY}")).read_bytes())
+    source = Path(os.environ.get("NODESPEC_PLAN", f"{PLAN_FOLDER}/{KEY}"))
+    plan, secret = Plan.unpacked(source.read_bytes()), source.with_name(FILES_KEY)
     if plan.suite != suite_digest():
         raise BadInput("runner_image has other features than the nodespec that started the run: build it from that one")
     shard = Shard(plan, int(os.environ["JOB_COMPLETION_INDEX"]), Path(tempfile.mkdtemp()).resolve())
-    args = cli.parse(["run", *shard.lay_out()])
+    settings = check_settings(Settings, plan.settings, "the plan")
+    shard.drop_vanished_nodes(connect(settings).cluster, settings)
+    if not shard.nodes:
+        return shard.publish(Report(run="none", started=datetime.now(UTC)), settings, [], {}, None)
+    args = cli.parse(["run", *shard.lay_out(Files.unpacked(secret.read_bytes()) if secret.exists() else Files())])
     config = library.configure(args.behave_arguments)
     config.publish = shard.publish
     return run.run_with(config, args, is_shard=True)
@@ -43,15 +52,23 @@ class Shard:
     def __init__(self, plan: Plan, index: int, root: Path) -> None:
         self._plan, self._index, self._root = plan, index, root
         self._locations = {self._here(each.path): each.blank.location for each in plan.selection}
+        self.nodes = plan.shards[index]
+        self._vanished: list[str] = []
 
-    def lay_out(self) -> list[str]:
+    def drop_vanished_nodes(self, cluster: Cluster, settings: CoreSettings) -> None:
+        """Go on without the nodes that were deleted or relabelled since the plan was made. The report names them."""
+        given = selected_nodes(cluster, "nodes", settings.nodes or settings.disposable)
+        self._vanished = [name for name in self.nodes if name not in given]
+        self.nodes = [name for name in self.nodes if name in given]
+
+    def lay_out(self, files: Files) -> list[str]:
         """Write the files, and return the arguments of `nodespec run`."""
         plan, root = self._plan, self._root
-        for path, content in plan.files.items():
+        for path, content in files.contents.items():
             Path(self._here(path)).parent.mkdir(parents=True, exist_ok=True)
             Path(self._here(path)).write_bytes(content)
         settings = plan.settings | {name: self._here(path) for name, (_, path) in plan.path_settings.items()}
-        settings |= {"node_names": plan.shards[self._index], "reports": str(root / "reports")}
+        settings |= {"node_names": self.nodes, "reports": str(root / "reports")}
         (root / "settings.yaml").write_text(yaml.safe_dump(settings))
         return [*plan.arguments, f"-Dsettings={root / 'settings.yaml'}", *self._locations]
 
@@ -60,6 +77,9 @@ class Shard:
     ) -> int:
         """Store the report, with the caller's names for files. Storing it is success, whatever its verdict."""
         note_idle_waivers(report, settings)
+        if self._vanished:
+            why = f"were no longer among the given ones when shard {self._index} started"
+            report.problems.append(f"these nodes {why}, and were not judged: {', '.join(self._vanished)}")
         spool = Spool()
         report.scenarios = [spool.result(self._as_the_caller_names_it(each)) for each in report.scenarios]
         report.idle_waivers = [self._at_home(each) for each in report.idle_waivers]

@@ -3,11 +3,13 @@
 import argparse
 import os
 import tarfile
+import traceback
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
-from nodespec import library
+from lab.errors import LabError
+from nodespec import cli, library
 from nodespec.commands import run
 from support import progress
 from support.errors import BadInput, SuiteError
@@ -22,6 +24,8 @@ FOLDER = "SONOBUOY_RESULTS_DIR"
 
 def main(args: argparse.Namespace) -> int:
     """Return 0 once the results are handed over. Sonobuoy takes the verdict from junit.xml."""
+    if {"-h", "--help"} & set(args.behave_arguments):
+        cli.parse(["run", "--help"])
     if not os.environ.get(FOLDER):
         raise BadInput(f"{FOLDER} is not set. Sonobuoy runs this command: sonobuoy run --plugin deploy/sonobuoy.yaml")
     results = Path(os.environ[FOLDER]).absolute()
@@ -37,16 +41,22 @@ def main(args: argparse.Namespace) -> int:
             report.problems.append("the verdict is partial, and the setting `strict` wants a pass")
         return publish(report, settings, command, userdata, None)
 
-    args.behave_arguments += [f"--define=reports={reports}"]
     cause = "the run ended before its first scenario. The plugin's log says why"
     try:
+        args = cli.parse(["run", *args.behave_arguments])
+        args.behave_arguments += [f"--define=reports={reports}"]
         if args.in_cluster:
             raise BadInput("the plugin runs in the cluster already: leave out --in-cluster")
         config = library.configure(args.behave_arguments)
         config.publish = keep
         run.run_with(config, args)
-    except SuiteError as error:
+    except (SuiteError, LabError) as error:
         progress.complain(cause := str(error))
+    except KeyboardInterrupt:
+        progress.complain(cause := "interrupted")
+    except Exception as error:
+        traceback.print_exc()
+        cause = f"nodespec has crashed with {type(error).__name__}. The plugin's log has the traceback"
     report = published[0] if published else Report(run="none", started=datetime.now(UTC), problems=[cause])
     if not published:
         files.save(report, reports)

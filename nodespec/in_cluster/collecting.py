@@ -60,8 +60,11 @@ def collect(cluster: Cluster, settings: CoreSettings, job: Object, plan: Plan, s
     code = publish(report, own, plan.rerun_command, plan.userdata, bad_input)
     if any(each.startswith(NOT_SAVED) for each in report.problems):
         progress.complain(f"the Job stays, so that `nodespec collect {run_id}` can try again")
-    else:
+        return code
+    try:
         remove(cluster, run_id, namespace, job)
+    except SuiteError as error:  # The verdict is published, and the exit code must agree with it.
+        progress.complain(f"the Job {name_of(job)} in namespace {namespace}, or what was made for it, is left: {error}")
     return code
 
 

@@ -1,10 +1,10 @@
-"""The plan of a run in the cluster: all that its pods, and whoever collects it, need to know."""
+"""The plan of a run in the cluster, for its pods and whoever collects it, and the user's files, for its pods."""
 
 import base64
 import gzip
 import hashlib
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Base64Bytes, BaseModel, ValidationError
 
@@ -15,7 +15,38 @@ from support.report.text import size
 from support.version import VERSION
 
 KEY = "plan.json.gz"
-SIZE_LIMIT = 1_000_000  # A ConfigMap holds 1 MiB.
+FILES_KEY = "files.json.gz"
+SIZE_LIMIT = 1_000_000  # A ConfigMap or a Secret holds 1 MiB.
+
+
+class Packable(BaseModel):
+    """What travels as one value of a ConfigMap or a Secret."""
+
+    what: ClassVar[str]
+
+    def packed(self) -> str:
+        """Return it compressed and in base64. Raises BadInput if it does not fit."""
+        content = gzip.compress(self.model_dump_json().encode())
+        if len(content) > SIZE_LIMIT:
+            raise BadInput(
+                f"{self.what} take {size(len(content))} compressed, and --in-cluster can carry {size(SIZE_LIMIT)}"
+            )
+        return base64.b64encode(content).decode()
+
+    @classmethod
+    def unpacked(cls, content: bytes) -> Self:
+        try:
+            return cls.model_validate_json(gzip.decompress(content))
+        except ValidationError:
+            raise BadInput(f"another release of nodespec than this one, {VERSION}, has started the run") from None
+
+
+class Files(Packable):
+    """The user's files that a run reads. They travel in a Secret, since a manifest may hold one."""
+
+    what = "the features, their steps and their files"
+
+    contents: dict[str, Base64Bytes] = {}  # By absolute path.
 
 
 class Selected(BaseModel):
@@ -26,8 +57,10 @@ class Selected(BaseModel):
     spans_nodes: bool  # It needs several nodes, and so runs once even with --each-node.
 
 
-class Plan(BaseModel):
+class Plan(Packable):
     """What to run where. Its paths are those of the caller's machine."""
+
+    what = "the selection and the names of the nodes"
 
     suite: str  # The `suite_digest` of the caller.
     started: datetime
@@ -36,27 +69,9 @@ class Plan(BaseModel):
     each_node: bool
     arguments: list[str]  # Of `nodespec run` in a pod, beside the selection and the settings.
     settings: dict[str, Any]
-    files: dict[str, Base64Bytes]  # By absolute path.
     path_settings: dict[str, tuple[str, str]]  # For each setting that names a file: as given, and its absolute path.
     rerun_command: list[str]
     userdata: dict[str, str]
-
-    def packed(self) -> str:
-        """Return the plan as a value of a ConfigMap's `binaryData`. Raises BadInput if it does not fit."""
-        content = gzip.compress(self.model_dump_json().encode())
-        if len(content) > SIZE_LIMIT:
-            raise BadInput(
-                f"the features, their steps and their files take {size(len(content))} compressed, "
-                f"and --in-cluster can carry {size(SIZE_LIMIT)}"
-            )
-        return base64.b64encode(content).decode()
-
-    @classmethod
-    def unpacked(cls, content: bytes) -> Self:
-        try:
-            return cls.model_validate_json(gzip.decompress(content))
-        except ValidationError:
-            raise BadInput(f"another release of nodespec than this one, {VERSION}, has started the run") from None
 
 
 def suite_digest() -> str:

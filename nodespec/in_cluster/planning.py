@@ -3,15 +3,13 @@
 import argparse
 import base64
 import math
-import os
-import re
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from nodespec.in_cluster.plan import Plan, Selected, suite_digest
+from nodespec.in_cluster.plan import Files, Plan, Selected, suite_digest
 from nodespec.jobs import job_of
-from nodespec.library import FEATURES, Config, step_folders
+from nodespec.library import FEATURES, Config
+from nodespec.user_files import files_of
 from support import progress
 from support.report.grouping import natural
 from support.run.selection import Scenario, result_of
@@ -20,14 +18,14 @@ from support.userfile import content_of
 
 NODES_FOR_A_SHARD = 100
 # These settings are about the caller's machine, or about what the caller does with the merged report.
-CALLERS = {"context", "reports", "keep_reports", "metrics_file", "pushgateway", "runner_image", "runner_account"}
+CALLERS = {"context", "reports", "keep_reports", "metrics_file", "pushgateway"}
+CALLERS |= {name for name in CoreSettings.model_fields if name.startswith("runner_")}
 
 
 def make_plan(
     args: argparse.Namespace, config: Config, selected: list[Scenario], settings: CoreSettings, nodes: list[str]
 ) -> Plan:
-    paths = {name: value for name, value in settings if isinstance(value, Path) and name not in CALLERS}
-    files = dict(_files_of(selected)) | {path.resolve(): path for path in paths.values()}
+    paths = _path_settings(settings)
     arguments = [f"--jobs={args.jobs}"] if args.jobs else []
     arguments += ["--each-node"] * args.each_node + ["--stop"] * config.stop
     return Plan(
@@ -38,11 +36,19 @@ def make_plan(
         each_node=args.each_node,
         arguments=[*arguments, f"--lang={config.lang}"] if config.lang else arguments,
         settings=settings.model_dump(mode="json", by_alias=True, exclude_none=True, exclude=CALLERS | set(paths)),
-        files={str(place): base64.b64encode(content_of(source)) for place, source in files.items()},
         path_settings={name: (str(path), str(path.resolve())) for name, path in paths.items()},
         rerun_command=config.rerun_command,
         userdata=dict(config.userdata),
     )
+
+
+def gather_files(selected: list[Scenario], settings: CoreSettings) -> Files:
+    files = dict(files_of(selected)) | {path.resolve(): path for path in _path_settings(settings).values()}
+    return Files(contents={str(place): base64.b64encode(content_of(source)) for place, source in files.items()})
+
+
+def _path_settings(settings: CoreSettings) -> dict[str, Path]:
+    return {name: value for name, value in settings if isinstance(value, Path) and name not in CALLERS}
 
 
 def shards_of(nodes: list[str], count: int) -> list[list[str]]:
@@ -64,24 +70,3 @@ def _selected(scenario: Scenario) -> Selected:
     file = Path(scenario.filename).resolve()
     path = f"{file.relative_to(FEATURES) if file.is_relative_to(FEATURES) else file}:{scenario.line}"
     return Selected(path=path, blank=result_of(scenario, "not-run"), spans_nodes=job_of(scenario).least_nodes > 1)
-
-
-def _files_of(selected: list[Scenario]) -> Iterator[tuple[Path, Path]]:
-    """Yield where each file of the user's belongs, and where it is read from.
-
-    They are the features, the Python files of their steps, and the files that a step names in quotes. Whatever else
-    lies beside them, such as a kubeconfig, stays at home.
-    """
-    folders = set()
-    for scenario in selected:
-        feature = Path(scenario.filename).resolve()
-        if feature.is_relative_to(FEATURES):
-            continue
-        yield feature, feature
-        folders.add(feature.parent)
-        for name in (name for step in scenario.all_steps for name in re.findall(r'"([^"]+)"', step.name)):
-            source = Path(scenario.filename).parent / name
-            if not Path(name).is_absolute() and os.path.isfile(source):  # noqa: PTH113  It takes any text.
-                yield Path(os.path.normpath(feature.parent / name)), source
-    for folder in set(step_folders(folders)) - {FEATURES / "steps"}:
-        yield from ((file, file) for file in folder.rglob("*.py"))

@@ -1,11 +1,12 @@
 """Starts a run as a Job, and hands over to its collection."""
 
 import argparse
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from nodespec.in_cluster import collecting, manifests
-from nodespec.in_cluster.account import account_for, make_account, require_permissions
-from nodespec.in_cluster.planning import make_plan
+from nodespec.in_cluster.account import account_for, make_account, make_namespace, require_permissions, rules_of_account
+from nodespec.in_cluster.planning import gather_files, make_plan
 from nodespec.library import Config
 from support import progress
 from support.cluster.kinds import JOB, NODE, Object, name_of
@@ -19,6 +20,9 @@ from support.run.hooks import be_patient, handle_signals
 from support.run.launch import check_input
 from support.run.selection import Scenario, prefix_of
 from support.settings import CoreSettings
+from support.vocabulary import needs_of
+from support.workloads.manifest.contents import Manifest
+from support.workloads.manifest.needs import FitsManifest
 
 AUDITS = ("AUDIT", "ISO")
 
@@ -44,20 +48,34 @@ def run(args: argparse.Namespace, config: Config, selected: list[Scenario], at_a
     progress.say(f"Context {cluster.connection.context}, server {cluster.connection.server} ({cluster.version})")
     nodes = {name_of(node): disposable for node, disposable in given_nodes(cluster, settings)}
     workspace.check()
-    account = account_for(settings, workspace.id)
-    require_permissions(workspace, account)
+    account, files = account_for(settings, workspace.id), gather_files(selected, settings)
+    require_permissions(workspace, account, bool(files.contents))
+    rules = [] if settings.runner_account else rules_of_account(workspace, _manifests_of(selected))
     plan = make_plan(args, config, selected, settings.model_copy(update={"owner": account.owner}), list(nodes))
-    packed, workers = plan.packed(), min(at_a_time, len(plan.shards[0]))
-    manifest = manifests.job(workspace.id, plan, account, settings, workers, _avoided(workspace, nodes, selected))
+    packed_plan, packed_files = plan.packed(), files.packed()
+    jobs = manifests.Jobs(workspace.id, account, settings, _avoided(workspace, nodes, selected))
+    manifest = jobs.shards(len(plan.shards), min(at_a_time, len(plan.shards[0])), bool(files.contents))
     if workspace.owner:
         manifest["metadata"]["ownerReferences"] = [reference_to(workspace.owner)]
-    job = _create(workspace, manifest, packed)
+    with _all_or_nothing(workspace, manifest):
+        namespace = None if settings.runner_account else make_namespace(cluster, workspace.id)
+        job = cluster.create(manifest)
+        cluster.create(manifests.plan_map(job, packed_plan))
+        if files.contents:
+            cluster.create(manifests.files_secret(job, packed_files))
+        if namespace:
+            make_account(workspace, namespace, rules, cluster.create(jobs.revoker()))
     progress.say(
         f"Run {workspace.id}: {plural(len(nodes), 'node')} in {plural(len(plan.shards), 'shard')}. Its output is in\n"
         f"  kubectl logs --namespace {account.namespace} --follow job/{name_of(job)}\n"
         f"It goes on if this command ends. `nodespec collect {workspace.id}` then fetches the report.\n"
     )
     return collecting.collect(cluster, settings, job, plan)
+
+
+def _manifests_of(selected: list[Scenario]) -> list[Manifest]:
+    needs = (need for scenario in selected for need in needs_of(scenario))
+    return [need.manifest for need in needs if isinstance(need, FitsManifest)]
 
 
 def _avoided(workspace: Workspace, nodes: dict[str, bool], selected: list[Scenario]) -> list[str]:
@@ -70,18 +88,15 @@ def _avoided(workspace: Workspace, nodes: dict[str, bool], selected: list[Scenar
     return sorted(disposable)
 
 
-def _create(workspace: Workspace, manifest: Object, packed: str) -> Object:
-    """Create the Job with all that it needs, or else nothing."""
-    cluster, is_own = workspace.cluster, not workspace.settings.runner_account
+@contextmanager
+def _all_or_nothing(workspace: Workspace, manifest: Object) -> Iterator[None]:
+    """Remove this Job, with all that was made for it, if the block fails."""
+    cluster = workspace.cluster
     try:
-        if is_own:
-            make_account(workspace, workspace.id)
-        job = cluster.create(manifest)
-        cluster.create(manifests.plan_map(job, packed))
+        yield
     except BaseException:
         handle_signals(be_patient)
         with suppress(SuiteError):
             namespace = manifest["metadata"]["namespace"]
             collecting.remove(cluster, workspace.id, namespace, cluster.get(JOB, name_of(manifest), namespace))
         raise
-    return job

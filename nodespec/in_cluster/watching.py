@@ -49,6 +49,10 @@ class Watcher:
                 return
             time.sleep(PAUSE_SECONDS)
 
+    def has_ended(self) -> bool:
+        """Return whether the Job is over, and no shard is still cleaning up."""
+        return self._is_over() and not any(map(self._is_alive, self._list_pods()))
+
     def stop(self) -> None:
         """Suspend the Job. Its pods get SIGTERM, on which they clean up and store what they have."""
         self._job = self._cluster.patch(self._job, {"spec": {"suspend": True}})
@@ -70,7 +74,7 @@ class Watcher:
         if not (job := self._cluster.get(JOB, name_of(self._job), namespace)):
             raise SuiteError(f"somebody has deleted the Job of run {run_id}, and its reports with it")
         self._job = job
-        pods = list(self._cluster.each(POD, namespace, labels=f"{JOB_LABEL}={run_id}"))
+        pods = self._list_pods()
         for pod in pods:
             index, phase = int(annotations_of(pod)[INDEX]), pod["status"]["phase"]
             self._pods[index] = pod
@@ -78,6 +82,10 @@ class Watcher:
                 self._said[index] = phase
                 progress.say(f"Shard {index}: {phase.lower()}")
         return pods
+
+    def _list_pods(self) -> list[Object]:
+        selector = f"{JOB_LABEL}={labels_of(self._job)[JOB_LABEL]}"
+        return list(self._cluster.each(POD, self._job["metadata"]["namespace"], labels=selector))
 
     def _is_alive(self, pod: Object) -> bool:
         """Return whether the pod runs. On a node that has died it seems to, until it has outstayed its deletion."""
@@ -95,7 +103,7 @@ class Watcher:
 
     def _why_none_starts(self, pods: list[Object]) -> str:
         if waiting := next((pod for pod in pods if not has_ended(pod)), None):
-            advice = "Check the settings `runner_image`, `pull_secret` and `tolerations`"
+            advice = "Check the settings `runner_image`, `pull_secret`, `runner_node_selector` and `runner_tolerations`"
             return f"the run's pods do not start: {describe(waiting)}. {advice}"
         events = events_of(self._cluster, self._job)
         return f"the Job makes no pod: {events[-1] if events else 'no event says why'}"

@@ -141,8 +141,10 @@ def test_the_printed_command_runs_the_failures_again(start, tmp_path, team, comm
         (["mine"], {"tests": "3", "failures": "1", "errors": "0"}),
         (["mine", "-Dnodez=all"], {"tests": "2", "failures": "0", "errors": "2"}),
         (["mine", "-Dnodes=pool=none"], {"tests": "2", "failures": "0", "errors": "2"}),
+        (["mine", "--jobs=0"], {"tests": "2", "failures": "0", "errors": "2"}),
+        (["mine", "-D"], {"tests": "2", "failures": "0", "errors": "2"}),
     ],
-    ids=["pass", "failure", "bad setting", "no node"],
+    ids=["pass", "failure", "bad setting", "no node", "bad option", "option without a value"],
 )
 def test_sonobuoy_gets_results_however_the_run_ends(nodespec, tmp_path, arguments, counts):
     assert nodespec("sonobuoy", *arguments, SONOBUOY_RESULTS_DIR=str(tmp_path / "results")).returncode == 0

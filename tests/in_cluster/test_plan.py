@@ -8,38 +8,27 @@ import pytest
 
 from nodespec import cli, library
 from nodespec.commands.shard import Shard
-from nodespec.in_cluster.plan import Plan
-from nodespec.in_cluster.planning import make_plan, shards_of
+from nodespec.in_cluster.plan import Files, Plan
+from nodespec.in_cluster.planning import gather_files, make_plan, shards_of
 from support.catalog import load_settings
 from support.errors import BadInput
 from support.run.selection import identity, select
-
-OWN = 'Feature: F\n Scenario: S\n  When the workload in "../pods/du.yaml" runs\n  Then that pod runs\n'
-POD = "apiVersion: v1\nkind: Pod\nmetadata: {name: du}\nspec: {containers: [{name: a, image: b}]}\n"
 
 
 @pytest.fixture
 def plan(command):
     def make(*words, nodes=("a", "b")):
         args, config, selected = command(*words)
-        made = make_plan(args, config, selected, load_settings(config.userdata, {}), list(nodes))
-        return Plan.unpacked(base64.b64decode(made.packed()))
+        settings = load_settings(config.userdata, {})
+        made, files = make_plan(args, config, selected, settings, list(nodes)), gather_files(selected, settings)
+        return Plan.unpacked(base64.b64decode(made.packed())), Files.unpacked(base64.b64decode(files.packed()))
 
     return make
 
 
-@pytest.fixture
-def team(tmp_path, monkeypatch):
-    texts = {"own/own.feature": OWN, "pods/du.yaml": POD, "own/kubeconfig": "secret", "own/steps/own.py": ""}
-    for name, text in (texts | {"waivers.yaml": "[]"}).items():
-        (tmp_path / "team" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "team" / name).write_text(text)
-    monkeypatch.chdir(tmp_path / "team")
-    return tmp_path / "team"
-
-
-def in_the_pod(plan, index, root):
-    return library.configure(cli.parse(["run", *Shard(plan, index, root).lay_out()]).behave_arguments)
+def in_the_pod(sent, index, root):
+    plan, files = sent
+    return library.configure(cli.parse(["run", *Shard(plan, index, root).lay_out(files)]).behave_arguments)
 
 
 @pytest.mark.parametrize("words", [["--tags=@audit"], ["--name=CPU-03 [2]"], ["--tags=@smoke"]])
@@ -61,16 +50,16 @@ def test_a_shard_has_the_callers_settings_and_its_own_nodes(plan, team, tmp_path
 
 def test_only_the_files_that_the_run_uses_leave_the_machine(plan, team, tmp_path):
     made = plan("own")
-    assert {str(Path(path).relative_to(team)) for path in made.files} == {
+    assert {str(Path(path).relative_to(team)) for path in made[1].contents} == {
         "own/own.feature",
         "own/steps/own.py",
         "pods/du.yaml",
     }
     (feature,) = in_the_pod(made, 0, tmp_path).paths
-    assert (Path(feature).parent / "../pods/du.yaml").read_text() == POD
+    assert (Path(feature).parent / "../pods/du.yaml").read_text() == (team / "pods/du.yaml").read_text()
 
 
-def test_files_that_no_config_map_holds_are_refused(plan, team):
+def test_files_that_no_secret_holds_are_refused(plan, team):
     (team / "own/steps/own.py").write_text(f"# {os.urandom(500_000).hex()}")
     (team / "own/steps/more.py").write_text(f"# {os.urandom(500_000).hex()}")
     with pytest.raises(BadInput, match="--in-cluster can carry"):
@@ -87,7 +76,7 @@ def test_files_that_no_config_map_holds_are_refused(plan, team):
     ],
 )
 def test_the_number_of_shards(plan, words, shards):
-    assert len(plan(*words, nodes=[f"node-{number}" for number in range(250)]).shards) == shards
+    assert len(plan(*words, nodes=[f"node-{number}" for number in range(250)])[0].shards) == shards
 
 
 def test_neighbours_go_to_different_shards():

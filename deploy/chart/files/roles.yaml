@@ -50,3 +50,4 @@ shards:
   - {apiGroups: [batch], resources: [jobs], verbs: [get, list, create, patch, delete]}
   - {apiGroups: [''], resources: [configmaps], verbs: [get, create]}
   - {apiGroups: [''], resources: [pods, events], verbs: [list]}
+  - {apiGroups: [''], resources: [secrets], verbs: [create]}
