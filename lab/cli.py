@@ -68,7 +68,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--like",
         metavar="FILE",
-        help="the output of `lscpu -p` or `nodespec show -o json`, in place of the options above",
+        help="the output of `lscpu -p`, `lscpu -e` or `nodespec show -o json`, in place of the options above",
     )
     add("--max-cpus", type=int, metavar="N", help=f"what --like scales down to (default: {usual.max_cpus})")
     add("--offline-cpus", metavar="LIST", help="such as 5,10-11")

@@ -1,5 +1,6 @@
-"""Reads the file of --like: the output of `lscpu -p`, or of `nodespec show -o json`."""
+"""Reads the file of --like: the output of `lscpu -p` or `lscpu -e`, or of `nodespec show -o json`."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,12 +16,13 @@ SIZE_LIMIT = 16 * 1024 * 1024
 def read_shape(path: Path) -> Shape:
     """Return the shape in a file. Raises ValueError, with the cause, for anything else."""
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(SIZE_LIMIT + 1)
+        with path.open("rb") as file:
+            content = file.read(SIZE_LIMIT + 1)
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror}") from None
-    if len(text) > SIZE_LIMIT:
+    if len(content) > SIZE_LIMIT:
         raise ValueError(f"{path} is larger than 16 MiB")
+    text = content.decode(json.detect_encoding(content), errors="replace")
     return _parse_views(text, path) if text.lstrip().startswith("{") else parse_lscpu(text, path)
 
 

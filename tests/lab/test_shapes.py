@@ -19,7 +19,7 @@ def like(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
 
     def options(text, *more):
-        (tmp_path / "lscpu.txt").write_bytes(text.encode())
+        (tmp_path / "lscpu.txt").write_bytes(text if isinstance(text, bytes) else text.encode())
         return parse(f"--like={tmp_path}/lscpu.txt", *more)
 
     return options
@@ -39,15 +39,41 @@ def like(tmp_path, monkeypatch):
             "siblings such as 0 and 8, CPU 14 offline",
         ),
         (
-            lscpu([(0, 0, 0, 0), (1, 1, 2, 1)]),
-            "2 sockets, 3 NUMA nodes (1 without CPUs), 2 L3 caches, 2 cores of 1 thread",
+            lscpu([(core, core // 2, node, core) for core, node in enumerate([0, 1, 2, 33, 34, 45, 72, 73])]),
+            "4 sockets, 8 NUMA nodes, 8 L3 caches, 8 cores of 1 thread",
+        ),
+        (
+            HEAD + "".join(f"{cpu},{core},0,,,{cpu},{cpu},{cpu},0\n" for cpu, core in enumerate("01234012")),
+            "1 socket, 1 NUMA node, 1 L3 cache, 8 cores of 1 thread",
+        ),
+        (
+            HEAD + "".join(f"{cpu},{cpu // 2},0,0,,{cpu},{cpu},{cpu // 2},0\n" for cpu in range(4)),
+            "1 socket, 1 NUMA node, 1 L3 cache, 2 cores of 2 threads, siblings such as 0 and 1",
+        ),
+        (
+            HEAD.replace("Socket", "Cluster") + "0,0,0,0,,0,0,0,0\n1,1,1,0,,1,1,1,1\n",
+            "2 sockets, 1 NUMA node, 2 L3 caches, 2 cores of 1 thread",
+        ),
+        (
+            HEAD + "0,0,0,0,,0,0,0,0\n1,1,0,0,,1,1,1\n",
+            "1 socket, 1 NUMA node, 2 L3 caches, 2 cores of 1 thread",
         ),
         (
             "# CPU,Core,Socket,Node,,L1d:L1i:L2\n0,0,0,,,0:0:0\n1,1,0,,,1:1:1\n2,,,,,\n",
             "1 socket, 1 NUMA node, 1 L3 cache, 2 cores of 1 thread, CPU 2 offline",
         ),
     ],
-    ids=["hybrid", "chiplets", "one offline", "a NUMA node without CPUs", "no NUMA, no L3, --all"],
+    ids=[
+        "hybrid",
+        "chiplets",
+        "one offline",
+        "gaps in the NUMA numbers",
+        "two types of Arm core",
+        "an L1 cache for each thread",
+        "clusters",
+        "a core without L3",
+        "no NUMA, no L3, --all",
+    ],
 )
 def test_a_machine_is_scaled_down_and_the_lab_says_what_it_kept(like, capfd, text, kept):
     assert str(like(text).shape) == kept
@@ -61,6 +87,20 @@ def test_cpus_that_alternate_between_sockets_still_do(like):
 def test_a_file_as_it_was_saved_reads_like_a_clean_one(like):
     saved = "\ufeff$ lscpu -p\r\n" + lscpu(HYBRID).replace("\n", " \r\n") + "\r\n"
     assert like(saved).shape == like(lscpu(HYBRID)).shape
+
+
+def test_a_file_that_powershell_saved_reads_like_a_clean_one(like):
+    assert like(lscpu(HYBRID).replace("\n", "\r\n").encode("utf-16")).shape == like(lscpu(HYBRID)).shape
+
+
+def test_the_table_of_lscpu_e_reads_like_the_list_of_lscpu_p(like):
+    rows = [
+        f"{cpu:3} {node:4} {socket:6} {core:4} {core}:{core}:{core}:{l3}   yes 3400,0000 800,0000"
+        for cpu, (core, socket, node, l3) in enumerate(INTERLEAVED)
+    ]
+    rows[30] = " 30    -      -    - -    no    -    -"
+    table = "\n".join(["CPU NODE SOCKET CORE L1d:L1i:L2:L3 ONLINE MAXMHZ MINMHZ", *rows])
+    assert like(table).like == like(lscpu(INTERLEAVED, offline=[30])).like
 
 
 def test_another_machine_makes_another_lab(like):
