@@ -3,9 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
-from pathlib import PurePosixPath
-
-import yaml
+from pathlib import Path, PurePosixPath
 
 from support.cluster.kinds import Object, annotations_of
 from support.errors import NotRun
@@ -13,6 +11,7 @@ from support.flags import flags_in
 from support.node.files import NodeFiles
 from support.node.kubelet_settings import merge_patch
 from support.node.kubelet_table import setting
+from support.userfile import go_values
 
 DEFAULT_ROOT = "/var/lib/kubelet"
 
@@ -74,10 +73,9 @@ def rewritten(originals: dict[str, bytes], changes: Object) -> dict[str, bytes]:
     """
     contents = {}
     for position, (path, original) in enumerate(originals.items()):
-        # Parse as the kubelet does: libyaml accepts JSON with tabs, and only the first document counts.
-        before = next(yaml.load_all(original, yaml.CSafeLoader), None) or {}
+        before = go_values(Path(path), original) or {}
         after = merge_patch(before, _cleared(changes) if position else changes)
-        contents[path] = original if after == before else json.dumps(after, indent=2, default=str).encode()
+        contents[path] = original if after == before else json.dumps(after, indent=2).encode()
     return contents
 
 

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-import yaml
-
 from support.cluster.kinds import Object
-from support.errors import NotRun
+from support.errors import BadInput, NotRun
 from support.flags import flags_in
 from support.node.kubelet_settings import merge_patch
+from support.userfile import go_values
 
 _SWITCHES = {"label": "disableLabels", "annotation": "disableAnnotations", "resource": "disableExtendedResources"}
 
@@ -39,8 +39,8 @@ class Config:
         content: Object = {}
         for layer in (text, flag(arguments, "options") or ""):
             try:
-                content = merge_patch(content, _lowered(yaml.safe_load(layer) or {}))
-            except (yaml.YAMLError, AttributeError):
+                content = merge_patch(content, _lowered(go_values(Path(program), layer.encode()) or {}))
+            except (BadInput, AttributeError):
                 raise NotRun(f"the configuration of the installed {program} is not a YAML mapping") from None
         return content
 

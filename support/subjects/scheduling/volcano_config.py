@@ -1,11 +1,11 @@
 """The configuration of Volcano's scheduler: its actions and its tiers of plugins."""
 
 from dataclasses import dataclass, field
-
-import yaml
+from pathlib import Path
 
 from support.cluster.kinds import Object
-from support.errors import NotRun
+from support.errors import BadInput, NotRun
+from support.userfile import go_values
 
 # The plugins that choose victims for the preempt action, unless enablePreemptable is off.
 VICTIM_PLUGINS = frozenset({"priority", "gang", "conformance", "drf", "pdb", "cdp", "tdm", "extender"})
@@ -52,10 +52,10 @@ BUILT_IN = VolcanoConfig(
 
 def parse_config(text: str) -> VolcanoConfig:
     try:
-        content = yaml.safe_load(text)
+        content = go_values(Path("volcano-scheduler.conf"), text.encode())
         actions = tuple(action.strip() for action in content["actions"].split(","))
         tiers = tuple(tuple(tier["plugins"]) for tier in content.get("tiers") or [])
         plugins = tuple(plugin["name"] for tier in tiers for plugin in tier)
-    except (yaml.YAMLError, KeyError, TypeError, AttributeError):
+    except (BadInput, KeyError, TypeError, AttributeError):
         raise NotRun("the config file of Volcano's scheduler is not YAML with actions and tiers of plugins") from None
     return VolcanoConfig(actions, plugins, tiers)
