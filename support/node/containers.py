@@ -1,32 +1,16 @@
 """Joins what the API server says of a node's pods with what its kernel and the kubelet's checkpoint say."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 
 from support.cluster.kinds import Object, annotations_of, name_of
 from support.cluster.pods import containers_of, has_ended, is_leaving, statuses_of
 from support.cpu.allocation import RunningContainer, Unexamined
-from support.cpu.cpulist import Cpus, parse_list
 from support.node.cgroups import cgroup_state_of
+from support.node.checkpoints import Assignments
 from support.node.files import NodeFiles
 from support.quantities import millis
 
-Assignments = dict[str, dict[str, Cpus]]  # pod -> container -> CPUs
-
-
-def checkpoint_in(files: NodeFiles, kubelet_root: str) -> Object:
-    """Return the CPU manager's checkpoint, which is empty if the node has none."""
-    checkpoint: Object = json.loads(files.get(f"{kubelet_root}/cpu_manager_state") or "{}")
-    return checkpoint
-
-
-def assignments_in(files: NodeFiles, kubelet_root: str) -> Assignments:
-    """Return the CPUs pinned to each container of each pod, according to the kubelet's checkpoint."""
-    state = checkpoint_in(files, kubelet_root)
-    return {
-        pod: {container: parse_list(cpus) for container, cpus in containers.items()}
-        for pod, containers in (state.get("entries") or {}).items()
-    }
+_HIDDEN = "no process on the node is under its id: it has just exited, or is in a sandbox such as Kata or gVisor"
 
 
 def kubelet_uid(pod: Object) -> str:
@@ -86,6 +70,12 @@ def unexamined_of(
 ) -> Iterator[Unexamined]:
     """Yield the containers of live pods that are missing from `running`, except those that have ended for good."""
     seen = {each.name for each in running}
+    # A runtime of which one container is seen hides none.
+    visible = {
+        _runtime_of(pod)
+        for pod in pods
+        if any(container_name(pod, each["name"], ours(pod)) in seen for each in containers_of(pod))
+    }
     for pod in (pod for pod in pods if not has_ended(pod) and not is_leaving(pod)):
         statuses = statuses_of(pod)
         for container in containers_of(pod):
@@ -93,7 +83,12 @@ def unexamined_of(
             state = statuses.get(container["name"], {}).get("state", {})
             if name not in seen and not _is_done(pod, container, state):
                 pinned = static and asks_for_pinning(pod, container)
-                yield Unexamined(name, _why_unseen(state), pinned, ours(pod), running="running" in state)
+                hidden = "running" in state and _runtime_of(pod) not in visible
+                yield Unexamined(name, _HIDDEN if hidden else _why_stopped(state), pinned, ours(pod), running=hidden)
+
+
+def _runtime_of(pod: Object) -> tuple[str | None, str | None]:
+    return pod["spec"].get("runtimeClassName"), annotations_of(pod).get("io.kubernetes.cri.untrusted-workload")
 
 
 def _is_done(pod: Object, container: Object, state: Object) -> bool:
@@ -105,8 +100,8 @@ def _is_done(pod: Object, container: Object, state: Object) -> bool:
     return bool(ended and (policy == "Never" or (policy == "OnFailure" and not ended.get("exitCode"))))
 
 
-def _why_unseen(state: Object) -> str:
+def _why_stopped(state: Object) -> str:
     if "running" in state:
-        return "no process on the node is under its id, as in a sandbox such as Kata or gVisor"
+        return "it has just exited"  # The status follows a moment later.
     reason = next((detail.get("reason") for detail in state.values()), None)
     return f"it is not running ({reason})" if reason else "it is not running"

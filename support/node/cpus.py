@@ -9,7 +9,8 @@ from support.cpu.topology import Topology
 from support.deadlines import Wait, attempts
 from support.errors import SuiteError
 from support.node.api_node import ApiNode
-from support.node.containers import Assignments, assignments_in, checkpoint_in, running_containers, unexamined_of
+from support.node.checkpoints import Assignments, UnusableCheckpoint, assignments_in, checkpoint_in
+from support.node.containers import running_containers, unexamined_of
 from support.node.files import NodeFiles
 from support.node.inspector import TOPOLOGY, Inspector
 from support.node.kubelet import NodeKubelet
@@ -94,9 +95,15 @@ class NodeCpus:
     def _read(self) -> tuple[NodeFiles, Assignments]:
         files = self.last_reading = self._inspector().containers()
         folder = self._inspector().checkpoint_folder
-        if not checkpoint_in(files, folder) and self._kubelet.settings.policy == "static":
-            raise missing_checkpoint(self._node.name, folder)
-        return files, assignments_in(files, folder)
+        static = self._kubelet.settings.policy == "static"
+        try:
+            if not checkpoint_in(files, folder) and static:
+                raise missing_checkpoint(self._node.name, folder)
+            return files, assignments_in(files, folder)
+        except UnusableCheckpoint as error:
+            if static:
+                raise SuiteError(f"on {self._node.name}, {error}") from None
+            return files, {}
 
     def _of_others(self, assignments: Assignments) -> Cpus:
         return assigned_to_others(assignments, self._node.workspace.uids)

@@ -7,7 +7,9 @@ from support.node.kubelet_install import DEFAULT_ROOT
 from support.node.selectors import unmet
 from support.subjects.audit.checks.checkpoints import fit_the_machine
 from support.subjects.audit.checks.kubelet_files import say_what_runs
+from support.subjects.audit.checks.pinning import are_pinned
 from support.subjects.audit.checks.readmission import would_be_admitted_again
+from support.subjects.audit.matchers import agree_with_the_checkpoint
 from tests.audit.nodes import CONFIG, GIB, HEAD, MIB, Node, causes, gaps
 from tests.standin import builders
 from tests.standin.inspector import SYSTEM
@@ -97,6 +99,9 @@ def test_a_unit_that_is_newer_than_the_kubelet_is_not_clean():
         ({"cpuManagerPolicyOptions": STRICT}, {}, "has the reserved CPUs 0-1, which strict-cpu-reservation forbids"),
         ({}, {f"{SYSTEM}/cpu/online": "0-10"}, "counts on the offline CPU 11"),
         ({}, {f"{DEFAULT_ROOT}/cpu_manager_state": '{"policyName": "sta'}, "is not valid JSON"),
+        ({}, {f"{DEFAULT_ROOT}/cpu_manager_state": "\n"}, "is empty, so the kubelet would exit"),
+        ({}, {f"{DEFAULT_ROOT}/memory_manager_state": "\n"}, "is empty, so the kubelet would exit"),
+        ({}, {f"{DEFAULT_ROOT}/cpu_manager_state": "[]"}, "is not a JSON object, so the kubelet would exit"),
         (
             {},
             {f"{DEFAULT_ROOT}/cpu_manager_state": '{"policyName": "static", "defaultCpuSet": "0-9"}'},
@@ -130,6 +135,16 @@ def test_an_old_kubelet_refuses_memory_that_a_deleted_pod_has_left_uneven(versio
     for number, reserved in (("0", GIB + 500 * MIB), ("1", 2 * GIB - 500 * MIB)):
         node.memory["machineState"][number]["memoryMap"]["memory"]["reserved"] = reserved
     assert len(causes(CHECKPOINTS, node)) == count
+
+
+@pytest.mark.parametrize("check", [CHECKPOINTS, PODS, are_pinned(), agree_with_the_checkpoint()])
+@pytest.mark.parametrize("entries", [{"container-id": "2-3"}, {"uid": {"app": {"cpus": "2-3"}}}, {"uid": {"a": "x"}}])
+def test_no_check_draws_on_a_cpu_checkpoint_in_an_unknown_form(check, entries):
+    node = Node()
+    path = f"{DEFAULT_ROOT}/cpu_manager_state"
+    node.files[path] = json.dumps({"policyName": "static", "defaultCpuSet": "0-1", "entries": entries})
+    assert causes(check, node) == []
+    assert gaps(check, node) == [f"{path} has other 'entries', and is in a form that is not known"]
 
 
 def test_a_checkpoint_in_an_unknown_form_is_not_clean():

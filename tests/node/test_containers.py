@@ -1,14 +1,18 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
-from support.node.containers import asks_for_pinning, assignments_in, running_containers, unexamined_of
+from support.node.checkpoints import assignments_in
+from support.node.containers import asks_for_pinning, running_containers, unexamined_of
 from support.node.kubelet_control import pinned_pods
 from tests.node.readings import constructed, constructed_process, constructed_v2, recorded
 
 ID = "c0" * 32
 CGROUP = f"/kubepods/pod1/{ID}"
 FILES = constructed(constructed_process(7, f"0::{CGROUP}", "2-3") | constructed_v2(CGROUP, cpus="2-3"))
+
+HIDDEN = "no process on the node is under its id: it has just exited, or is in a sandbox such as Kata or gVisor"
 
 
 def pod(cpu="2", qos="Guaranteed", annotations=None, **spec):
@@ -99,7 +103,7 @@ def test_the_static_memory_manager_pins_any_guaranteed_pod():
 @pytest.mark.parametrize(
     ("state", "reason"),
     [
-        ({"running": {}}, "no process on the node is under its id, as in a sandbox such as Kata or gVisor"),
+        ({"running": {}}, HIDDEN),
         ({"waiting": {"reason": "CrashLoopBackOff"}}, "it is not running (CrashLoopBackOff)"),
         ({"terminated": {"exitCode": 0, "reason": "Completed"}}, "it is not running (Completed)"),
     ],
@@ -110,3 +114,16 @@ def test_a_container_that_shows_no_process_is_named_unless_its_job_is_done(state
     unseen["status"]["containerStatuses"][0]["state"] = state
     found = [(each.name, each.reason, each.pinned) for each in unexamined_of([unseen], [], True, lambda _: False)]
     assert found == [("shop/db/app", reason, True), ("shop/db/late", "it is not running", False)]
+
+
+@pytest.mark.parametrize(
+    ("own", "seen", "reason"),
+    [(None, None, "it has just exited"), ("nvidia", "nvidia", "it has just exited"), ("kata", None, HIDDEN)],
+)
+def test_a_container_without_a_process_has_exited_unless_its_runtime_may_hide_it(own, seen, reason):
+    unseen, other = pod(runtimeClassName=own), pod(runtimeClassName=seen)
+    other["metadata"]["name"] = "other"
+    unseen["status"]["containerStatuses"][0]["state"] = {"running": {}}
+    running = [SimpleNamespace(name="shop/other/app")]
+    found = {each.name: each for each in unexamined_of([unseen, other], running, True, lambda _: False)}
+    assert (found["shop/db/app"].reason, found["shop/db/app"].running) == (reason, reason == HIDDEN)

@@ -9,9 +9,11 @@ import pytest
 from support.cluster.kinds import LEASE
 from support.node import inspector
 from support.node.cgroups import CGROUPS
+from support.node.checkpoints import BrokenCheckpoint, checkpoint_in
 from support.node.files import NodeFiles
 from support.node.probe import SCRIPTS, Probe
 from support.node.target import TargetNode
+from support.subjects.audit.probes.kubelet_files import KUBELET_FILES
 from support.subjects.audit.reading import PROBES
 from tests.standin.builders import api_server, node, workspace_on
 
@@ -57,3 +59,18 @@ def test_no_two_probes_of_the_audit_print_the_same_file(tmp_path):
         printed.update(NodeFiles(subprocess.run(command, capture_output=True, text=True).stdout).paths)
     assert {"/sys/devices/system/cpu/online", "/proc/cmdline", "thread"} <= printed.keys()
     assert [path for path, count in printed.items() if count > 1] == []
+
+
+@pytest.mark.parametrize(("probe", "name"), [(CGROUPS, "cpu_manager_state"), (KUBELET_FILES, "memory_manager_state")])
+def test_an_empty_checkpoint_is_told_from_a_missing_one(tmp_path, probe, name):
+    library = (SCRIPTS / "library.sh").read_text().replace("/proc/1/root", "/")
+
+    def read():
+        command = ["sh", "-c", library + probe.script.read_text(), "probe", str(tmp_path)]
+        files = NodeFiles(subprocess.run(command, capture_output=True, text=True).stdout)
+        return checkpoint_in(files, str(tmp_path), name)
+
+    assert read() == {}
+    (tmp_path / name).touch()
+    with pytest.raises(BrokenCheckpoint, match=f"{name} is empty, so the kubelet would exit"):
+        read()

@@ -1,7 +1,7 @@
 # The cgroups and affinity of each pod's processes, and the CPU manager's checkpoint. $1: the kubelet's root folder.
 STATE="$1/cpu_manager_state" awk "$library"'
 BEGIN {
-    dump(ENVIRON["STATE"])
+    dump_even_empty(ENVIRON["STATE"])
     for (i = 1; i < ARGC; i++) {
         file = ARGV[i] "/cgroup"; inside = 0
         while ((getline line < file) > 0) {

@@ -8,6 +8,11 @@ function dump(path, only,    line, file) {
     while ((getline line < file) > 0) if (only == "" || line ~ only) print path "\t" line
     close(file)
 }
+function dump_even_empty(path,    line, file) {
+    file = "/proc/1/root" path
+    if ((getline line < file) == 0) print path "\t"
+    close(file); dump(path)
+}
 function dump_upwards(mount, cgroup, names,    n, i, name) {
     n = split(names, name, " ")
     for (; cgroup != "" && !((mount cgroup) in seen); sub(/\/[^\/]*$/, "", cgroup)) {

@@ -6,7 +6,7 @@ from support.cpu.allocation import Allocation, NodeSnapshot
 from support.cpu.cpulist import counted, named
 from support.matchers.cpus import splits, trespasses
 from support.report.text import some_names
-from support.subjects.audit.checks.base import Cause, Check
+from support.subjects.audit.checks.base import Cause, Check, given_the_checkpoint
 from support.subjects.cpu_manager.quotas import quota_text
 
 Nodes = list[NodeSnapshot]
@@ -18,7 +18,7 @@ def audited(node: NodeSnapshot) -> list[Allocation]:
 
 
 def _each_pinned(
-    kind: str, expected: str, offences: Callable[[Allocation], Iterable[str]], remedy: str
+    kind: str, expected: str, offences: Callable[[Allocation], Iterable[str]], remedy: str, by_checkpoint: bool = False
 ) -> Check[NodeSnapshot]:
     def observe(node: NodeSnapshot) -> Iterator[Cause]:
         for each in audited(node):
@@ -28,7 +28,9 @@ def _each_pinned(
                 yield Cause(kind, text, node.node, each.title, name, (name,), evidence, remedy)
 
     return Check(
-        f"pinned containers that {expected}", observe, lambda node: [each.container.name for each in audited(node)]
+        f"pinned containers that {expected}",
+        given_the_checkpoint(observe) if by_checkpoint else observe,
+        lambda node: [each.container.name for each in audited(node)],
     )
 
 
@@ -52,7 +54,11 @@ def agree_with_the_checkpoint() -> Check[NodeSnapshot]:
 
     remedy = "find what else writes its cpuset, such as an NRI plugin, and recreate the pod"
     return _each_pinned(
-        "not-as-checkpointed", "have the CPUs that the kubelet's checkpoint gives them", offences, remedy
+        "not-as-checkpointed",
+        "have the CPUs that the kubelet's checkpoint gives them",
+        offences,
+        remedy,
+        by_checkpoint=True,
     )
 
 

@@ -1,6 +1,5 @@
 """All that an audit knows of one node at one moment, and what happened since the reading before."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
@@ -10,7 +9,8 @@ from support.cluster.kinds import Object, labels_of, name_of
 from support.cluster.pods import ROLE_LABEL, pod_title
 from support.cpu.allocation import NodeSnapshot, RunningContainer
 from support.cpu.cpulist import Cpus, union
-from support.node.containers import Assignments, assignments_in, kubelet_uid, unexamined_of
+from support.node.checkpoints import Assignments, UnusableCheckpoint, assignments_in
+from support.node.containers import kubelet_uid, unexamined_of
 from support.node.cpus import assigned_to_others, missing_checkpoint, snapshot_of
 from support.node.devices import AssignedDevice, as_the_kernel_has_it
 from support.node.files import NodeFiles
@@ -51,6 +51,7 @@ class Reading(NodeSnapshot):
     install: KubeletInstall | None
     kubelet_root: str
     before: "Reading | None" = None
+    checkpoint_flaw: str | None = None  # Why `assignments` is empty, though the policy is static.
     only_pod: str | None = None  # The UID of the one pod that is asked about.
     chosen: frozenset[str] | None = None  # The containers that a step names, which may be the run's own.
 
@@ -176,9 +177,9 @@ def reading_of(
     if settings.policy == "static" and files.get(f"{kubelet_root}/cpu_manager_state") is None:
         raise missing_checkpoint(name_of(node), kubelet_root)
     try:
-        assignments = assignments_in(files, kubelet_root)
-    except json.JSONDecodeError:
-        assignments = {}  # The check of the checkpoints says so.
+        assignments, flaw = assignments_in(files, kubelet_root), None
+    except UnusableCheckpoint as error:
+        assignments, flaw = {}, str(error) if settings.policy == "static" else None
     own = frozenset(kubelet_uid(pod) for pod in pods if ours(pod))
     theirs = assigned_to_others(assignments, own)
     snapshot = snapshot_of(name_of(node), TOPOLOGY.of(files), settings, pods, files, assignments, ours, theirs)
@@ -194,6 +195,7 @@ def reading_of(
         install=install,
         kubelet_root=kubelet_root,
         before=before,
+        checkpoint_flaw=flaw,
     )
 
 

@@ -1,12 +1,11 @@
 """What the kubelet has booked for some pods, according to its checkpoints."""
 
-import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from support.cpu.cpulist import Cpus, parse_list, union
-from support.node.containers import assignments_in, checkpoint_in
+from support.node.checkpoints import MEMORY, assignments_in, checkpoint_in
 from support.node.devices import DEVICES, AssignedDevice
 from support.node.files import NodeFiles
 from support.node.probe import Probe
@@ -39,7 +38,7 @@ def bookings_in(files: NodeFiles, kubelet_root: str, pods: Collection[str]) -> B
     """Return the bookings of the pods with these uids."""
     assignments = assignments_in(files, kubelet_root)
     stale = union(cpus for pod, held in assignments.items() if pod not in pods for cpus in held.values())
-    entries = json.loads(files.get(f"{kubelet_root}/memory_manager_state") or "{}").get("entries") or {}
+    entries = checkpoint_in(files, kubelet_root, MEMORY).get("entries") or {}
     devices = DEVICES.of(files)
     return Bookings(
         cpus={(pod, name): cpus for pod in pods for name, cpus in assignments.get(pod, {}).items()},

@@ -58,6 +58,13 @@ def cause(
     return Cause(kind, text, node.node, None, offender, names, evidence, remedy, dormant)
 
 
+def given_the_checkpoint(observe: Callable[[N], Iterable[Observation]]) -> Callable[[N], Iterable[Observation]]:
+    """Make a check that needs the CPU manager's checkpoint observe only a gap where that is unusable."""
+    return lambda node: (
+        [Gap(node.checkpoint_flaw)] if isinstance(node, Reading) and node.checkpoint_flaw else observe(node)
+    )
+
+
 def victim_names(node: Reading) -> list[str]:
     return [each.name for each in node.victims]
 

@@ -1,11 +1,11 @@
 """Checks that a kubelet would accept its checkpoints at its next start, by the rules that it applies then."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 
 from support.cluster.kinds import Object
 from support.cpu.cpulist import format_list, named, parse_list, union
+from support.node.checkpoints import CPU, MEMORY, BrokenCheckpoint, UnusableCheckpoint, checkpoint_in
 from support.node.kubelet_settings import STRICT_RESERVATION, KubeletSettings
 from support.quantities import quantity
 from support.report.text import size
@@ -13,14 +13,7 @@ from support.subjects.audit.checks.base import Check, Gap, Observation, cause
 from support.subjects.audit.next_start import next_start
 from support.subjects.audit.reading import Reading
 
-CPU, MEMORY = "cpu_manager_state", "memory_manager_state"
 REMEDY = "undo the change, or drain the node and remove the checkpoint before the restart"
-
-
-def checkpoint_of(node: Reading, name: str) -> Object:
-    """Return a checkpoint, which is empty if the node has none. Raises ValueError if it is not JSON."""
-    found: Object = json.loads(node.files.get(f"{node.kubelet_root}/{name}") or "{}")
-    return found
 
 
 def _refused(node: Reading) -> Iterator[Observation]:
@@ -28,13 +21,16 @@ def _refused(node: Reading) -> Iterator[Observation]:
     for name, policy, flaws in ((CPU, settings.policy, _cpu_flaws), (MEMORY, settings.memory_policy, _memory_flaws)):
         path = f"{node.kubelet_root}/{name}"
         try:
-            checkpoint = checkpoint_of(node, name)
+            checkpoint = checkpoint_in(node.files, node.kubelet_root, name)
             if checkpoint and checkpoint["policyName"] != policy:
                 found = [f"is of the policy {checkpoint['policyName']}, and the next one is {policy}"]
             else:
                 found = list(flaws(node, checkpoint, settings)) if checkpoint and policy.lower() == "static" else []
-        except json.JSONDecodeError:
-            found = ["is not valid JSON"]
+        except BrokenCheckpoint as error:
+            found = [error.flaw]
+        except UnusableCheckpoint as error:
+            yield Gap(str(error))
+            continue
         except KeyError as missing:
             yield Gap(f"{path} has no {missing}, and is in a form that is not known")
             continue

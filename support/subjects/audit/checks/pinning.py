@@ -7,7 +7,7 @@ from support.cluster.pods import containers_of, is_leaving, statuses_of
 from support.cpu.cpulist import counted, named
 from support.node.containers import allocated_millicpus, container_name, kubelet_uid
 from support.quantities import quantity
-from support.subjects.audit.checks.base import Cause, Check, cause
+from support.subjects.audit.checks.base import Cause, Check, cause, given_the_checkpoint
 from support.subjects.audit.reading import Reading
 
 
@@ -63,4 +63,5 @@ def _why_not(node: Reading, pod: Object) -> tuple[str, str]:
 
 
 def are_pinned() -> Check[Reading]:
-    return Check("containers with whole CPUs and requests equal to limits that are pinned", _unpinned, _candidates)
+    expected = "containers with whole CPUs and requests equal to limits that are pinned"
+    return Check(expected, given_the_checkpoint(_unpinned), _candidates)

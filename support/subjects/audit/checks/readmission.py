@@ -1,6 +1,5 @@
 """Checks that a restarted kubelet would admit each running pod again. It takes them in the order of their creation."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
@@ -10,13 +9,13 @@ from support.cluster.kinds import Object
 from support.cluster.pods import has_ended, is_leaving, pod_title
 from support.cpu.cpulist import counted, union
 from support.kube.requests import containers_by_role, requested
+from support.node.checkpoints import MEMORY, UnusableCheckpoint, checkpoint_in
 from support.node.containers import kubelet_uid
 from support.node.kubelet_settings import WHOLE_CORES, KubeletSettings
 from support.node.selectors import unmet
 from support.quantities import quantity
 from support.report.text import size
 from support.subjects.audit.checks.base import Cause, Check, Gap, Note, Observation, cause
-from support.subjects.audit.checks.checkpoints import MEMORY, checkpoint_of
 from support.subjects.audit.checks.locality import promises_locality
 from support.subjects.audit.next_start import next_start
 from support.subjects.audit.reading import Reading
@@ -43,11 +42,13 @@ def _rejected(node: Reading) -> Iterator[Observation]:
             yield _rejection(node, pod, "NodeAffinity", why, f"put the label back, or {DRAIN}")
     yield from _out_of_room(node, pods, settings)
     if settings.policy == "static" and WHOLE_CORES in settings.options:
-        yield from _out_of_cores(node, pods, settings)
+        yield from [Gap(node.checkpoint_flaw)] if node.checkpoint_flaw else _out_of_cores(node, pods, settings)
     if settings.memory_policy == node.settings.memory_policy == "Static":
         try:
-            yield from _out_of_memory_for_init(node, pods, settings, checkpoint_of(node, MEMORY))
-        except (json.JSONDecodeError, KeyError):
+            yield from _out_of_memory_for_init(
+                node, pods, settings, checkpoint_in(node.files, node.kubelet_root, MEMORY)
+            )
+        except (UnusableCheckpoint, KeyError):
             yield Gap(f"{node.kubelet_root}/{MEMORY} cannot be read")
     for pod in pods:
         if any((kubelet_uid(pod), each["name"]) in (node.kubelet_files.devices or {}) for each in _inits(pod)):

@@ -9,7 +9,7 @@ configuration() {
     modified config-file "$1" && LABEL="config:$1" awk '{ print ENVIRON["LABEL"] "\t" $0 }' ".$real"
 }
 
-print_files "${1#/}/memory_manager_state"
+STATE="$1/memory_manager_state" awk "$library"' BEGIN { dump_even_empty(ENVIRON["STATE"]) }'
 print_devices
 
 [ -z "$2" ] || configuration "$2"
