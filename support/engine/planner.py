@@ -23,6 +23,7 @@ from support.engine.needs import (
     only_reads,
 )
 from support.errors import DoesNotApply, NodeLacks, NodeLost, NodeUnavailable, NoInspector, NotRun, TooFewNodes
+from support.node.conditions import with_conditions
 from support.node.facts import DISTRESS_TAINTS, kind_of_node, ready_condition, taint_text, taints_of
 from support.node.kubelet_control import pinned_pods
 from support.node.kubelet_install import require_no_operator
@@ -75,6 +76,30 @@ def grouped_reasons(reasons: Mapping[str, str]) -> list[str]:
         f"{nodes[0]}{f' (and {len(nodes) - 1} more)' if nodes[1:] else ''} {reason}"
         for reason, nodes in by_reason.items()
     ]
+
+
+def unavailability(run: "Run", target: TargetNode, needs: Sequence[Need] = ()) -> str | None:
+    """Return why the node cannot take part, from its Node object as last read, or None. It makes no request."""
+    if given_up := target.lost or target.no_inspector:
+        return given_up
+    if not ready_condition(target.node):
+        return with_conditions("is not Ready", target.node)
+    if target.node["status"]["nodeInfo"]["operatingSystem"] != "linux":
+        return "does not run Linux"
+    cordon = [CORDON] if target.node["spec"].get("unschedulable") else []  # Its taint comes a moment later.
+    for taint in cordon + taints_of(target.node):
+        if only_reads(needs):  # The inspector tolerates every taint.
+            if taint["key"] in DISTRESS_TAINTS:
+                return f"has the taint {taint['key']}, under which its kubelet would start no inspector"
+        elif taint["effect"] != "PreferNoSchedule" and not _is_tolerated(taint, run, needs):
+            state = "is cordoned" if taint["key"] == CORDON["key"] else "has a taint"
+            return f"{state}; to tolerate it, add -D tolerations={taint_text(taint)}"
+    return None
+
+
+def _is_tolerated(taint: Object, run: "Run", needs: Sequence[Need]) -> bool:
+    own = {need.tolerates(taint) for need in needs} - {None}
+    return own == {True} or any(toleration.tolerates(taint) for toleration in run.settings.tolerations)
 
 
 class Planner:
@@ -187,28 +212,10 @@ class Planner:
         return None if fits and changes == target.kubelet.changes else changes
 
     def _require_usable(self, target: TargetNode) -> None:
-        if target.lost:
-            raise NodeUnavailable(target.lost)
-        if target.lease.held and not target.passive:
+        if target.lease.held and not (target.passive or target.lost):
             target.refresh()  # It may have died during an earlier scenario.
-        if not ready_condition(target.node):
-            raise NodeUnavailable("is not Ready")
-        if target.node["status"]["nodeInfo"]["operatingSystem"] != "linux":
-            raise NodeUnavailable("does not run Linux")
-        cordon = [CORDON] if target.node["spec"].get("unschedulable") else []  # Its taint comes a moment later.
-        for taint in cordon + taints_of(target.node):
-            if only_reads(self._needs):  # The inspector tolerates every taint.
-                if taint["key"] in DISTRESS_TAINTS:
-                    raise NodeUnavailable(
-                        f"has the taint {taint['key']}, under which its kubelet would start no inspector"
-                    )
-            elif taint["effect"] != "PreferNoSchedule" and not self._tolerates(taint):
-                state = "is cordoned" if taint["key"] == CORDON["key"] else "has a taint"
-                raise NodeUnavailable(f"{state}; to tolerate it, add -D tolerations={taint_text(taint)}")
-
-    def _tolerates(self, taint: Object) -> bool:
-        own = {need.tolerates(taint) for need in self._needs} - {None}
-        return own == {True} or any(toleration.tolerates(taint) for toleration in self._run.settings.tolerations)
+        if reason := unavailability(self._run, target, self._needs):
+            raise NodeUnavailable(reason)
 
     def _require_consent(self, target: TargetNode) -> None:
         if self._run.settings.as_is or OWN_SETTINGS in self._needs:

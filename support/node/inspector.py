@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from support.cluster.pods import NO_REQUESTS, await_tool, container, create, pod_manifest
+from support.cluster.kinds import NODE, Object
+from support.cluster.pods import NO_REQUESTS, await_tool, container, create, describe, is_running, pod_manifest
 from support.cluster.shell import Shell
 from support.cluster.workspace import Workspace
+from support.errors import SuiteError
 from support.node.cgroups import CGROUPS
+from support.node.facts import ready_condition
 from support.node.files import NodeFiles, topology_of
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall, install_in
 from support.node.probe import SCRIPTS, AnyProbe, Probe
@@ -20,6 +23,21 @@ TOPOLOGY = Probe(SCRIPTS / "topology.sh", topology_of, constant=True)
 
 def script(name: str) -> str:
     return Path(__file__).with_name(name).read_text()
+
+
+def _started(workspace: Workspace, pod: Object) -> Object:
+    """Return the pod once it runs. Raises SuiteError if it does not, and stops waiting once its node is not Ready."""
+    seen: list[Object] = []
+
+    def runs(now: Object) -> bool:
+        if not is_running(now) and now["status"] in seen:  # A watch has ended, and nothing has happened during it.
+            node = workspace.cluster.get(NODE, now["spec"]["nodeName"])
+            if not (node and ready_condition(node)):
+                raise SuiteError(describe(now))
+        seen.append(now["status"])
+        return is_running(now)
+
+    return await_tool(workspace, pod, runs)
 
 
 class Inspector:
@@ -45,7 +63,7 @@ class Inspector:
             restartPolicy="Always",
         )
         self.node = node
-        self.shell = Shell(workspace.cluster, await_tool(workspace, create(workspace, manifest)))
+        self.shell = Shell(workspace.cluster, _started(workspace, create(workspace, manifest)))
 
     @cached_property
     def machine(self) -> NodeFiles:

@@ -6,13 +6,17 @@ from functools import cached_property
 
 from support import progress
 from support.cluster.api import ApiError
-from support.cluster.kinds import NODE, Object
+from support.cluster.kinds import NODE, Object, annotations_of
+from support.deadlines import Wait
 from support.errors import NodeLost, SuiteError
 from support.node.api_node import ApiNode
+from support.node.conditions import with_conditions
+from support.node.facts import ready_condition
 from support.node.inspector import Inspector
 from support.node.kubelet_control import KubeletControl, KubeletRolledBack, NoRoomOnDisk, PinnedPodArrived
 from support.node.kubelet_settings import KubeletSettings
 from support.node.lease import NodeLease
+from support.node.record import ANNOTATION
 
 _GATE = re.compile(r'^kubernetes_feature_enabled{name="(\w+)",stage="(\w*)"} (\d)$', re.MULTILINE)
 
@@ -27,21 +31,32 @@ class NodeKubelet:
         self._node = node
         self._lease = lease
         self._inspector = inspector
+        self._has_answered = False
         self._original: KubeletSettings | None = None
         self._settings: KubeletSettings | None = None
         self._gates: dict[str, tuple[bool, str]] | None = None
 
     def ask(self, retry_seconds: float | None = None) -> Object:
-        """Return the kubelet's settings from /configz. Raises NodeLost if it cannot be reached."""
+        """Return the kubelet's settings from /configz. Raises NodeLost if it cannot be reached.
+
+        A kubelet that has yet to answer gets only a few seconds, unless some run may be restarting it.
+        """
+        node = self._node
+        is_brief = retry_seconds is None and not (self._has_answered or ANNOTATION in annotations_of(node.node))
         try:
-            config = self._node.cluster.kubelet_config(self._node.name, retry_seconds)
+            config = node.cluster.kubelet_config(
+                node.name, node.cluster.seconds(Wait.CONTACT) if is_brief else retry_seconds
+            )
         except ApiError as error:
-            self._node.refresh()
+            node.refresh()  # This outlasts an outage of the API server itself.
+            if is_brief:
+                is_busy = error.status < 500 and ready_condition(node.node)
+                return self.ask(node.cluster.seconds(Wait.API_OUTAGE) if is_busy else 0)
             if 0 < error.status < 500:
                 raise
-            self._node.lost = f"has a kubelet that does not answer: {error}"
-            raise NodeLost(self._node.lost) from None
-        self._node.lost = None
+            node.lost = with_conditions(f"has a kubelet that does not answer: {error}", node.node)
+            raise NodeLost(node.lost) from None
+        node.lost, self._has_answered = None, True
         return config
 
     @property

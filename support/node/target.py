@@ -9,8 +9,9 @@ from support.cluster.workspace import Workspace
 from support.cpu.topology import Topology
 from support.errors import BadInput, NoInspector, SuiteError
 from support.node.api_node import ApiNode
+from support.node.conditions import with_conditions
 from support.node.cpus import NodeCpus
-from support.node.facts import hardware_of
+from support.node.facts import hardware_of, ready_condition
 from support.node.inspector import TOPOLOGY, Inspector
 from support.node.kubelet import NodeKubelet
 from support.node.lease import NodeLease
@@ -33,8 +34,8 @@ class TargetNode(ApiNode):
         self.lease = NodeLease(self, passive)
         self.kubelet = NodeKubelet(self, self.lease, lambda: self.inspector)
         self.cpus = NodeCpus(self, self.kubelet, lambda: self.inspector)
+        self.no_inspector: str | None = None  # Why it did not start, if it has had its try.
         self._probes = probes
-        self._no_inspector: str | None = None  # Why it did not start.
 
     def claim(self) -> None:
         """Take the node's lease, and drop the cached kubelet settings, which another run may have changed."""
@@ -56,16 +57,18 @@ class TargetNode(ApiNode):
         """
         if self.passive:
             raise OnlyARunCanTell
-        if self._no_inspector:
-            raise NoInspector(self._no_inspector)
+        if self.no_inspector:
+            raise NoInspector(self.no_inspector)
         try:
             return Inspector(self.workspace, self.name, probes=self._probes)
         except (ApiError, BadInput):
             raise
         except SuiteError as error:
-            self.kubelet.ask()  # If the kubelet is dead, that is the cause.
-            self._no_inspector = f"cannot start the inspector: {error}"
-            raise NoInspector(self._no_inspector) from None
+            self.refresh()
+            if ready_condition(self.node):
+                self.kubelet.ask()  # If the kubelet is dead, that is the cause.
+            self.no_inspector = with_conditions(f"cannot start the inspector: {error}", self.node)
+            raise NoInspector(self.no_inspector) from None
 
     @cached_property
     def topology(self) -> Topology:

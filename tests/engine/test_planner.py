@@ -2,11 +2,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.cluster.kinds import NODE
+from support.cluster.api import ApiError
+from support.cluster.kinds import NODE, POD
 from support.cluster.leases import Leases
 from support.engine.needs import EVERY_NODE, Condition, Consent, KubeletRestart, KubeletWith, Nodes
-from support.engine.planner import LOOKS_FOR_EACH_KIND, TRIES_FOR_EACH_KIND
+from support.engine.planner import LOOKS_FOR_EACH_KIND, TRIES_FOR_EACH_KIND, unavailability
 from support.errors import NotRun, SuiteError, TooFewNodes
+from support.node.inspector import Inspector
 from support.node.kubelet_requirement import KubeletRequirement
 from support.node.record import ANNOTATION
 from tests.standin.builders import STATIC_KUBELET, STOCK_KUBELET, api_server, node, pod, run_on
@@ -88,6 +90,22 @@ def test_a_cordoned_node_is_unavailable_before_it_has_the_taint():
     assert chosen(tolerant.place([])) == {"a": None}
 
 
+def test_a_node_that_is_not_ready_is_named_with_its_condition_and_not_asked():
+    down = node("a")
+    down["status"]["conditions"] = [
+        {"type": kind, "status": "Unknown", "reason": "NodeStatusUnknown", "message": "Kubelet stopped posting."}
+        for kind in ("DiskPressure", "Ready")
+    ]
+    server = api_server(down, node("b"))
+    run = run_on(server)
+    server.requests.clear()
+    assert [unavailability(run, target) for target in run.targets] == [
+        "is not Ready (NodeStatusUnknown: Kubelet stopped posting.)",
+        None,
+    ]
+    assert server.requests == []
+
+
 def test_a_node_that_lacks_something_is_not_unavailable():
     with pytest.raises(TooFewNodes) as too_few:
         run_on(api_server(node("a"), kubelet=STOCK_KUBELET)).place([STATIC])
@@ -112,6 +130,37 @@ def test_a_node_whose_kubelet_does_not_answer_is_passed_over():
     run = run_on(server)
     assert chosen(run.place([])) == {"b": None}
     assert "does not answer" in run.targets[0].lost
+
+
+@pytest.mark.parametrize(
+    ("annotations", "status", "patience"),
+    [({}, 503, [5, 0]), ({}, 429, [5, 60]), ({ANNOTATION: '{"run": "other"}'}, 503, [None])],
+)
+def test_a_silent_kubelet_is_waited_for_only_if_the_server_is_busy_or_a_run_may_be_restarting_it(
+    annotations, status, patience
+):
+    run, asked = run_on(api_server(node("a", annotations=annotations)), timeout_scale=1), []
+
+    def refuse(_, retry_seconds):
+        asked.append(retry_seconds)
+        raise ApiError(status, "no")
+
+    run.cluster.kubelet_config = refuse
+    with pytest.raises(SuiteError):
+        run.targets[0].kubelet.ask()
+    assert asked == patience
+
+
+def test_the_wait_for_an_inspector_ends_once_its_node_is_not_ready(monkeypatch):
+    monkeypatch.setattr("support.node.target.Inspector", Inspector)
+    server = api_server(node("a"))
+    run = run_on(server, timeout_scale=1)
+    run.place([])
+    down = node("a", ready=False)
+    down["status"]["conditions"][0] |= {"reason": "KubeletNotReady", "message": "container runtime is down"}
+    server.hooks.append(lambda request: request.kind == POD and server.add(down))
+    assert refusal(run, HAS_CPUS).endswith("on a is Pending (KubeletNotReady: container runtime is down)")
+    assert len([each for each in server.requests if (each.verb, each.kind) == ("watch", POD)]) == 1
 
 
 def test_a_kubelet_that_has_died_since_it_was_asked_is_blamed_and_waited_for_once(inspectors):
