@@ -3,12 +3,12 @@
 from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
-from support.cluster.pods import has_ended
+from support.cluster.pods import settled
 from support.subjects.explorer.admission import Admissions
 from support.subjects.explorer.crashes import CountsCrashes, Crashes
 from support.vocabulary import Context, then
 from support.workloads.containers import Workloads
-from support.workloads.matchers import pod_that
+from support.workloads.matchers import lives
 
 
 @then("the pod runs if it fits")
@@ -19,7 +19,7 @@ def runs_if_it_fits(context: Context) -> None:
 @then("the kubelet has ended no pod")
 def has_ended_none(context: Context) -> None:
     for pod in (each.workload.pod for each in Workloads.of(context).lasting()):
-        assert_that(context.world.cluster.refresh(pod), pod_that("has not ended", lambda it: not has_ended(it)))
+        assert_that(settled(context.world.cluster, pod), lives())
 
 
 @then("the kubelet has not exited by itself", needs=[CountsCrashes()])

@@ -3,6 +3,7 @@
 from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
+from support.cluster.pods import settled
 from support.engine.needs import Consent, HostChange
 from support.engine.permission import Permission
 from support.subjects.host import labels, reboot, registration, systemd
@@ -67,7 +68,7 @@ def shows_the_change(context: Context) -> None:
 @then("each pod still runs in the same containers")
 def all_are_undisturbed(context: Context) -> None:
     for pod in (each.workload.pod for each in Workloads.of(context).lasting()):
-        assert_that(context.world.cluster.refresh(pod), is_undisturbed_since(pod))
+        assert_that(settled(context.world.cluster, pod), is_undisturbed_since(pod))
 
 
 @then("each pod runs again")

@@ -6,6 +6,7 @@ from typing import Any
 from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
+from support.cluster.pods import settled
 from support.cpu.amounts import Amount
 from support.engine.needs import KubeletRestart
 from support.engine.permission import Permission
@@ -146,4 +147,4 @@ def is_rejected(context: Context, reason: str) -> None:
 @then("the pod still runs in the same container")
 def is_undisturbed(context: Context) -> None:
     before = Workloads.of(context).newest.pod
-    assert_that(context.world.cluster.refresh(before), is_undisturbed_since(before))
+    assert_that(settled(context.world.cluster, before), is_undisturbed_since(before))

@@ -30,6 +30,8 @@ _WHILE_DOWN = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 _HOPELESS_PULLS = {"InvalidImageName", "ErrImageNeverPull"}
 _PULL_FAILURES = {"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", *_HOPELESS_PULLS}
 _START_FAILURES = {"CreateContainerConfigError", "RunContainerError", "CrashLoopBackOff"}
+# A kubelet that has just started gives these as a failure to start, and tries again.
+_COLD_CACHE = re.compile(r"services have not yet been read|failed to sync \w+ cache")
 
 
 def container(name: str, image: str, command: list[str] = IDLE, **fields: Any) -> Object:
@@ -127,9 +129,48 @@ def is_leaving(pod: Object) -> bool:
     return "deletionTimestamp" in pod["metadata"]
 
 
+def is_ending(pod: Object) -> bool:
+    """Return whether the kubelet has rejected or ended the pod, and its phase does not say so yet.
+
+    A kubelet holds the phase and its reason back while the pod may still have a running container. Meanwhile a rejected
+    pod has a start time and no containers, and one that is being stopped has its end as the reason of a condition.
+    """
+    status = pod["status"]
+    rejected = "startTime" in status and not statuses_of(pod)
+    stopping = any(each.get("reason") in ("PodFailed", "PodCompleted") for each in _conditions(pod, "ContainersReady"))
+    return (rejected or stopping) and not has_ended(pod)
+
+
 def is_running(pod: Object) -> bool:
     statuses = pod["status"].get("containerStatuses", [])
-    return pod["status"].get("phase") == "Running" and all("running" in each["state"] for each in statuses)
+    all_run = bool(statuses) and all("running" in each["state"] for each in statuses)
+    return pod["status"].get("phase") == "Running" and all_run and not is_ending(pod)
+
+
+def has_settled(pod: Object) -> bool:
+    """Return whether a pod that was admitted runs, has ended, has yet to start or cannot start.
+
+    Otherwise it is between two of those, as while a container that has exited awaits its restart or the pod's end.
+    """
+    statuses = statuses_of(pod).values()
+    unstarted = pod["status"].get("phase") == "Pending" and not any(each.get("containerID") for each in statuses)
+    partly_done = pod["spec"].get("restartPolicy") == "Never" and any("running" in each["state"] for each in statuses)
+    at_rest = is_running(pod) or unstarted or partly_done or _cannot_start(pod)
+    return has_ended(pod) or (at_rest and not is_ending(pod))
+
+
+def settled(cluster: Cluster, pod: Object) -> Object:
+    """Return the pod once its status has settled, or as it is at the deadline. A Then judges no other status."""
+    return cluster.until(pod, has_settled, Wait.DELETION)
+
+
+def _conditions(pod: Object, kind: str) -> list[Object]:
+    return [each for each in pod["status"].get("conditions", []) if each["type"] == kind]
+
+
+def _cannot_start(pod: Object) -> bool:
+    failed = _waiting(pod, _HOPELESS_PULLS | _START_FAILURES)
+    return any(not _COLD_CACHE.search(each["state"]["waiting"].get("message", "")) for each in failed)
 
 
 def _waiting(pod: Object, reasons: set[str]) -> list[Object]:
@@ -148,7 +189,7 @@ def await_pod(
     images: dict[str, str] = {}
     failed_pulls: dict[str, str] = {}  # The kubelet's error message, by container.
 
-    def settled(now: Object) -> bool:
+    def is_over(now: Object) -> bool:
         images.update({each["name"]: each["image"] for each in containers_of(now)})
         for status in _waiting(now, _PULL_FAILURES):
             name, waiting = status["name"], status["state"]["waiting"]
@@ -156,9 +197,9 @@ def await_pod(
                 progress.say(f"Node {now['spec']['nodeName']} has failed to pull {images[name]}, and will try again")
             if name not in failed_pulls or waiting["reason"] != "ImagePullBackOff":  # A back-off may omit the cause.
                 failed_pulls[name] = waiting.get("message", waiting["reason"])
-        return done(now) or has_ended(now) or bool(_waiting(now, _HOPELESS_PULLS | _START_FAILURES))
+        return done(now) or has_ended(now) or (_cannot_start(now) and not is_ending(now))
 
-    pod = workspace.cluster.until(pod, settled, Wait.POD_START)
+    pod = workspace.cluster.until(pod, is_over, Wait.POD_START)
     for status in _waiting(pod, {*_PULL_FAILURES, "ContainerCreating", "PodInitializing"}):
         if status["name"] in failed_pulls and not done(pod):
             usual = f"Check the settings `{'`, `'.join(workspace.settings.images())}`, `registry` and `pull_secret`"

@@ -32,7 +32,7 @@ FORMULAS: dict[str, Callable[[CpuCapacity], int]] = {
     "half the CPUs of a NUMA node": lambda capacity: max(map(len, capacity.topology.cpus_by_numa_node.values())) // 2,
     "the CPUs of a NUMA node": lambda capacity: max(map(len, capacity.topology.cpus_by_numa_node.values())),
     "the CPUs of an L3 cache": lambda capacity: max(map(len, capacity.topology.l3_caches), default=0),
-    EVERY_FREE_CPU: lambda capacity: capacity.admissible,
+    EVERY_FREE_CPU: lambda capacity: len(capacity.pinnable),
 }
 # The rough size of each amount that grows with the node: 1 is a NUMA node's CPUs, or most of the free ones.
 BULK = {
@@ -79,11 +79,16 @@ class Amount:
         return BULK.get(self.text, 0)
 
     def on(self, capacity: CpuCapacity) -> Millicpus:
-        """Return the request and limit on a node with this capacity. Raises NotRun if that comes to no CPU."""
+        """Return the request and limit on a node with this capacity. Raises NotRun if the node cannot give it."""
         if self.follows_the_node:
             count = FORMULAS[self.text](capacity)
             if count < 1:
                 raise NotRun(f'is too small for "{self.text}": that comes to no CPU')
+            if self.text == EVERY_FREE_CPU and capacity.admissible < count:
+                raise NotRun(
+                    f"has other pods whose requests leave room for {capacity.admissible} of its {count} free CPUs, "
+                    f'and the scenario asks for "{self.text}"'
+                )
             return Millicpus(count * 1000, count * 1000)
         unit = 1 if self.text.endswith("of CPU") else 1000
         numbers = [int(digits) * unit for digits in re.findall(r"\d+", self.text)]

@@ -7,7 +7,7 @@ from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
 from support.cluster.kinds import Object
-from support.cluster.pods import any_network, await_pod, has_ended, pod_manifest, statuses_of
+from support.cluster.pods import any_network, await_pod, has_ended, pod_manifest, settled, statuses_of
 from support.cluster.shell import Shell
 from support.cluster.workspace import NOBODY
 from support.cpu.allocation import Allocation, NodeSnapshot
@@ -16,8 +16,8 @@ from support.cpu.cpulist import Cpus, named, parse_list, union
 from support.cpu.drawing import cpu_map
 from support.deadlines import Wait
 from support.engine.world import ScenarioFixture, World
-from support.errors import SuiteError
-from support.workloads.matchers import runs
+from support.errors import NotRun, SuiteError
+from support.workloads.matchers import is_undisturbed_since, runs
 from support.workloads.naming import WHO as WHO
 from support.workloads.naming import named_by
 from support.workloads.request import COMPARES_WITH_BEFORE, RUNS_ONCE, PodRequest, UntouchedCores
@@ -51,13 +51,14 @@ class Workloads(ScenarioFixture):
         `spec` has further fields of the pod's spec.
         """
         request = request.on(self.world.candidates[0])
-        free, admissible = len(self.capacity.pinnable), self.capacity.admissible
-        if admissible < free and any(each.amount and each.amount.text == EVERY_FREE_CPU for each in request.containers):
-            self.world.note(f"Other pods' requests leave room for {admissible} of the {free} free CPUs.")
         pod = self._start(self.manifest(request, nodeName=self.target.name, **spec))
         if "resources" not in spec and pod["status"]["qosClass"] != QOS_CLASSES[request.qos]:
             raise SuiteError(f"with these amounts a pod is {pod['status']['qosClass']}, not {request.qos}")
         workload = Workload(request, self._await(pod))
+        takes_all = any(each.amount and each.amount.text == EVERY_FREE_CPU for each in request.containers)
+        if takes_all and workload.pod["status"].get("reason", "").startswith("OutOf"):
+            why = workload.pod["status"]["message"]
+            raise NotRun(f'{self.target.name} has no room for a pod with "{EVERY_FREE_CPU}": {why}')
         self.add(workload)
         return workload
 
@@ -209,7 +210,13 @@ class Workloads(ScenarioFixture):
         for running in snapshot.containers:
             if running.name == container.name:
                 return Allocation(running, snapshot)
-        assert_that(self.cluster.refresh(container.workload.pod), runs())
+        before = container.workload.pod
+        undisturbed = is_undisturbed_since(before)
+        if not before["spec"].get("runtimeClassName"):  # A sandbox may hide the processes of a container that runs.
+            self.cluster.until(before, lambda now: bool(undisturbed.judge(now).findings), Wait.REACTION)
+        pod = settled(self.cluster, before)  # Its status follows the kernel by a moment.
+        assert_that(pod, runs())
+        assert_that(pod, undisturbed)
         raise SuiteError(f"no process on {snapshot.node} is in a cgroup of container {container.name}")
 
     def check(self, who: str, matcher: Matcher[Allocation]) -> None:

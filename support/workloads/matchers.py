@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from support.cluster.kinds import Object, name_of
-from support.cluster.pods import describe, is_running, statuses_of
+from support.cluster.pods import describe, has_ended, is_ending, is_running, statuses_of
 from support.matchers.base import Expectation, Finding
 
 
@@ -18,6 +18,10 @@ def pod_that(expected: str, holds: Callable[[Object], bool]) -> Expectation[Obje
 
 def runs() -> Expectation[Object]:
     return pod_that("runs", is_running)
+
+
+def lives() -> Expectation[Object]:
+    return pod_that("has not ended", lambda pod: not (has_ended(pod) or is_ending(pod)))
 
 
 def has_succeeded() -> Expectation[Object]:

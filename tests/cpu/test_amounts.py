@@ -5,6 +5,7 @@ import pytest
 
 from support.cpu.amounts import FORMULAS, PATTERN, Amount, Millicpus
 from support.cpu.capacity import CpuCapacity
+from support.errors import NotRun
 from tests.cpu.machines import LAB, MEMORY_ONLY_NODE, NO_SMT
 
 ROOMS = [
@@ -60,6 +61,13 @@ def test_a_number_is_the_same_on_every_node(text, asked, pinned):
 @pytest.mark.parametrize("text", ["0 CPUs", "1.5 CPUs", "500m", "0m of CPU", "some CPUs"])
 def test_other_words_are_no_amount(text):
     assert not re.fullmatch(PATTERN, text)
+
+
+def test_every_free_cpu_is_never_fewer():
+    every, reserved = Amount("every free CPU"), frozenset({0})
+    assert every.on(CpuCapacity(LAB, reserved, unrequested=11_000)).whole_cpus == 11
+    with pytest.raises(NotRun, match="leave room for 10 of its 11 free CPUs"):
+        every.on(CpuCapacity(LAB, reserved, unrequested=10_750))
 
 
 def test_under_restricted_a_container_larger_than_a_numa_node_takes_the_fewest_that_can_hold_it():

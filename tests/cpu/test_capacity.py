@@ -70,6 +70,6 @@ def test_whole_cores_are_those_of_which_no_thread_is_taken(case):
     ("unrequested", "whole_cores_only", "admissible"),
     [(None, False, 11), (11000, False, 11), (10900, False, 10), (9900, True, 8), (11000, True, 10)],
 )
-def test_every_free_cpu_is_no_more_than_the_kubelet_would_admit(unrequested, whole_cores_only, admissible):
+def test_other_pods_requests_limit_what_the_kubelet_would_admit(unrequested, whole_cores_only, admissible):
     capacity = CpuCapacity(LAB, frozenset({0}), whole_cores_only=whole_cores_only, unrequested=unrequested)
     assert capacity.admissible == admissible

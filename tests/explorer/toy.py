@@ -72,7 +72,8 @@ class Toy:
             state = {"terminated": {"message": f":{format_list(cpus)}"}} if ends else {"running": {}}
             statuses.append({"name": each["name"], "state": state, "containerID": f"x://{_id(uid, each['name'])}"})
         self._pinned[uid] = held
-        pod["status"]["startTime"] = "now"
+        unstarted = [{"name": each["name"], "state": {"waiting": {}}} for each in pod["spec"]["containers"]]
+        pod["status"] |= {"startTime": "now", "containerStatuses": unstarted}
         if not any("configMap" in each for each in pod["spec"]["volumes"]):
             inits = len(pod["spec"]["initContainers"])
             pod["status"] |= {

@@ -7,7 +7,7 @@ from functools import cached_property
 from hamcrest import assert_that
 
 from support.cluster.kinds import Object, name_of
-from support.cluster.pods import describe, has_ended, is_leaving
+from support.cluster.pods import describe, has_ended, is_ending, is_leaving
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun
 from support.kube.requests import requested
@@ -22,7 +22,7 @@ from support.workloads.supplies import Devices, bookable_memory
 
 
 def is_decided(pod: Object) -> bool:
-    return "startTime" in pod["status"] or has_ended(pod)
+    return has_ended(pod) or ("startTime" in pod["status"] and not is_ending(pod))
 
 
 def was_decided_on() -> Expectation[Object]:
