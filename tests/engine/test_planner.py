@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import NODE, POD
+from support.cluster.kinds import NODE, POD, SCC
 from support.cluster.leases import Leases
 from support.engine.needs import EVERY_NODE, Condition, Consent, KubeletRestart, KubeletWith, Nodes
 from support.engine.planner import LOOKS_FOR_EACH_KIND, TRIES_FOR_EACH_KIND, unavailability
@@ -154,6 +154,7 @@ def test_a_silent_kubelet_is_waited_for_only_if_the_server_is_busy_or_a_run_may_
 def test_the_wait_for_an_inspector_ends_once_its_node_is_not_ready(monkeypatch):
     monkeypatch.setattr("support.node.target.Inspector", Inspector)
     server = api_server(node("a"))
+    server.kinds.remove(SCC)
     run = run_on(server, timeout_scale=1)
     run.place([])
     down = node("a", ready=False)
