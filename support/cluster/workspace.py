@@ -22,6 +22,7 @@ from support.cluster.kinds import (
 )
 from support.cluster.leases import RUN_LABEL, Leases
 from support.cluster.owner import owner_role, reference_to
+from support.cluster.taints import TOLERATION
 from support.deadlines import Wait
 from support.errors import BadInput, SuiteError
 from support.settings import CoreSettings
@@ -132,6 +133,8 @@ class Workspace:
             if self._uid and ROLE_LABEL in labels_of(pod):  # A user's own manifest has no role, and keeps its UID.
                 openshift.change_uid(pod["spec"], NOBODY, self._uid)
             metadata["labels"] = {ROLE_LABEL: "workload"} | labels_of(pod) | self.label
+            spec = pod.setdefault("spec", {})
+            spec["tolerations"] = [*(spec.get("tolerations") or []), TOLERATION]
         metadata = manifest["metadata"] = manifest.get("metadata") or {}
         metadata["labels"] = labels_of(manifest) | self.label
         if kind.namespaced:

@@ -186,7 +186,7 @@ def test_the_runs_pods_take_a_uid_of_the_namespaces_range(openshift, uid, worksp
         assert [each["securityContext"]["runAsUser"] for each in spec["containers"]] == [uid, 0]
         assert spec["securityContext"] == {"fsGroup": uid}
     own = plain_pod(securityContext={"runAsUser": 65534})
-    assert workspace.create(own)["spec"] == own["spec"]
+    assert workspace.create(own)["spec"]["containers"] == own["spec"]["containers"]
 
 
 def test_openshift_leaves_the_pod_security_level_of_the_runs_namespace(workspace, api):
