@@ -98,6 +98,7 @@ class Allocation:
 
     container: RunningContainer
     snapshot: NodeSnapshot
+    from_manifest: bool = False  # The run has started it, but it runs the user's program.
 
     @property
     def title(self) -> str:
@@ -111,6 +112,11 @@ class Allocation:
     def affinity(self) -> Cpus:
         """The processes' CPU affinity, without the offline or absent CPUs that the kernel's mask may also name."""
         return self.container.cgroup.affinity & (self.topology.online | self.cpus)
+
+    @property
+    def may_bind_threads(self) -> bool:
+        """Whether its program may narrow its own affinity, as DPDK does. The suite's own programs never do."""
+        return self.from_manifest or not self.container.ours
 
     @property
     def topology(self) -> Topology:

@@ -17,7 +17,7 @@ def about_cpus(
     def with_affinity(found: Allocation) -> Iterator[Finding]:
         node = found.snapshot.node
         yield from (Finding(kind, each, node) if isinstance(each, str) else each for each in complaints(found))
-        if found.affinity != found.cpus:
+        if not (found.affinity <= found.cpus if found.may_bind_threads else found.affinity == found.cpus):
             yield Finding("wrong-affinity", f"the affinity of its processes is {named(found.affinity)}", node)
 
     return Expectation(

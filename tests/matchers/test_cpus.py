@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 
@@ -147,3 +149,12 @@ def test_the_shared_pool_is_off_by_no_cpu(case):
 
     assert matches(topology.online - pinned)
     assert not any(matches((topology.online - pinned) ^ {cpu}) for cpu in topology.online)
+
+
+@pytest.mark.parametrize("matcher", [cpus.is_whole_cores(), cpus.has_no_company(), cpus.is_pinned_to(2)])
+@pytest.mark.parametrize(("affinity", "within"), [({2}, True), ({2, 4}, False)])
+def test_any_program_but_the_suites_own_may_bind_its_threads_within_its_cpus(matcher, affinity, within):
+    own = among(container("app", {2, 3}, affinity=affinity))
+    assert not matcher.matches(own)
+    assert matcher.matches(replace(own, from_manifest=True)) == within
+    assert matcher.matches(among(container("app", {2, 3}, affinity=affinity, ours=False))) == within
