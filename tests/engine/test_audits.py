@@ -1,8 +1,10 @@
 import pytest
 
+from support.catalog import known_faults
 from support.errors import BadInput, DoesNotApply, NotRun
 from support.report.text import tally
 from tests.cpu.machines import LAB
+from tests.engine.specification import scenarios
 from tests.report.builders import report, result
 from tests.standin.builders import STOCK_KUBELET, api_server, node, pod, run_on
 from tests.standin.inspector import SYSTEM, sysfs
@@ -95,3 +97,23 @@ def test_a_scenario_that_does_not_apply_leaves_the_verdict_alone():
     assert (report(result(), exempt).verdict, report(result(), exempt).exit_code(strict=True)) == ("pass", 0)
     assert report(exempt).exit_code(strict=False) == 1
     assert tally([result(), exempt]) == "1 passed, 1 not applicable"
+
+
+@pytest.mark.parametrize("audit", ["AUDIT-03/1", "AUDIT-03/2", "AUDIT-03/3"])
+def test_the_audit_of_nfd_does_not_apply_without_nfd(needs, audit):
+    server = api_server(node("a"))
+    with pytest.raises(DoesNotApply, match="nothing to audit"):
+        run_on(server).place(needs[audit])
+    assert server.writes == []
+
+
+def test_labels_that_no_nfd_keeps_are_not_excused(needs):
+    left_behind = node("a", annotations={"nfd.node.kubernetes.io/feature-labels": "memory-numa"})
+    with pytest.raises(NotRun, match="a has labels from NFD, but no worker") as refusal:
+        run_on(api_server(left_behind)).place(needs["AUDIT-03/1"])
+    assert not isinstance(refusal.value, DoesNotApply)
+
+
+def test_no_known_fault_excuses_what_an_audit_finds():
+    audits = {name.partition("/")[0] for name, each in scenarios().items() if "audit" in each.effective_tags}
+    assert {fault.expected for fault in known_faults() if fault.behaviour in audits} == {False}

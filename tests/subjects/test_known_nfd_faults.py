@@ -33,12 +33,16 @@ def judged(case, step, check, **versions):
     return result
 
 
-def outcome_of(stage, case, script, *nodes):
+def result_of(stage, case, script, *nodes):
     """Each node is its labels and its machine."""
     made = audit(stage, [labels for labels, _ in nodes])
     for target in made.run.targets:
         target.inspector = SimpleNamespace(machine=nodes[int(target.name[1:]) - 1][1])
-    return judged(case, AGREE, lambda: made.play(script), nfd="v0.20.1").outcome
+    return judged(case, AGREE, lambda: made.play(script), nfd="v0.20.1")
+
+
+def outcome_of(*arguments):
+    return result_of(*arguments).outcome
 
 
 @pytest.mark.parametrize(
@@ -57,7 +61,6 @@ def test_missing_version_parts_are_excused_only_on_a_kernel_that_nfd_cannot_pars
     assert outcome_of(stage, "NFD-23/2", KERNEL_PARTS, (labels, machine(kernel))) == outcome
 
 
-@pytest.mark.parametrize("case", ["NFD-23/1", "AUDIT-03/1"])
 @pytest.mark.parametrize(
     ("labels", "offline_cpu", "outcome"),
     [
@@ -68,9 +71,9 @@ def test_missing_version_parts_are_excused_only_on_a_kernel_that_nfd_cannot_pars
     ],
 )
 def test_a_missing_multithreading_label_is_excused_only_alone_and_by_an_offline_cpu(
-    stage, case, labels, offline_cpu, outcome
+    stage, labels, offline_cpu, outcome
 ):
-    assert outcome_of(stage, case, HARDWARE, (labels, machine(offline_cpu=offline_cpu))) == outcome
+    assert outcome_of(stage, "NFD-23/1", HARDWARE, (labels, machine(offline_cpu=offline_cpu))) == outcome
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -80,7 +83,13 @@ def test_a_missing_multithreading_label_is_excused_only_alone_and_by_an_offline_
 )
 def test_a_known_fault_on_one_node_hides_nothing_on_another(stage, order, other, outcome):
     nodes = [(NUMA_ONLY, machine(offline_cpu=True)), (other, machine())]
-    assert outcome_of(stage, "AUDIT-03/1", HARDWARE, *nodes[::order]) == outcome
+    assert outcome_of(stage, "NFD-23/1", HARDWARE, *nodes[::order]) == outcome
+
+
+def test_a_known_fault_that_the_audit_finds_fails_with_a_hint(stage):
+    result = result_of(stage, "AUDIT-03/1", HARDWARE, (NUMA_ONLY, machine(offline_cpu=True)))
+    assert result.outcome == "failed"
+    assert "Hint: NFD says nothing of multithreading on a node with an offline CPU" in result.reason
 
 
 @pytest.mark.parametrize(

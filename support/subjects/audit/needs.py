@@ -12,23 +12,32 @@ from support.engine.world import World
 from support.errors import BadInput, DoesNotApply, NotRun
 from support.label_selector import label_selector
 from support.node.kubelet_control import pinned_pods
-from support.node.record import require_not_reconfigured
+from support.node.record import record_of, require_not_reconfigured
 from support.node.target import OnlyARunCanTell, TargetNode
 from support.subjects.audit.checks.kernel_arguments import isolating
 from support.subjects.audit.checks.pinning import asking_for_whole_cpus
 from support.subjects.audit.reader import Reader
 from support.subjects.audit.settings import AuditSettings
+from support.subjects.nfd.metadata import metadata_of
 from support.subjects.nfd.versions import Versions
 from support.subjects.nfd.workers import has_installed_worker
 from support.subjects.topology_updater.updater import PROGRAM, Updaters
 
 
 class InstalledWorker(Need):
-    """The need for a node that an installed NFD master and worker label."""
+    """The need for a node that an installed NFD master and worker label. It does not apply to one without NFD."""
+
+    def check_applies(self, run: Run, target: TargetNode) -> None:
+        record = record_of(target.node)
+        is_labelled = metadata_of(target.node).listed_keys and not (record and record.nfd_master)
+        if not (is_labelled or has_installed_worker(run, target)):
+            raise DoesNotApply("is not labelled by an installed NFD, so there is nothing to audit")
 
     def check_node(self, candidate: Candidate) -> None:
-        if not (candidate.run.installed("nfd-master") and has_installed_worker(candidate.run, candidate.target)):
-            raise NotRun("is not labelled by an installed NFD, so there is nothing to audit")
+        if not has_installed_worker(candidate.run, candidate.target):
+            raise NotRun("has labels from NFD, but no worker of an installed NFD that keeps them")
+        if not candidate.run.installed("nfd-master"):
+            raise NotRun("runs a worker of NFD, but the cluster has no master")
 
     def provide(self, world: World) -> None:
         Versions.of(world.run).report_installed("nfd-worker", world.targets)
@@ -37,9 +46,11 @@ class InstalledWorker(Need):
 class InstalledUpdater(Need):
     """The need for a node that already has a topology updater and the static CPU policy."""
 
+    def check_applies(self, run: Run, target: TargetNode) -> None:
+        if not Updaters.of(run).is_installed(target):
+            raise DoesNotApply("has no installed topology updater, so there is nothing to audit")
+
     def check_node(self, candidate: Candidate) -> None:
-        if not Updaters.of(candidate.run).is_installed(candidate.target):
-            raise NotRun("has no installed topology updater, so there is nothing to audit")
         if candidate.settings.policy != "static" or candidate.target.kubelet.changes:
             raise NotRun("does not have the static CPU policy of its own, so its zones count no pinned CPUs")
 
