@@ -1,6 +1,12 @@
-"""Parses the command-line flags of a Go program, such as the kubelet, NFD or Volcano."""
+"""Parses command lines: the kernel's, and the flags of a Go program such as the kubelet, NFD or Volcano."""
 
+import re
 from collections.abc import Collection, Sequence
+
+
+def kernel_words(line: str) -> list[str]:
+    """Split the kernel's command line at each space that is not within double quotes."""
+    return re.findall(r'(?:[^\s"]|"[^"]*"?)+', line)
 
 
 def flags_in(arguments: Sequence[str], signed: Collection[str] = ()) -> dict[str, str]:

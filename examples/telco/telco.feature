@@ -35,6 +35,7 @@ Feature: A pool for radio workloads
       | nohz_full       |
       | rcu_nocbs       |
       | irqaffinity=0-1 |
+    And every given node has no kernel argument "nohz=off"
 
   @TELCO-06
   Scenario: Each NUMA node has huge pages

@@ -27,5 +27,6 @@ Feature: Isolation of pinned CPUs
 
   @ISO-05
   Scenario: The kernel isolates the right CPUs
+    A kernel ignores a list that names a CPU which it does not have. rcu_nocbs may cover the reserved CPUs too.
     Given their kernels have isolcpus, nohz_full or rcu_nocbs
     Then those arguments cover every pinned CPU, and no reserved one

@@ -6,13 +6,14 @@ from typing import Any
 from hamcrest import assert_that
 
 from support.engine.needs import Need
+from support.facts import kernel_arguments, kubelet_settings, labels
+from support.facts.fact import Fact, Node, Rows
+from support.facts.profile import FACTS
 from support.matchers.base import Expectation
-from support.subjects.pools import matchers, tables
 from support.subjects.pools.configuration import EVERY_GIVEN_NODE, NodeConfiguration
-from support.subjects.pools.tables import Rows
 from support.vocabulary import Context, Table, then
 
-Matcher = Expectation[NodeConfiguration]
+Matcher = Expectation[Node]
 
 
 def every_node_has(phrase: str, table: Table | None = None) -> Callable[[Callable[..., Matcher]], None]:
@@ -31,58 +32,34 @@ def every_node_has(phrase: str, table: Table | None = None) -> Callable[[Callabl
     return register
 
 
-@every_node_has('the kubelet setting "{key}" at "{value}"')
-def kubelet_setting(key: str, value: str) -> Matcher:
-    return matchers.has_kubelet_settings({key: value})
+def define_step_of(fact: Fact) -> None:
+    every_node_has(f"{fact.phrase}:", fact.columns)(lambda table: fact.matcher(table))
 
 
-@every_node_has("these kubelet settings:", tables.SETTINGS)
-def kubelet_settings(table: Rows) -> Matcher:
-    return matchers.has_kubelet_settings(tables.pairs_in(table, tables.SETTINGS))
+for each in FACTS:
+    define_step_of(each)
+
+
+@every_node_has("these kernel arguments:", kernel_arguments.COLUMNS)
+def some_kernel_arguments(table: Rows) -> Matcher:
+    return kernel_arguments.has_kernel_arguments(table)
 
 
 @every_node_has('the kernel argument "{argument}"')
 def kernel_argument(argument: str) -> Matcher:
-    return kernel_arguments_of([{"argument": argument}])
+    return kernel_arguments.has_kernel_arguments([{"argument": argument}])
 
 
-@every_node_has("these kernel arguments:", tables.ARGUMENTS)
-def kernel_arguments(table: Rows) -> Matcher:
-    return kernel_arguments_of(table)
+@every_node_has('no kernel argument "{argument}"')
+def no_kernel_argument(argument: str) -> Matcher:
+    return kernel_arguments.lacks_kernel_argument(argument)
 
 
-@every_node_has("these kernel arguments and no others:", tables.ARGUMENTS)
-def only_kernel_arguments(table: Rows) -> Matcher:
-    return kernel_arguments_of(table, no_others=True)
-
-
-def kernel_arguments_of(table: Rows, no_others: bool = False) -> Matcher:
-    return matchers.has_kernel_arguments(tables.arguments_in(table), no_others)
-
-
-@every_node_has("these huge pages:", tables.HUGE_PAGES)
-def huge_pages(table: Rows) -> Matcher:
-    return matchers.has_huge_pages(tables.pages_in(table))
+@every_node_has('the kubelet setting "{key}" at "{value}"')
+def kubelet_setting(key: str, value: str) -> Matcher:
+    return kubelet_settings.has_kubelet_settings([{"setting": key, "value": value}])
 
 
 @every_node_has('the label "{label}"')
 def label(label: str) -> Matcher:
-    key, equals, value = label.partition("=")
-    return matchers.has_values("label", lambda node: node.labels, {key: value if equals else matchers.ANY})
-
-
-@every_node_has("these labels:", tables.LABELS)
-def labels(table: Rows) -> Matcher:
-    return matchers.has_values("label", lambda node: node.labels, tables.pairs_in(table, tables.LABELS))
-
-
-@every_node_has("these versions:", tables.VERSIONS)
-def versions(table: Rows) -> Matcher:
-    wanted = tables.pairs_in(table, tables.VERSIONS, tables.COMPONENTS)
-    return matchers.has_values("version", lambda node: node.versions, wanted)
-
-
-@every_node_has("these processors:", tables.HARDWARE)
-def processors(table: Rows) -> Matcher:
-    wanted = tables.pairs_in(table, tables.HARDWARE, tables.PROPERTIES)
-    return matchers.has_values("count", lambda node: node.topology.summary(), wanted)
+    return labels.has_label(label)

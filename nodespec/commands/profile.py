@@ -8,9 +8,9 @@ from support import progress
 from support.engine.planner import Planner
 from support.engine.run import connect
 from support.errors import NotRun
+from support.facts.profile import profile_of
 from support.run.launch import check_input
 from support.subjects.pools.configuration import NodeConfiguration, OwnConfiguration
-from support.subjects.pools.profile import profile_of
 
 
 def main(args: argparse.Namespace) -> int:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from hamcrest.core.matcher import Matcher
 
+from support import redaction
 from support.cluster.connection import RETRYABLE_STATUSES, Connection, is_web_page, web_page_complaint
 from support.cluster.kinds import NODE, POD, Kind, Object, known_kind, name_of
 from support.cluster.transport import TRANSPORT_ERRORS, root_cause
@@ -41,6 +42,7 @@ class Cluster:
         # Called before each attempt of a request that is not a GET. It can raise to stop the request.
         self.before_write: Callable[[], None] = lambda: None
         connection.after_login = lambda: self.before_write()
+        self.secrets: set[str] = set()  # The values of each Secret and `env` that it has been asked to create.
         self._discovered: dict[tuple[str, str], Kind] = {}
         self._scale = timeout_scale
         self._skew = timedelta()
@@ -85,7 +87,8 @@ class Cluster:
                         if path == VERSION and (date := response.headers.get("Date")):
                             self._skew = parsedate_to_datetime(date) - datetime.now(UTC)
                         return content
-                    failure = ApiError(response.status, _refusal(method, path, response.status, content))
+                    refusal = _refusal(method, path, response.status, content)
+                    failure = ApiError(response.status, redaction.free_text(refusal, self.secrets))
                     if is_web_page(response.headers):  # A gateway's error page, which may be temporary.
                         if response.status == 401 and last:
                             raise BadInput(web_page_complaint(self.connection.server, 401))
@@ -99,7 +102,7 @@ class Cluster:
         """Send a request and return the response as a JSON object."""
         content = self.request(method, path, body, **options)
         with suppress(ValueError):
-            if isinstance(answer := json.loads(content), dict):
+            if isinstance(answer := json.loads(redaction.container_states(content, self.secrets)), dict):
                 return answer
         raise BadInput(f"{self.connection.server} is not a Kubernetes API server: its answer is no JSON object")
 
@@ -145,6 +148,7 @@ class Cluster:
     def create(self, manifest: Object, dry_run: bool = False, strict: bool = False) -> Object:
         """Create an object. With `strict` the server refuses a field that it does not know, and else drops it."""
         path = self.kind_of(manifest).path(manifest["metadata"].get("namespace"))
+        self.secrets |= redaction.secrets_in(manifest)
         query = {"dryRun": "All" if dry_run else None, "fieldValidation": "Strict" if strict else None}
         return self.call("POST", path, manifest, query=query)
 
@@ -246,7 +250,7 @@ class Cluster:
             response = self.connection.send("GET", kind.path(namespace), query, None, "", seconds + 5)
             try:
                 for line in response if response.status == 200 else ():
-                    event = json.loads(line)
+                    event = json.loads(redaction.container_states(line, self.secrets))
                     if event["type"] == "ERROR":
                         return
                     yield event["type"], event["object"]
@@ -256,11 +260,11 @@ class Cluster:
     def logs(self, pod: Object, container: str | None = None, lines: int = 200) -> str:
         path = POD.path(pod["metadata"]["namespace"], name_of(pod)) + "/log"
         content = self.request("GET", path, query={"container": container, "tailLines": lines}, retry_seconds=0)
-        return content.decode(errors="replace")
+        return redaction.free_text(content.decode(errors="replace"), self.secrets)
 
     def kubelet_config(self, node: str, retry_seconds: float | None = None) -> Object:
         answer = self.call("GET", NODE.path(name=node) + "/proxy/configz", retry_seconds=retry_seconds)
-        config: Object = answer["kubeletconfig"]
+        config: Object = redaction.kubelet_config(answer["kubeletconfig"])
         return config
 
     def _path_of(self, obj: Object) -> str:

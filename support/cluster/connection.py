@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import ssl
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -34,7 +35,8 @@ class Connection:
         self.context = target.context
         server = (os.environ.get("MASTER") or target.cluster.server).rstrip("/")
         url = address(server, "MASTER" if os.environ.get("MASTER") else f"the server of context {self.context}")
-        self.server = f"{url.scheme}://{server.split('://', 1)[-1]}"
+        # Without any login in the URL, which is never sent and would show in each report.
+        self.server = f"{url.scheme}://{re.sub('^[^/]*@', '', server.split('://', 1)[-1])}"
         # Called before a write if new credentials were just fetched, since that can take as long as a login.
         self.after_login: Callable[[], None] = lambda: None
         self._cluster = target.cluster.model_copy(update={"server": self.server})

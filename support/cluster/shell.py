@@ -6,6 +6,7 @@ import shlex
 import time
 from typing import TYPE_CHECKING
 
+from support import redaction
 from support.cluster.api import ApiError, Cluster
 from support.cluster.kinds import Object, name_of, path_of
 from support.deadlines import Wait, attempts
@@ -62,7 +63,9 @@ class Shell:
                 raise ShellLost(f"cannot exec into pod {name_of(self._pod)}: {reason}") from None
             raise
         if status:
-            raise SuiteError(f"a command in pod {name_of(self._pod)} exited with {status}: {output[-500:]}")
+            raise SuiteError(
+                f"a command in pod {name_of(self._pod)} exited with {status}: {redaction.free_text(output)[-500:]}"
+            )
         return output
 
     def close(self) -> None:

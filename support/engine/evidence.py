@@ -5,6 +5,7 @@ from functools import partial
 
 import yaml
 
+from support import redaction
 from support.cluster.api import ApiError, Cluster
 from support.cluster.kinds import SECRET, Object, name_of
 from support.cluster.pods import containers_of, events_of
@@ -29,7 +30,7 @@ def collect(world: World) -> dict[str, str]:
     found = {}
     for name, read in (attachments | world.attachments).items():
         try:
-            found[name] = read()
+            found[name] = read() if name.endswith(".yaml") else redaction.free_text(read(), cluster.secrets)
         except Exception as error:
             found[name] = f"Could not be collected: {error}"
             if isinstance(error, ApiError) and error.status == 0:
@@ -45,7 +46,7 @@ def collect(world: World) -> dict[str, str]:
 def as_yaml(cluster: Cluster, obj: Object) -> str:
     current = cluster.refresh(obj)
     current["metadata"].pop("managedFields", None)
-    return yaml.safe_dump(current, sort_keys=False)
+    return yaml.safe_dump(redaction.api_object(current, cluster.secrets), sort_keys=False)
 
 
 def _events(cluster: Cluster, obj: Object) -> str:

@@ -4,27 +4,44 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
+from support import redaction
 from support.cpu.cpulist import named, parse_list, union
 from support.cpu.topology import Core, Topology
 from support.errors import NotRun, SuiteError
+from support.flags import kernel_words
 
 T = TypeVar("T")
 _CPU = "/sys/devices/system/cpu"
 _NODE = "/sys/devices/system/node/node"
+_COMMAND_LINE = re.compile(r"/proc/(\d+/)?cmdline")
 _HAS_MEMORY = "/sys/devices/system/node/has_memory"
 
 
 class NodeFiles:
-    """One reading of a node: the contents of the files that one exec has printed, by path."""
+    """One reading of a node: the contents of the files that one exec has printed, by path.
+
+    A command line has one word on each line, with its secrets redacted.
+    """
 
     def __init__(self, dump: str) -> None:
-        self.dump = dump
         self._lines: dict[str, list[str]] = {}
         self._parsed: dict[object, Any] = {}
         for record in dump.splitlines():
             path, tab, line = record.partition("\t")
             if tab:
                 self._lines.setdefault(path, []).append(line)
+        for path in filter(_COMMAND_LINE.fullmatch, self._lines):
+            words = kernel_words(self[path]) if path == "/proc/cmdline" else self._lines[path]
+            self._lines[path] = redaction.command_line(words)
+
+    @property
+    def dump(self) -> str:
+        """The reading as text, in the form in which it was printed."""
+        return "".join(f"{path}\t{line}\n" for path, lines in self._lines.items() for line in lines)
+
+    def words(self, path: str) -> list[str]:
+        """Return the words of a command line. Raises SuiteError if it was not read."""
+        return list(self._lines[path]) if self[path] else []
 
     @property
     def paths(self) -> list[str]:

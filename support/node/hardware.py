@@ -52,16 +52,20 @@ class Hardware:
     """What a node has, apart from its CPU topology."""
 
     kernel_arguments: list[str]
+    possible: Cpus  # The CPUs that the kernel has room for, plugged in or not.
+    isolated: Cpus | None  # From the scheduler's domains. None if the kernel does not tell.
     tickless: Cpus | None  # None if the kernel was built without nohz_full.
     memory: dict[int, NumaMemory]
     devices: list[PciDevice]
 
 
 def _hardware(files: NodeFiles) -> Hardware:
-    words = re.findall(r'(?:[^\s"]|"[^"]*")+', files["/proc/cmdline"])
-    tickless = files.get(f"{_CPU}/nohz_full")
+    words = files.words("/proc/cmdline")
+    isolated, tickless = files.get(f"{_CPU}/isolated"), files.get(f"{_CPU}/nohz_full")
     return Hardware(
         kernel_arguments=words[: words.index("--")] if "--" in words else words,  # The rest go to init.
+        possible=parse_list(files[f"{_CPU}/possible"]),
+        isolated=None if isolated is None else parse_list(isolated),
         tickless=None if tickless is None else parse_list(tickless.replace("(null)", "")),
         memory=_memory(files),
         devices=_devices(files),

@@ -46,6 +46,8 @@ class Node:
         self.files = sysfs(topology) | {
             "/proc/cmdline": "ro isolcpus=managed_irq,2-N nohz_full=2-N rcu_nocbs=2-N",
             f"{SYSTEM}/cpu/nohz_full": format_list(topology.online - {0, 1}),
+            f"{SYSTEM}/cpu/isolated": "",
+            f"{SYSTEM}/cpu/possible": f"0-{max(topology.online)}",
             "page": "KernelPageSize: 4 kB",
             "unit-file": "50 /etc/systemd/system/kubelet.service",
         }
@@ -62,7 +64,7 @@ class Node:
                 "memoryMap": tables,
                 "cells": [number],
             }
-        self.thread("kthreadd", "0-1", "/", flags=KERNEL)
+        self.thread("rcuop/2", "0-1", "/", flags=KERNEL)
         self.thread("kubelet", "0-1", "/system.slice/kubelet.service")
         self.interrupt(24, "eth0-rx-0", "0")
         if not empty:

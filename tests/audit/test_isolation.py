@@ -139,18 +139,53 @@ def test_the_kernels_forms_of_a_cpu_list(text, cpus):
     assert kernel_list(text, 11) == cpus
 
 
+@pytest.mark.parametrize("text", ["2-12", "5-2", "0-7:3/2", "2-x", "2;3"])
+def test_a_cpu_list_that_the_kernel_refuses(text):
+    assert kernel_list(text, 11) is None
+
+
+IGNORED = "is ignored by this kernel"
+
+
 @pytest.mark.parametrize(
-    ("arguments", "tickless", "told"),
+    ("arguments", "sysfs", "told"),
     [
-        ("isolcpus=3-11", None, "isolcpus=3-11 leaves out the pinned CPU 2"),
-        ('"rcu-nocbs=all"', None, "rcu_nocbs=all covers the reserved CPUs 0-1"),
-        ("nohz_full=2-11", None, "nohz_full=2-11 is ignored by this kernel"),
-        ("nohz_full=2-11", "(null)", "nohz_full=2-11 is ignored by this kernel"),
-        ("nohz_full=2-11 rcu_nocbs=4", "2-11", None),
-        ("isolcpus=2-11 -- isolcpus=0", None, None),
+        ("isolcpus=3-11", {"isolated": "3-11"}, "isolcpus=3-11 leaves out the pinned CPU 2"),
+        ("isolcpus=1-11", {"isolated": "1-11"}, "isolcpus=1-11 covers the reserved CPU 1"),
+        ("isolcpus=1-47", {}, f"isolcpus=1-47 {IGNORED}"),
+        ("isolcpus=2-11", {}, f"isolcpus=2-11 {IGNORED}"),
+        ("isolcpus=managed_irq,2-47", {}, f"isolcpus=managed_irq,2-47 {IGNORED}"),
+        ("isolcpus=managed_irq,2-47", {"possible": "0-47"}, None),
+        ("isolcpus=nohz,domain,2-11", {"isolated": "2-11"}, f"isolcpus=nohz,domain,2-11 {IGNORED}"),
+        (
+            "isolcpus=2-11 isolcpus=managed_irq,4",
+            {"isolated": "2-11"},
+            "isolcpus=managed_irq,4 leaves out the pinned CPUs 2-3",
+        ),
+        ('"rcu-nocbs=all"', {}, None),
+        ("rcu_nocbs=4-47", {}, None),
+        ("rcu_nocbs=3-11", {}, "rcu_nocbs=3-11 leaves out the pinned CPU 2"),
+        ("nohz_full=2-11", {}, f"nohz_full=2-11 {IGNORED}"),
+        ("nohz_full=2-11", {"nohz_full": "(null)"}, f"nohz_full=2-11 {IGNORED}"),
+        ("nohz_full=2-11 rcu_nocbs=4", {"nohz_full": "2-11"}, None),
+        ("isolcpus=2-11 -- isolcpus=0", {"isolated": "2-11"}, None),
     ],
 )
-def test_the_kernels_arguments_must_cover_the_pinned_cpus_alone(arguments, tickless, told):
+def test_the_kernel_must_have_isolated_the_pinned_cpus_alone(arguments, sysfs, told):
     node = Node()
-    node.files |= {"/proc/cmdline": arguments, f"{SYSTEM}/cpu/nohz_full": tickless}
+    node.files |= {f"{SYSTEM}/cpu/{name}": text for name, text in ({"nohz_full": None} | sysfs).items()}
+    node.files["/proc/cmdline"] = arguments
     assert causes(are_isolated_by_the_kernel(), node) == [f"the kernel argument {told}"] * bool(told)
+    assert gaps(are_isolated_by_the_kernel(), node) == []
+
+
+def test_a_kernel_without_threads_for_rcu_callbacks_has_ignored_rcu_nocbs():
+    node = Node()
+    node.threads[0][0] = "kthreadd"
+    assert causes(are_isolated_by_the_kernel(), node) == [f"the kernel argument rcu_nocbs=2-N {IGNORED}"]
+
+
+def test_isolcpus_does_not_pass_on_a_kernel_that_hides_its_isolated_cpus():
+    node = Node()
+    node.files |= {"/proc/cmdline": "isolcpus=2-11", f"{SYSTEM}/cpu/isolated": None}
+    assert gaps(are_isolated_by_the_kernel(), node) == ["the kernel does not say which CPUs isolcpus=2-11 has isolated"]

@@ -65,7 +65,12 @@ def test_a_container_that_cannot_be_seen_is_unread(capsys):
 def test_secrets_on_the_kernels_command_line_stay_on_the_node():
     node = Node(empty=True)
     node.files["/proc/cmdline"] = "ro k3s.token=abc ignition.config=https://a:b@host/x isolcpus=2-3"
-    assert view_of(node.reading()).kernel_arguments == ["ro", "k3s.token=...", "ignition.config=...", "isolcpus=2-3"]
+    assert view_of(node.reading()).kernel_arguments == [
+        "ro",
+        "k3s.token=(redacted)",
+        "ignition.config=(redacted)",
+        "isolcpus=2-3",
+    ]
 
 
 def test_a_node_of_256_cpus_fits_a_terminal(capsys):

@@ -75,3 +75,8 @@ def test_before_write_precedes_each_attempt_to_write_and_no_read(api):
     cluster.patch(A_NODE, {})
     cluster.get(NODE, "b")
     assert seen_by_then == [1, 2]
+
+
+def test_a_login_in_the_servers_url_is_not_kept(api, monkeypatch):
+    monkeypatch.setenv("MASTER", api.url.replace("://", "://user:SECRET@"))
+    assert connect().connection.server == api.url

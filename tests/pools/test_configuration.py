@@ -5,25 +5,28 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.errors import NotRun, SuiteError
+from support.errors import BadInput, NotRun, SuiteError
+from support.facts.huge_pages import has_huge_pages
+from support.facts.kernel_arguments import has_kernel_arguments, lacks_kernel_argument
+from support.facts.kubelet_settings import has_kubelet_settings
+from support.facts.profile import FACTS, profile_of
 from support.node.kubelet_settings import KubeletSettings
 from support.run.feature_file import read_feature
-from support.subjects.pools import matchers, tables
 from support.subjects.pools.configuration import EVERY_GIVEN_NODE, NodeConfiguration
-from support.subjects.pools.matchers import Pages
-from support.subjects.pools.profile import profile_of
 from support.vocabulary import needs_of, registry
 from tests.audit.nodes import Node
 from tests.engine.specification import scenarios
 from tests.standin.builders import api_server, node, run_on
 
 
-def configured(cmdline="ro nohz_full=2-11", pages=(16, 16), advertised="64Mi", labels=(), annotations=(), **settings):
+def configured(
+    cmdline="ro nohz_full=2-11", pages=(16, 16), advertised="64Mi", labels=(), annotations=(), info=(), **settings
+):
     machine = Node(empty=True, **settings)
     machine.files["/proc/cmdline"] = cmdline
     for numa_node, count in enumerate(pages):
         machine.huge_pages(numa_node, count)
-    obj = node("a", labels=labels, annotations=annotations, capacity={"hugepages-2Mi": advertised})
+    obj = node("a", labels=labels, annotations=annotations, capacity={"hugepages-2Mi": advertised}, **dict(info))
     target = SimpleNamespace(
         name="a",
         node=obj,
@@ -49,7 +52,7 @@ def found(matcher, configuration):
         ("cpuManagerPolicyOptions", "{}", False),
         ("evictionHard.memory.available", "1024Mi", True),
         ("cpuManagerReconcilePeriod", "1m", True),
-        ("cpuManagerReconcilePeriod", "60", False),
+        ("cpuManagerReconcilePeriod", "1s", False),
         ("memoryManagerPolicy", "static", False),
         ("topologyManagerScope", "container", True),
         ("protectKernelDefaults", "false", True),
@@ -60,33 +63,134 @@ def found(matcher, configuration):
 )
 def test_a_setting_is_compared_by_what_it_means(path, text, same):
     configuration = configured(evictionHard={"memory.available": "1Gi"}, cpuManagerReconcilePeriod="1m0s")
-    assert matchers.has_kubelet_settings({path: text}).matches(configuration) == same
+    assert has_kubelet_settings([{"setting": path, "value": text}]).matches(configuration) == same
 
 
 def test_a_misspelt_setting_does_not_pass_as_not_set():
     with pytest.raises(SuiteError, match=r"did you mean kubeReserved\?"):
-        found(matchers.has_kubelet_settings({"kubeReservd": "(not set)"}), configured())
+        found(has_kubelet_settings([{"setting": "kubeReservd", "value": "(not set)"}]), configured())
 
 
 @pytest.mark.parametrize(
     ("cmdline", "wanted", "findings"),
     [
         ("nohz-full=2-3", "nohz_full", []),
-        ("nohz_full=2-3 nohz_full=4", "nohz_full=2-3", ["a has the kernel argument nohz_full=4, not nohz_full=2-3"]),
+        ("idle=poll idle=halt", "idle=poll", ["a has the kernel argument idle=halt, not idle=poll"]),
+        ("nohz_full=2-3 nohz_full=4", "nohz_full=4", ["a has the kernel argument nohz_full=2-3, not nohz_full=4"]),
+        ("isolcpus=2 isolcpus=managed_irq,3", "isolcpus=2 isolcpus=managed_irq,3", []),
+        ("intel_iommu=on intel_iommu=sm_on", "intel_iommu=on", []),
+        ("intel_iommu=on intel_iommu=sm_on", "intel_iommu=sm_on,on", []),
+        ("intel_iommu=on,sm_on", "intel_iommu=on", []),
+        (
+            "intel_iommu=on intel_iommu=off",
+            "intel_iommu=on",
+            ["a has the kernel argument intel_iommu=off, not intel_iommu=on"],
+        ),
+        ("iommu=pt iommu=nopt", "iommu=pt", ["a has the kernel argument iommu=nopt, not iommu=pt"]),
+        ("idle=poll", "idle=(not set)", ["a has the kernel argument idle=poll"]),
+        ("nosmt", "nosmt=(not set)", ["a has the kernel argument nosmt"]),
         ("hugepagesz=1G hugepagesz=2M", "hugepagesz=1G", []),
         ("nohz=on -- nohz_full=2", "nohz_full", ["a lacks the kernel argument nohz_full"]),
     ],
 )
 def test_only_the_kernel_arguments_in_force_count(cmdline, wanted, findings):
-    assert found(matchers.has_kernel_arguments([wanted]), configured(cmdline)) == findings
+    assert found(has_kernel_arguments([{"argument": wanted}]), configured(cmdline)) == findings
+
+
+@pytest.mark.parametrize(
+    ("unwanted", "passes"),
+    [("idle=poll", False), ("idle", False), ("idle=halt", True), ("nosmt", True), ("intel_iommu=sm_on", False)],
+)
+def test_a_kernel_argument_can_be_ruled_out(unwanted, passes):
+    assert lacks_kernel_argument(unwanted).matches(configured("idle=halt idle=poll intel_iommu=on,sm_on")) == passes
+
+
+def matcher_of(title, row):
+    fact = next(each for each in FACTS if each.title == title)
+    return fact.matcher([dict(zip(fact.columns.required, row.split(" | "), strict=True))])
+
+
+ORDINARY = {
+    "cmdline": "default_hugepagesz=1G hugepages=16 nosmt",
+    "labels": {"gpus": "8", "driver": "550.54.15", "role": ""},
+    "info": {"kernelVersion": "6.12.9-amd64", "osImage": "Ubuntu 22.04.3 LTS", "kubeletVersion": "v1.34.3-eks-7308294"},
+    "maxPods": 110,
+    "evictionHard": {"memory.available": "1Gi", "nodefs.available": "10%"},
+    "cpuManagerReconcilePeriod": "1m0s",
+}
+
+
+@pytest.mark.parametrize(
+    ("title", "key", "passing", "failing"),
+    [
+        ("Versions", "kernel | ", "at least 6.6;6.12;6;at most 6.12;6.12.9-amd64;(any)", "at least 6.13;6.1;(not set)"),
+        ("Versions", "kubelet | ", "1.34;v1.34;1.34.3;at least v1.9", "1.3;v1.34.3;exactly 1.34;at most 1.33"),
+        ("Versions", "runtime | ", "1.7;containerd://1.7;at least containerd 1.6", "at least cri-o://1.0;2"),
+        ("Versions", "os | ", "Ubuntu 22.04;at least Ubuntu 20.04", "Debian 22.04;Ubuntu"),
+        ("Labels", "gpus | ", "8;at least 4;at most 10;(any)", "at least 10;(not set)"),
+        ("Labels", "driver | ", "at least 550.9;at least 535", "550.54;at least 550.100"),
+        ("Labels", "role | ", ";(any)", "at least 0;(not set)"),
+        ("Labels", "other | ", "(not set)", ";(any);at most 5"),
+        ("Kubelet settings", "maxPods | ", "110;at least 100;at most 110;(any)", "at least 250;(not set)"),
+        ("Kubelet settings", "cpuManagerReconcilePeriod | ", "at least 10s;at most 1m", "at most 10s"),
+        ("Kubelet settings", "evictionHard.memory.available | ", "at least 500Mi", "at most 1G;at least 5%"),
+        ("Kubelet settings", "evictionHard.nodefs.available | ", "at least 5%", "at least 15%;at least 1"),
+        ("Kubelet settings", "kubeReserved.cpu | ", "(not set)", "(any);at most 2"),
+        (
+            "Kernel arguments",
+            "nosmt hugepages=16 default_hugepagesz=",
+            "1G;at least 1024M;(any)",
+            "at most 2M;(not set)",
+        ),
+        ("Kernel arguments", "nosmt hugepages=at least 8 default_hugepagesz=1G idle=", "(not set)", "(any);poll"),
+        ("Huge pages", "2Mi | ", "32;at least 32;at most 32;(any)", "at most 31;(not set)"),
+        ("Huge pages", "1Gi | ", "0;(not set)", "(any)"),
+        ("Processors", "cores | ", "6;at least 4;(any)", "at most 4;(not set)"),
+        ("Processors", "online CPUs | ", "0-11;0-5,6-11;12;at least 12", "0;0-5;at least 16"),
+    ],
+)
+def test_every_table_takes_the_same_forms(title, key, passing, failing):
+    forms = dict.fromkeys(passing.split(";"), True) | dict.fromkeys(failing.split(";"), False)
+    assert {form: matcher_of(title, key + form).matches(configured(**ORDINARY)) for form in forms} == forms
+
+
+@pytest.mark.parametrize(
+    ("title", "row", "cause"),
+    [
+        ("Versions", "kernel | >= 6.6", "write a value, at least X"),
+        ("Versions", "kernel | 6.6 or later", "write a value, at least X"),
+        ("Versions", "kernel | at least new", "a bound ends with its numbers"),
+        ("Versions", "kubelet | 1.34.x", "write a version such as 1.34"),
+        ("Labels", "pool | (unset)", "write a value, at least X"),
+        ("Labels", "pool | a or b", "a label's value has"),
+        ("Labels", "pool | at least telco", "it is not a number"),
+        ("Kubelet settings", "cpuManagerPolicy | at least 1", "its values have no order"),
+        ("Kubelet settings", "cpuManagerPolicy | not none", "write a value, at least X"),
+        ("Kubelet settings", "cpuManagerReconcilePeriod | 60", "it is a duration"),
+        ("Kubelet settings", "failSwapOn | yes", "it is true or false"),
+        ("Kubelet settings", "staticPodURL | (redacted)", "write a value, at least X"),
+        ("Kernel arguments", "idle=(not there)", "write a value, at least X"),
+        ("Kernel arguments", "idle (not set)", "is not a kernel argument"),
+        ("Kernel arguments", "no idle=poll", "is not a kernel argument"),
+        ("Kernel arguments", "hugepages>=16", "is not a kernel argument"),
+        ("Kernel arguments", "hugepages=more than 16", "is not a kernel argument"),
+        ("Kernel arguments", "isolcpus=at least 2-3", "it is not a number or a size"),
+        ("Kernel arguments", "rootpw=(redacted)", "write a value, at least X"),
+        ("Huge pages", "2Mi | many", "it is not a whole number"),
+        ("Processors", "cores | at least 1.5", "it is not a whole number"),
+    ],
+)
+def test_a_form_that_a_table_cannot_take_is_refused_without_a_node(title, row, cause):
+    with pytest.raises(BadInput, match=cause):
+        matcher_of(title, row)
 
 
 def test_huge_pages_are_counted_on_each_numa_node_and_must_be_advertised():
-    each = matchers.has_huge_pages([Pages("2Mi", 16, True, "each")])
+    each = has_huge_pages([{"size": "2Mi", "pages": "at least 16", "NUMA node": "each"}])
     assert found(each, configured()) == []
     assert found(each, configured(pages=(32, 0))) == ["a has 0 huge pages of 2Mi on NUMA node 1, not at least 16"]
     assert found(each, configured(advertised="0")) == ["a has 64 MiB of hugepages-2Mi, and its kubelet advertises 0 B"]
-    assert not matchers.has_huge_pages(tables.pages_in([{"size": "1Gi", "pages": "1"}])).matches(configured())
+    assert not has_huge_pages([{"size": "1Gi", "pages": "1"}]).matches(configured())
 
 
 def test_a_label_from_the_runs_own_nfd_is_not_the_nodes():
@@ -117,7 +221,10 @@ def failing_scenarios(profile, configuration):
     return failed
 
 
-GOOD = {"cmdline": 'root=UUID=1 k3s.token=hush a|b acpi_osi="Windows 10" nohz_full=2-11', "labels": {"pool": "x"}}
+GOOD = {
+    "cmdline": 'root=UUID=1 k3s.token=hush rootpw=hush a|b acpi_osi="Windows 10" x=(y) pci=a,b',
+    "labels": {"pool": "x"},
+}
 
 
 @pytest.mark.parametrize(
@@ -129,6 +236,10 @@ GOOD = {"cmdline": 'root=UUID=1 k3s.token=hush a|b acpi_osi="Windows 10" nohz_fu
             [],
         ),
         ({"cmdline": GOOD["cmdline"] + " nosmt"}, ["Kernel arguments"]),
+        ({"cmdline": GOOD["cmdline"].replace("hush", "other")}, []),
+        ({"cmdline": GOOD["cmdline"].replace("rootpw=hush", "")}, ["Kernel arguments"]),
+        ({"cmdline": GOOD["cmdline"] + " pci=c"}, ["Kernel arguments"]),
+        ({"info": {"kernelVersion": "6.1.0-rt"}}, ["Versions"]),
         ({"topologyManagerScope": "pod"}, ["Kubelet settings"]),
         ({"featureGates": {"MemoryQoS": True}}, ["Kubelet settings"]),
         ({"pages": (32, 0)}, ["Huge pages"]),
@@ -139,3 +250,20 @@ def test_a_profile_fails_on_a_node_that_differs_and_on_no_other(tmp_path, differ
     (tmp_path / "profile.feature").write_text(profile := profile_of(configured(**GOOD)))
     assert "hush" not in profile
     assert failing_scenarios(tmp_path / "profile.feature", configured(**GOOD | difference)) == failed
+
+
+def test_a_profile_leaves_out_the_labels_that_differ_on_every_node():
+    own = {
+        "alpha.eksctl.io/instance-id": "i-0abc",
+        "nvidia.com/gfd.timestamp": "1700000000",
+        "doks.digitalocean.com/node-id": "f00",
+        "topology.k8s.aws/network-node-layer-3": "nn-1",
+        "example.com/asset": "4c4c4544",
+    }
+    shared = {
+        "node.kubernetes.io/instance-type": "m5",
+        "doks.digitalocean.com/node-pool-id": "b0",
+        "example.com/chip": "x",
+    }
+    profile = profile_of(configured(labels=own | shared, info={"machineID": "4c4c4544"}))
+    assert [key for key in own | shared if key in profile] == list(shared)

@@ -50,7 +50,7 @@ class Provisioner:
         affinity = {"nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}} if self.affinity else {}
         self.server.add(VOLUME.manifest(name, spec={"storageClassName": name_of(made), **affinity}, status={}))
         self.server.add(claim | {"spec": claim["spec"] | {"volumeName": name}, "status": {"phase": "Bound"}})
-        ended = {"terminated": {"message": pod["spec"]["containers"][0]["env"][0]["value"]}}
+        ended = {"terminated": {"message": pod["spec"]["containers"][0]["command"][-1]}}
         pod["status"] = {"phase": "Succeeded", "containerStatuses": [{"name": "app", "state": ended}]}
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from support import redaction
 from support.cluster.kinds import Object
 from support.node.kubelet_fields import ANY_KEY, FIELDS, SWITCH, TEXT, WHOLE
 from support.node.kubelet_settings import KubeletSettings, merge_patch
@@ -102,7 +103,8 @@ def _read(path: str, text: str, running: Object, start: NextStart) -> Object:
         start.fatal.append((path, "lacks its apiVersion or `kind: KubeletConfiguration`"))
         return {}
     _check_shape(path, document, FIELDS, running, (), start)
-    return document
+    redacted: Object = redaction.kubelet_config(document)
+    return redacted
 
 
 def _check_shape(path: str, value: Any, shape: object, running: Any, keys: Keys, start: NextStart) -> None:

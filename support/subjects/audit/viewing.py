@@ -1,6 +1,5 @@
 """Turns a reading into the picture of a node that `nodespec show` prints."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -19,7 +18,6 @@ from support.subjects.audit.reading import Reading
 # PCI base classes. Bridges and the chipset's own devices are left out.
 DEVICE_KINDS = {0x01: "storage", 0x02: "network", 0x03: "display", 0x0B: "co-processor", 0x12: "accelerator"}
 MOST_THREADS = 1000
-_SECRET = re.compile(r"(?i)^([^=]*(?:token|secret|pass|key|credential)[^=]*|[^=]*(?==.*://))=.*")
 
 
 def view_of(node: Reading, judged: bool = True) -> view.NodeView:
@@ -33,7 +31,7 @@ def view_of(node: Reading, judged: bool = True) -> view.NodeView:
         pod=pod_title(node.pods_by_uid[node.only_pod]) if node.only_pod else None,
         versions=versions_of(node.node_object),
         kubelet=node.settings.summary(),
-        kernel_arguments=[_SECRET.sub(r"\1=...", word) for word in node.hardware.kernel_arguments],
+        kernel_arguments=list(map(str, node.hardware.kernel_arguments)),
         cpus=sorted(_cpus(node), key=lambda cpu: cpu.number),
         offline_cpus=sorted(offline_cpus_of(node.files)),
         cpu_map=cpu_map(node),

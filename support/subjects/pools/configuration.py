@@ -34,6 +34,20 @@ class NodeConfiguration:
         return self.target.name
 
     @property
+    def identifiers(self) -> set[str]:
+        """The names, addresses and ids that no other node has."""
+        node = self.target.node
+        info, provider = node["status"].get("nodeInfo", {}), node["spec"].get("providerID", "")
+        names = [
+            self.name,
+            self.name.partition(".")[0],
+            *(each["address"] for each in node["status"].get("addresses", [])),
+        ]
+        ids = [provider.rpartition("/")[2], *(info.get(key) for key in ("machineID", "systemUUID", "bootID"))]
+        # A small number, such as that of a machine in a scale set, may be any other label's value too.
+        return {each for each in (*names, *ids) if each and not (each.isdecimal() and len(each) < 7)}
+
+    @property
     def kubelet(self) -> Object:
         """The kubelet's settings, as /configz gave them before the run changed any."""
         return self.target.kubelet.original_settings.config

@@ -34,7 +34,7 @@ from support.workloads.placement import confined_to, node_of
 MOST_CLAIMS = 6  # Without a limit, a cluster in which each node is a topology would get a volume for every node.
 SPARE_TOPOLOGY = "nodes in more topologies than one volume takes"
 READ = "cat /data/note > /dev/termination-log"
-WRITE = f'echo "$NOTE" > /data/note && sync /data/note && {READ}'
+WRITE = f'echo "$1" > /data/note && sync /data/note && {READ}'
 
 
 @dataclass
@@ -140,8 +140,7 @@ class Claims(ScenarioFixture):
         user = container(
             "app",
             self.workspace.settings.image,
-            ["sh", "-c", script],
-            env=[{"name": "NOTE", "value": claim.note}],
+            ["sh", "-c", script, "sh", claim.note],
             volumeMounts=[{"name": "data", "mountPath": "/data"}],
             terminationMessagePolicy="FallbackToLogsOnError",
         )

@@ -1,55 +1,79 @@
-"""Checks that the CPUs which the kernel was told to isolate are the pinned ones, and not the reserved."""
+"""Checks that the kernel has isolated the CPUs that it was told to, and that those are the pinned ones."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 from support.cpu.cpulist import Cpus, named
+from support.facts.kernel_command_line import Argument, in_force, isolation_flags
 from support.subjects.audit.checks.base import Check, Gap, Observation, cause, victim_names
+from support.subjects.audit.owners import KERNEL
 from support.subjects.audit.reading import Reading
 
 NAMES = ("isolcpus", "nohz_full", "rcu_nocbs")
 REMEDY = "list there every CPU that is not reserved, and reboot"
+BUILD_OPTIONS = {"domain": "CPU_ISOLATION", "nohz": "NO_HZ_FULL", "rcu": "RCU_NOCB_CPU"}
 
 
-def isolating(arguments: Iterable[str]) -> dict[str, str]:
-    """Return the value of each of the three arguments that is given. The kernel takes - in a name for _."""
-    pairs = (word.replace('"', "").partition("=") for word in arguments)
-    return {name.replace("-", "_"): value for name, _, value in pairs if name.replace("-", "_") in NAMES and value}
+def isolating(words: Iterable[str]) -> list[Argument]:
+    """Return the uses of the three arguments that are in force and have a value."""
+    return [each for each in in_force(words) if each.name in NAMES and each.value]
 
 
-def kernel_list(text: str, last: int) -> Cpus:
-    """Parse a CPU list of the kernel's command line, such as `managed_irq,2-N` or `0-15:2/4`. Raises ValueError."""
+def kernel_list(text: str, last: int) -> Cpus | None:
+    """Parse a CPU list of the kernel's command line, such as `managed_irq,2-N` or `0-15:2/4`.
+
+    Return None if the kernel would refuse it, as it does one that goes beyond the `last` possible CPU.
+    """
     cpus: set[int] = set()
-    for part in text.split(","):
+    for part in filter(None, re.sub(r"^([A-Za-z_]{2,},)+", "", text).split(",")):
         span = re.sub(r"(?i)^all\b", "0-N", part).replace("N", str(last))
-        if found := re.fullmatch(r"(\d+)(?:-(\d+)(?::(\d+)/([1-9]\d*))?)?", span):
-            first, end, used, group = int(found[1]), int(found[2] or found[1]), int(found[3] or 1), int(found[4] or 1)
-            cpus.update(cpu for cpu in range(first, min(end, last) + 1) if (cpu - first) % group < used)
-        elif part and part not in ("nohz", "domain", "managed_irq"):
-            raise ValueError(part)
+        if not (found := re.fullmatch(r"(\d+)(?:-(\d+)(?::(\d+)/([1-9]\d*))?)?", span)):
+            return None
+        first, end, used, group = int(found[1]), int(found[2] or found[1]), int(found[3] or 1), int(found[4] or 1)
+        if not first <= end <= last or used > group:
+            return None
+        cpus.update(cpu for cpu in range(first, end + 1) if (cpu - first) % group < used)
     return Cpus(cpus)
 
 
+def _effects(node: Reading, argument: Argument, listed: Cpus | None) -> dict[str, Cpus | None]:
+    """Return the CPUs that have each kind of isolation which the argument asks for. None if that cannot be read.
+
+    The kernel tells which CPUs are out of its scheduling domains and which are tickless. The list tells the rest.
+    """
+    hardware = node.hardware
+    tickless = hardware.tickless or Cpus()
+    if argument.name == "rcu_nocbs":
+        threads = {thread.name for thread in node.threads_by_owner.get(KERNEL, [])}
+        if threads and not any(name.startswith("rcuo") for name in threads):
+            return {"rcu": Cpus()}
+        return {"rcu": hardware.possible if listed is None else listed | tickless}  # A bad list offloads them all.
+    known = {"domain": hardware.isolated, "nohz": tickless, "managed_irq": listed or Cpus()}
+    return {flag: known[flag] for flag in sorted(isolation_flags(argument))}
+
+
 def _mismatches(node: Reading) -> Iterator[Observation]:
-    tickless = node.hardware.tickless
-    for name, value in isolating(node.hardware.kernel_arguments).items():
-        offender = f"the kernel argument {name}={value}"
-        try:
-            cpus = kernel_list(value, max(node.topology.online))
-        except ValueError:
-            yield Gap(f"{offender} is not a CPU list")
-            continue
-        if name == "nohz_full" and not tickless:
-            remedy = "boot a kernel that was built with CONFIG_NO_HZ_FULL, with CPUs that the node has"
+    possible = node.hardware.possible
+    for argument in isolating(node.hardware.kernel_arguments):
+        offender, listed = f"the kernel argument {argument}", kernel_list(str(argument.value), max(possible))
+        effects = _effects(node, argument, listed)
+        if None in effects.values():
+            yield Gap(f"the kernel does not say which CPUs {argument} has isolated")
+        elif ignored := [kind for kind, cpus in effects.items() if not cpus]:
+            remedy = f"boot a kernel that was built with CONFIG_{BUILD_OPTIONS.get(ignored[0], 'CPU_ISOLATION')}"
+            if not listed:
+                remedy = f"list only CPUs that the node has, which are {named(possible)}, and reboot"
             yield cause(node, "kernel-argument", offender, victim_names(node), "is ignored by this kernel", remedy)
-            continue
-        if name != "isolcpus" and tickless:  # A tickless CPU has its RCU callbacks offloaded too.
-            cpus = tickless if name == "nohz_full" else cpus | tickless
-        flaws = [f"leaves out the pinned {named(missed)}"] if (missed := node.watched - cpus) else []
-        flaws += [f"covers the reserved {named(covered)}"] if (covered := cpus & node.reserved) else []
-        if flaws:
-            victims = (each.name for each in node.victims_on(missed))
-            yield cause(node, "kernel-argument", offender, victims, " and ".join(flaws), REMEDY)
+        else:
+            isolated = [cpus for cpus in effects.values() if cpus]
+            missed = node.watched - Cpus.intersection(*isolated)
+            # To offload a reserved CPU's RCU callbacks takes nothing from it, or from a pinned one.
+            covered = Cpus() if argument.name == "rcu_nocbs" else node.reserved & Cpus.union(*isolated)
+            flaws = [f"leaves out the pinned {named(missed)}"] if missed else []
+            flaws += [f"covers the reserved {named(covered)}"] if covered else []
+            if flaws:
+                victims = (each.name for each in node.victims_on(missed))
+                yield cause(node, "kernel-argument", offender, victims, " and ".join(flaws), REMEDY)
 
 
 def are_isolated_by_the_kernel() -> Check[Reading]:

@@ -1,0 +1,87 @@
+"""A fact: something that a table can state of a node, with how to check it and how to write it down."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from support.cluster.kinds import Object
+from support.cpu.topology import Topology
+from support.errors import BadInput
+from support.facts.values import NOT_SET, Wanted
+from support.matchers.base import Expectation, Finding
+from support.step_data import Table
+from support.userfile import suggestion
+
+Rows = Iterable[Mapping[str, str]]
+
+
+class Node(Protocol):
+    """A node's own configuration, as the facts read it."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def identifiers(self) -> set[str]: ...
+    @property
+    def kubelet(self) -> Object: ...
+    @property
+    def labels(self) -> dict[str, str]: ...
+    @property
+    def versions(self) -> dict[str, str]: ...
+    @property
+    def topology(self) -> Topology: ...
+    @property
+    def kernel_arguments(self) -> list[str]: ...
+    @property
+    def huge_pages(self) -> dict[str, dict[int, int]]: ...
+    @property
+    def capacity(self) -> dict[str, str]: ...
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One table that can follow `every given node has`."""
+
+    title: str  # Of its scenario in a profile.
+    phrase: str
+    columns: Table
+    matcher: Callable[[Rows], Expectation[Node]]  # Raises BadInput for a mistake in the rows.
+    rows_of: Callable[[Node], Iterable[Sequence[str]]]  # The rows that this node, and any like it, would pass.
+
+
+def node_with(
+    what: str, kind: str, items: Iterable[str], complaints: Callable[[Node], Iterable[str]]
+) -> Expectation[Node]:
+    """Return a matcher that names each of these items as examined. A complaint reads on from the node's name."""
+    names = list(items)
+    return Expectation(
+        f"a node with {what}",
+        lambda node: [Finding(kind, f"{node.name} {each}", node.name) for each in complaints(node)],
+        examined=lambda node: [f"{name} on {node.name}" for name in names],
+    )
+
+
+def has_values(what: str, of: Callable[[Node], Mapping[str, str]], wanted: Mapping[str, Wanted]) -> Expectation[Node]:
+    """Match a node whose labels, versions or the like have these values. `what` names one of them."""
+
+    def complaints(node: Node) -> Iterator[str]:
+        for key, value in wanted.items():
+            if not value.allows(found := of(node).get(key)):
+                instead = "" if value.form == NOT_SET else f", not {value}"
+                yield f"lacks the {what} {key}" if found is None else f"has the {what} {key}={found}{instead}"
+
+    return node_with(f"these {what}s", f"wrong-{what}", wanted, complaints)
+
+
+def pairs_in(rows: Rows, columns: Table, known: Collection[str] | None = None) -> dict[str, str]:
+    """Return the second column by the first. Raises BadInput for a key that is empty, repeated or not `known`."""
+    first, second = columns.required
+    found: dict[str, str] = {}
+    for row in rows:
+        key = row[first]
+        if not key or key in found:
+            raise BadInput(f"the {first} {key} is given twice" if key else f"a row has no {first}")
+        if known is not None and key not in known:
+            raise BadInput(f"there is no {first} {key!r}{suggestion(key, known) or '; there are ' + ', '.join(known)}")
+        found[key] = row[second]
+    return found

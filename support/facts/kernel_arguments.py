@@ -1,0 +1,134 @@
+"""The arguments with which a node's kernel was booted."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from support import redaction
+from support.errors import BadInput
+from support.facts.fact import Fact, Node, Rows, node_with
+from support.facts.kernel_command_line import Argument, in_force
+from support.facts.values import ANY, AT_LEAST, AT_MOST, EXACTLY, FORMS, NOT_SET, Scale, Wanted, is_condition
+from support.matchers.base import Expectation
+from support.redaction import Redacted
+from support.step_data import Table
+
+COLUMNS = Table(required=("argument",))
+# These tell a machine where its disk, its address or its credentials are, so the nodes of a pool need not share them.
+_INDIVIDUAL = re.compile(
+    r"(?i)BOOT_IMAGE|BOOTIF|initrd|root|boot|resume(_offset)?|ip|ifname|nameserver|ostree|ds|rd\.(lvm|luks|md)\..*"
+    r"|.*(uuid|machine_id|hostname|token|secret|password|key|url).*|\(redacted\)"
+)
+# One argument of a cell. A value has spaces only within quotes, or as part of a form.
+_WORD = re.compile(rf'[^\s"=]+=(?:\(not set\)|(?:{AT_LEAST}|{AT_MOST}|{EXACTLY}) +\S+)|(?:[^\s"]|"[^"]*")+')
+
+
+class _KernelValues(Scale):
+    """Orders numbers and sizes. The kernel's K, M, G and T are powers of 1,024."""
+
+    def why_no_bound(self, text: str) -> str | None:
+        return None if self.ordered(text, text) else "it is not a number or a size"
+
+    def ordered(self, text: str, found: Any) -> list[tuple[Any, Any]]:
+        one, other = (re.sub(r"(?i)(?<=\d)[kmgt]$", lambda unit: f"{unit[0].upper()}i", each) for each in (text, found))
+        return super().ordered(one, other)
+
+
+@dataclass(frozen=True)
+class _Asked:
+    """What a table asks of one argument. `value` is None for a name alone."""
+
+    name: str
+    value: Wanted | None
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return self.name
+        is_secret = self.value.operand and redaction.is_secret(self.name, self.value.operand)
+        return f"{self.name}={redaction.REDACTED if is_secret else self.value}"
+
+    def allows(self, argument: Argument, bare_is_exact: bool = False) -> bool:
+        if argument.name != self.name:
+            return False
+        if self.value is None:
+            return argument.value is None or not bare_is_exact
+        return self.value.form == ANY or (argument.value is not None and self.value.allows(argument.value))
+
+
+def _asked_in(cell: str) -> Iterator[_Asked]:
+    if not cell.strip():
+        raise BadInput("a row has no argument")
+    for found in _WORD.finditer(cell):
+        argument, is_quoted, onwards = Argument.of(found[0]), '"' in found[0], cell[found.start() :]
+        is_name = re.fullmatch(r"[^()<>≤≥]*[^()<>≤≥!]", argument.name) and not redaction.is_secret("", argument.name)
+        if not is_name or (not is_quoted and (argument.name in ("no", "not", "than", "or") or is_condition(onwards))):
+            raise BadInput(f"{argument.name!r} is not a kernel argument: write its name, or its name, = and {FORMS}")
+        if argument.value is None:
+            yield _Asked(argument.name, None)
+        elif is_quoted:
+            yield from (_Asked(each.name, Wanted("", str(each.value), Scale())) for each in argument.options())
+        else:
+            for each in argument.options():
+                yield _Asked(each.name, Wanted.of(str(each.value), _KernelValues(), f"the argument {each.name}"))
+
+
+def has_kernel_arguments(rows: Rows, no_others: bool = False) -> Expectation[Node]:
+    """Match a node on which these arguments are in force. A name alone allows any value, unless `no_others`."""
+    wanted = [asked for row in rows for asked in _asked_in(row["argument"])]
+
+    def complaints(node: Node) -> Iterator[str]:
+        found, told = in_force(node.kernel_arguments), set()
+        for asked in wanted:
+            namesakes = " ".join(str(each) for each in found if each.name == asked.name)
+            if asked.value and asked.value.form == NOT_SET:
+                complaint = namesakes and f"has the kernel argument {namesakes}"
+            elif any(asked.allows(each, no_others) for each in found):
+                complaint = ""
+            else:
+                complaint = f"has the kernel argument {namesakes}, not {asked}"
+                complaint = complaint if namesakes else f"lacks the kernel argument {asked}"
+            if complaint:
+                told.add(asked.name)
+                yield complaint
+        for argument in _shareable(found) if no_others else ():
+            if argument.name not in told and not any(asked.allows(argument, no_others) for asked in wanted):
+                yield f"also has the kernel argument {argument}"
+
+    what = f"these kernel arguments{' and no others' * no_others}"
+    return node_with(what, "wrong-argument", map(str, wanted), complaints)
+
+
+def lacks_kernel_argument(text: str) -> Expectation[Node]:
+    """Match a node on which the argument is not in force. A name alone rules out every value."""
+    unwanted = list(_asked_in(text))
+    if any(each.value and each.value.form == NOT_SET for each in unwanted):
+        raise BadInput(f"`no kernel argument` takes no {NOT_SET}: write the argument's name alone")
+
+    def complaints(node: Node) -> Iterator[str]:
+        for argument in in_force(node.kernel_arguments):
+            if any(each.allows(argument) for each in unwanted):
+                yield f"has the kernel argument {argument}"
+
+    names = [str(each) for each in unwanted]
+    return node_with(f"no kernel argument {' or '.join(names)}", "wrong-argument", names, complaints)
+
+
+def _shareable(arguments: list[Argument]) -> list[Argument]:
+    return [each for each in arguments if not _INDIVIDUAL.fullmatch(each.name)]
+
+
+def _cell(argument: Argument) -> str:
+    if isinstance(argument.value, Redacted):
+        return f"{argument.name}={ANY}"
+    return f'"{argument}"' if " " in str(argument) or is_condition(argument.value or "") else str(argument)
+
+
+KERNEL_ARGUMENTS = Fact(
+    "Kernel arguments",
+    "these kernel arguments and no others",
+    COLUMNS,
+    partial(has_kernel_arguments, no_others=True),
+    lambda node: dict.fromkeys((_cell(each),) for each in _shareable(in_force(node.kernel_arguments))),
+)

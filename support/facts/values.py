@@ -1,0 +1,94 @@
+"""The forms in which every table states a value, and how a node's value is compared with each."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from support.errors import BadInput
+from support.quantities import is_quantity, quantity, seconds
+
+NOT_SET, ANY, AT_LEAST, AT_MOST, EXACTLY = "(not set)", "(any)", "at least", "at most", "exactly"
+FORMS = f"a value, {AT_LEAST} X, {AT_MOST} X, {EXACTLY} X, {ANY} or {NOT_SET}"
+# Text that is meant as a condition. Taken for a plain value, it would fail on every node.
+_CONDITION = re.compile(
+    r"(?i)\([^()]*\)?$|[<>≤≥]|[!=]=|(at (least|most)|exactly|not set|unset)$"
+    r"|(at|up to|exactly|\w+ than|above|below|over|under|between|not?|min|max) "
+    r"|.* or (more|less|fewer|later|earlier|newer|older|higher|lower|above|below)$"
+)
+
+
+class Scale:
+    """How values of one type are compared. This one takes any text, and orders quantities, durations and shares."""
+
+    def why_not(self, text: str) -> str | None:
+        """Return why no node can have this value, or None."""
+        return None
+
+    def why_no_bound(self, text: str) -> str | None:
+        """Return why the text cannot follow `at least` or `at most`, or None."""
+        return None if amounts(text, text) else "it is not a number, a quantity or a duration"
+
+    def is_same(self, text: str, found: Any) -> bool:
+        return bool(text == found)
+
+    def includes(self, text: str, found: Any) -> bool:
+        """Return whether the plain value `text` allows what was found, as 1.34 allows v1.34.3."""
+        return self.is_same(text, found)
+
+    def ordered(self, text: str, found: Any) -> list[tuple[Any, Any]]:
+        """Return the bound and each value that was found, as pairs that `<` compares. Empty if they are unlike."""
+        return amounts(text, str(found))
+
+
+def amounts(one: str, other: str) -> list[tuple[Any, Any]]:
+    """Return the two texts as a pair of numbers if both are quantities, durations or percentages. Otherwise []."""
+    if one.endswith("%") and other.endswith("%"):
+        one, other = one[:-1], other[:-1]
+    if one.endswith(("s", "h")) or other.endswith(("s", "h")):  # /configz writes each duration with its seconds.
+        with suppress(ValueError):
+            return [(seconds(one), seconds(other))]
+    return [(quantity(one), quantity(other))] if is_quantity(one) and is_quantity(other) else []
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a cell asks of a value. `form` is empty for a plain one."""
+
+    form: str
+    operand: str
+    scale: Scale
+
+    @classmethod
+    def of(cls, text: str, scale: Scale, what: str) -> "Wanted":
+        """Read a cell about `what`. Raises BadInput for an unknown form, or a value that `what` cannot have."""
+        if text in (NOT_SET, ANY):
+            return cls(text, "", scale)
+        found = re.fullmatch(rf"({AT_LEAST}|{AT_MOST}|{EXACTLY}) +(\S.*)", text)
+        if not found and is_condition(text):
+            raise BadInput(f"{what} cannot be {text!r}: write {FORMS}")
+        form, operand = (found[1], found[2]) if found else ("", text)
+        if why := scale.why_no_bound(operand) if form in (AT_LEAST, AT_MOST) else scale.why_not(operand):
+            raise BadInput(f"{what} cannot be {text!r}: {why}")
+        return cls(form, operand, scale)
+
+    def __str__(self) -> str:
+        return f"{self.form} {self.operand}".strip()
+
+    def allows(self, found: Any) -> bool:
+        """Return whether a node's value meets it. None stands for one that is not set."""
+        if found is None or self.form in (NOT_SET, ANY):
+            return self.form == (NOT_SET if found is None else ANY)
+        if self.form in (AT_LEAST, AT_MOST):
+            pairs = self.scale.ordered(self.operand, found)
+            return bool(pairs) and all(has >= bound if self.form == AT_LEAST else has <= bound for bound, has in pairs)
+        return (self.scale.is_same if self.form == EXACTLY else self.scale.includes)(self.operand, found)
+
+
+def is_condition(text: str) -> bool:
+    return bool(_CONDITION.match(text))
+
+
+def stated(value: str) -> str:
+    """Return a cell that asks for this value, even if it reads like a condition."""
+    return f"{EXACTLY} {value}" if is_condition(value) else value

@@ -1,0 +1,191 @@
+"""Takes secrets out of what is read from a node or a cluster, so that no message, report or feature can repeat them.
+
+A value counts as secret by its name, such as `rootpw`, or by its form, such as a URL with a login. So does each value
+of a container's `env` and of a Secret.
+"""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, Self
+
+REDACTED = "(redacted)"
+# A shorter value is not looked for in other text, where it would also match by chance.
+SHORTEST_SECRET, SHORTEST_VALUE = 4, 8
+
+_SECRET_NAME = re.compile(
+    r"(?i)token|secret|passw|passphrase|credential|authorization|setenv|environment|user.?data"
+    r"|(pw|pwd|psk|(?<!by)pass|key|auth|header)($|[._-])"
+)
+_SWITCH = re.compile(r"(?i)|[01]|on|off|yes|no|true|false")
+_SECRET_FORM = re.compile(
+    r"(?i:(https?|ftps?|tftp)://)"  # Even its path may be what grants access.
+    r"|://\S*[@?]|iscsi:.*@|:[^:@]*@([A-Za-z\[]|\d+\.\d+\.)"
+    r"|^(?!/)(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[\w+/-]{40,}=*$"  # Base64.
+)
+_NAME = r"(?<![\w.-])(?P<name>[\w.-]{1,100})"
+_VALUE = r"""(?P<value>"(\\.|[^"\\\n])*"|'[^'\n]*'|\[[^\]\n]*\]|[^\s"']+)"""
+_PAIRS = [
+    re.compile(rf"{_NAME}=(?={_VALUE})"),
+    re.compile(rf"(?=--){_NAME} +(?=(?!-){_VALUE})"),
+    re.compile(rf'"{_NAME}": *(?={_VALUE})'),
+    re.compile(rf"(?m)^[ \t]*{_NAME}(: | = )(?=(?P<value>.*))"),
+]
+_IN_TEXT = [
+    re.compile(r"(?<=://)[^\s/\"']+(?=@)|(?<=iscsi:)\S+(?=@)|(?<=Bearer )[\w.~+/=-]{8,}"),
+    re.compile(r"(?P<kept>://[^\s?\"']*\?)[^\s\"']+"),
+    # A kubelet logs the whole spec of a container that does not start, whoever owns it.
+    re.compile(r"(?P<kept>EnvVar\{Name:[^,]*,Value:).+?(?=,ValueFrom:)"),
+]
+_STATE_MESSAGE = re.compile(
+    rb'("(?:terminated|waiting)": ?\{(?:"\w+": ?(?:-?\d+|"\w*"), ?)*"message": ?)("(?:\\.|[^"\\])*")'
+)
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_IDENTIFIERS = ("apiVersion", "kind", "name", "namespace", "image")
+
+
+class Redacted(str):
+    """Text without its secret. It equals only the text that it stands for, so that a comparison stays true."""
+
+    _digest: bytes
+    _hash: int
+    value: "Redacted"  # Its secret part: that of a word such as `name=value`, or else all of it.
+
+    @classmethod
+    def of(cls, original: str, name: str = "", value: str = "") -> Self:
+        """Redact the text. If it is `name=value`, give those two as well, and the name is kept."""
+        redacted = cls(f"{name}={REDACTED}" if name else REDACTED)
+        redacted._digest, redacted._hash = _digest(original), hash(original)
+        redacted.value = cls.of(value) if name else redacted
+        return redacted
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, str) and _digest(other) == self._digest
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return self._hash
+
+
+def _digest(text: str) -> bytes:
+    return text._digest if isinstance(text, Redacted) else hashlib.sha256(text.encode(errors="replace")).digest()
+
+
+def is_secret(name: str, value: str) -> bool:
+    """Return whether the value of an argument or a flag counts as secret."""
+    inner = re.findall(rf"{_NAME}=([^,;&]*)", value)
+    return any(_is_named_secret(*pair) for pair in [(name, value), *inner]) or bool(_SECRET_FORM.search(value))
+
+
+def _is_named_secret(name: str, value: str) -> bool:
+    return bool(_SECRET_NAME.search(name)) and not _SWITCH.fullmatch(value.strip("\"',"))
+
+
+def command_line(words: Sequence[str]) -> list[str]:
+    """Return the words of the kernel's or a process's command line, with each secret redacted."""
+    found: list[str] = []
+    for before, word in zip(["", *words], words, strict=False):
+        name, equals, value = word.replace('"', "").partition("=")
+        follows_flag = re.fullmatch(r"--?[\w.-]+", before) and not word.startswith("-")
+        if (follows_flag and is_secret(before, word)) or is_secret("", name):
+            found.append(Redacted.of(word))
+        elif equals and is_secret(name, value):
+            found.append(Redacted.of(word, name, value))
+        else:
+            found.append(word)
+    return found
+
+
+def kubelet_config(value: Any, secret: bool = False) -> Any:
+    """Return a kubelet's configuration, or a part of it, with its URLs and its HTTP headers redacted."""
+    if isinstance(value, dict):
+        return {key: kubelet_config(each, secret or key == "staticPodURLHeader") for key, each in value.items()}
+    if isinstance(value, list):
+        return [kubelet_config(each, secret) for each in value]
+    return Redacted.of(value) if isinstance(value, str) and (secret or _SECRET_FORM.search(value)) else value
+
+
+def free_text(text: str, known: Collection[str] = ()) -> str:
+    """Return a log or a message without these known values, and without anything else that looks like a secret."""
+    for value in sorted(known, key=len, reverse=True):
+        text = text.replace(value, REDACTED)
+    for pattern in _IN_TEXT:
+        text = pattern.sub(lambda found: found.groupdict().get("kept", "") + REDACTED, text)
+    pairs = (found for pattern in _PAIRS for found in pattern.finditer(text))
+    parts, end = [], 0
+    for start, stop in sorted(
+        found.span("value") for found in pairs if _is_named_secret(*found.group("name", "value"))
+    ):
+        parts += [text[end:start], REDACTED] if start >= end else []
+        end = max(end, stop)
+    return "".join([*parts, text[end:]])
+
+
+def container_states(answer: bytes, known: Collection[str]) -> bytes:
+    """Return the API server's JSON without these values in containers' last words, which may be lines of their logs."""
+
+    def redacted(found: re.Match[bytes]) -> bytes:
+        return found[1] + json.dumps(free_text(json.loads(found[2].decode(errors="replace")), known)).encode()
+
+    return _STATE_MESSAGE.sub(redacted, answer) if known else answer
+
+
+def secrets_in(obj: dict[str, Any]) -> set[str]:
+    """Return the values of an object's `env`, or of a Secret, that other text is unlikely to have by chance."""
+    values = [(each["value"], bool(_SECRET_NAME.search(str(each.get("name"))))) for each in _variables(obj)]
+    if obj.get("kind") == "Secret":
+        values += [(each, True) for key in ("data", "stringData") for each in (obj.get(key) or {}).values()]
+        for encoded in (obj.get("data") or {}).values():
+            with suppress(ValueError, TypeError):
+                values.append((base64.b64decode(encoded).decode(), True))
+    return {form for value, secret in values if isinstance(value, str) for form in _forms(value.strip(), secret)}
+
+
+def _forms(value: str, secret: bool) -> list[str]:
+    """Return the forms in which a value may be repeated: as it is, within JSON, or line by line."""
+    is_distinct = (
+        len(value) >= SHORTEST_SECRET if secret else len(value) >= SHORTEST_VALUE and value.strip("0123456789,.-")
+    )
+    lines = [line.strip() for line in value.splitlines() if len(line.strip()) >= SHORTEST_VALUE]
+    return [value, json.dumps(value)[1:-1], *lines] if is_distinct and not _SWITCH.fullmatch(value) else []
+
+
+def _variables(value: Any, under: str = "") -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        if under == "env" and "value" in value:
+            yield value
+        for key, each in value.items():
+            yield from _variables(each, key)
+    elif isinstance(value, list):
+        for each in value:
+            yield from _variables(each, under)
+
+
+def api_object(obj: dict[str, Any], known: Collection[str] = ()) -> dict[str, Any]:
+    """Return a copy of an object to show: without the values of its `env`, or these known ones, wherever they stand."""
+    hidden = {*known, *secrets_in(obj)}
+    variables = [(str(each.get("name")), str(each["value"])) for each in _variables(obj)]
+
+    def copy(value: Any, key: str, under: str) -> Any:
+        if isinstance(value, dict):
+            return {name: copy(each, name, key) for name, each in value.items()}
+        if isinstance(value, list):
+            is_command = key in ("command", "args") and all(isinstance(each, str) for each in value)
+            return [copy(each, key, under) for each in (map(str, command_line(value)) if is_command else value)]
+        if not isinstance(value, str) or key in _IDENTIFIERS:
+            return value
+        if (key == "value" and under in ("env", "httpHeaders")) or key == _LAST_APPLIED or under == "binaryData":
+            return REDACTED
+        if under in ("annotations", "data") and _is_named_secret(key, value):
+            return REDACTED
+        if under == "annotations" and any(name in value and text in value for name, text in variables):
+            return REDACTED
+        return free_text(value, hidden)
+
+    shown: dict[str, Any] = copy(obj, "", "")
+    return shown
