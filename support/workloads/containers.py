@@ -179,7 +179,7 @@ class Workloads(ScenarioFixture):
         """
         timeline = self.world.timeline
         seen = [
-            (moment, Allocation(running, reading))
+            (moment, Allocation(running, reading, container.workload.request.is_users))
             for moment, reading in sorted(self._history, key=lambda entry: entry[0])
             for running in reading.containers
             if running.name == container.name and moment < timeline.last_action
@@ -209,7 +209,7 @@ class Workloads(ScenarioFixture):
         snapshot = snapshot or self.snapshot()
         for running in snapshot.containers:
             if running.name == container.name:
-                return Allocation(running, snapshot)
+                return Allocation(running, snapshot, container.workload.request.is_users)
         before = container.workload.pod
         undisturbed = is_undisturbed_since(before)
         if not before["spec"].get("runtimeClassName"):  # A sandbox may hide the processes of a container that runs.

@@ -94,6 +94,20 @@ def test_a_selector_that_matches_nothing_on_the_given_nodes_excuses_nothing(labe
     assert not isinstance(reason.value, DoesNotApply)
 
 
+def test_a_manifests_container_may_bind_its_main_thread_to_one_of_its_cpus():
+    machine = Node(empty=True)
+    phy = machine.pod("phy", "2-3", affinity="2", namespace="ours")
+    world = World(run_on(api_server(node("a"))), [])
+    reader = SimpleNamespace(settle=lambda: None, snapshot=machine.reading)
+    target = SimpleNamespace(name="a", cpus=reader, inspector=SimpleNamespace(kubelet_log=str))
+    world.candidates = [SimpleNamespace(target=target, capacity=SimpleNamespace(held_by_others=frozenset()))]
+    workloads = Workloads.of(world)
+    workloads.all.append(Workload(request_of(phy), phy))
+    (container,) = workloads.containers("each container")
+    found = workloads.allocation(container)
+    assert (found.affinity, cpus.is_whole_cores().judge(found).findings) == ({2}, ())
+
+
 @pytest.mark.parametrize(
     "act", [lambda workloads: workloads.delete("guaranteed"), disturbances.finish, disturbances.end_process]
 )
