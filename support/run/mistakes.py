@@ -3,16 +3,27 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from behave import i18n
 from behave.model import Rule, ScenarioOutline
 from behave.runner import the_step_registry as registry
 
+from support.engine.needs import Audit, Need
 from support.errors import BadInput
+from support.run.bundled import FEATURES
 from support.run.feature_file import text_of
+from support.run.step_hints import step_hint
+from support.subjects.cpu_manager import ephemeral
+from support.subjects.resize.needs import RoomToGrow
 from support.userfile import suggestion
 from support.vocabulary import needs_of_step
+from support.workloads.manifest.needs import FitsManifest
+from support.workloads.manifest.rivals import rival_objects
+from support.workloads.naming import unknown_container
+from support.workloads.request import PodRequest
 
 Mistake = tuple[str, str]  # file:line, and what is wrong there.
 STEP_TYPES = ("given", "when", "then", "and", "but")
@@ -60,6 +71,8 @@ def _in_scenario(scenario: Any) -> Iterator[Mistake]:
     if not isinstance(scenario, ScenarioOutline):
         for step in scenario.all_steps:
             yield from _in_step(step)
+        with suppress(BadInput):  # What a step needs is not known, and that is the mistake.
+            yield from _between_steps(list(scenario.all_steps))
 
 
 def _in_outline(outline: Any) -> Iterator[Mistake]:
@@ -81,12 +94,33 @@ def _in_step(step: Any) -> Iterator[Mistake]:
     if not registry.find_match(step):
         phrases = (each.pattern for kind in (step.step_type, "step") for each in registry.steps[kind])
         unseen = " (it has a no-break space)" if "\N{NO-BREAK SPACE}" in step.name else ""
-        yield str(step.location), f"no such step: {step.name}{unseen}{suggestion(step.name, phrases)}"
+        yield str(step.location), f"no such step: {step.name}{unseen}{step_hint(step.name, phrases)}"
         return
     try:
         needs_of_step(step)
     except BadInput as error:
         yield str(step.location), str(error).removeprefix(f"{step.location}: ")
+
+
+def _between_steps(steps: list[Any]) -> Iterator[Mistake]:
+    """Yield each manifest that contradicts an earlier one, and each name of a container that no manifest has."""
+    earlier: list[Need] = []
+    knows_all_pods = True  # A step of the user's own may make any pod, and so may one that is undefined.
+    for step in steps:
+        needs, match = needs_of_step(step), registry.find_match(step)
+        manifests = [need.manifest for need in earlier if isinstance(need, FitsManifest)]
+        for need in needs:
+            if isinstance(need, FitsManifest) and (rivalry := rival_objects(manifests, need.manifest)):
+                yield str(step.location), rivalry
+        is_ours = bool(match) and Path(match.location.filename).resolve().is_relative_to(FEATURES)
+        if manifests and knows_all_pods and is_ours:
+            pods = (need for need in earlier if isinstance(need, PodRequest) and not isinstance(need, RoomToGrow))
+            names = {each.name for pod in pods for each in pod.containers if each.role != "init"}
+            for name in re.findall(r'the container "([^"]+)"', step.name):
+                if name != ephemeral.NAME and (mistake := unknown_container(name, names)):
+                    yield str(step.location), mistake
+        knows_all_pods &= (is_ours or step.step_type == "then") and not any(isinstance(need, Audit) for need in needs)
+        earlier += needs
 
 
 def _looks_like_step(line: str, words: dict[str, list[str]]) -> bool:

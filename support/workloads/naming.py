@@ -46,11 +46,17 @@ def named_by(who: str, workloads: list[Workload], asked_for: Callable[[Container
     return chosen
 
 
+def unknown_container(name: str, names: set[str]) -> str | None:
+    """Return the complaint if the pods have containers, and none of this name."""
+    if not names or name in names:
+        return None
+    hint = suggestion(name, sorted(names)) or f", only {some_names(sorted(names))}"
+    return f'the pods have no container "{name}"{hint}'
+
+
 def _named(name: str, containers: list[Container]) -> list[Container]:
-    names = sorted({each.request.name for each in containers})
-    if names and name not in names:
-        hint = suggestion(name, names) or f", only {some_names(names)}"
-        raise SuiteError(f'the pods have no container "{name}"{hint}')
+    if complaint := unknown_container(name, {each.request.name for each in containers}):
+        raise SuiteError(complaint)
     return [each for each in containers if each.request.name == name]
 
 

@@ -32,7 +32,7 @@ def pod_of(workspace: Workspace, manifest: Manifest, workload: Written, node: st
         if container["image"] == CoreSettings.model_fields["image"].default:
             container["image"] = workspace.settings.image
     _confine(spec, node)
-    _own_claims(spec, manifest, workload)
+    spec["volumes"] = volumes_of(manifest, workload)
     if workload.kind == "StatefulSet":
         spec["hostname"] = f"{workload.name}-{ordinal}"
         spec |= {"subdomain": name} if (name := workload.body["spec"].get("serviceName")) else {}
@@ -43,13 +43,22 @@ def pod_of(workspace: Workspace, manifest: Manifest, workload: Written, node: st
 
 def supporting_object(workspace: Workspace, written: Written) -> Object:
     """Return an object such as a ConfigMap, for the run's namespace."""
+    return _moved(written, workspace.namespace)
+
+
+def are_alike(one: Written, other: Written) -> bool:
+    """Return whether a run would make the same object of both."""
+    return _moved(one, "") == _moved(other, "")
+
+
+def _moved(written: Written, namespace: str) -> Object:
     obj = copy.deepcopy({key: value for key, value in written.body.items() if key != "status"})
     obj["metadata"] = {"name": written.name, **_metadata(obj["metadata"])}
     if written.kind == "Service":
         _keep_inside(obj.get("spec", {}))
     for subject in obj.get("subjects", []) if written.kind == "RoleBinding" else ():
         if subject["kind"] == "ServiceAccount":
-            subject["namespace"] = workspace.namespace
+            subject["namespace"] = namespace
     return obj
 
 
@@ -66,18 +75,20 @@ def _confine(spec: Object, node: str) -> None:
         term.setdefault("matchFields", []).append({"key": "metadata.name", "operator": "In", "values": [node]})
 
 
-def _own_claims(spec: Object, manifest: Manifest, workload: Written) -> None:
-    """Give the pod an ephemeral volume for each claim. Kubernetes deletes the claim with the pod."""
-    claims = {
+def volumes_of(manifest: Manifest, workload: Written) -> list[Object]:
+    """Return the pod's volumes, with an ephemeral one for each claim. Kubernetes deletes the claim with the pod."""
+    written = template_of(workload)["spec"].get("volumes", [])
+    claims = {each["metadata"]["name"]: each for each in workload.body["spec"].get("volumeClaimTemplates", [])}
+    claims |= {
         volume["name"]: manifest.claims[volume["persistentVolumeClaim"]["claimName"]].body
-        for volume in spec.get("volumes", [])
-        if "persistentVolumeClaim" in volume
+        for volume in written
+        if "persistentVolumeClaim" in volume and volume["name"] not in claims
     }
-    claims |= {each["metadata"]["name"]: each for each in workload.body["spec"].get("volumeClaimTemplates", [])}
-    spec["volumes"] = [volume for volume in spec.get("volumes", []) if volume["name"] not in claims]
+    volumes = [volume for volume in written if volume["name"] not in claims]
     for name, claim in claims.items():
         fresh = {key: value for key, value in claim.get("spec", {}).items() if key not in ("volumeName", "selector")}
-        spec["volumes"].append({"name": name, "ephemeral": {"volumeClaimTemplate": {"spec": fresh}}})
+        volumes.append({"name": name, "ephemeral": {"volumeClaimTemplate": {"spec": fresh}}})
+    return volumes
 
 
 def _keep_inside(spec: Object) -> None:
