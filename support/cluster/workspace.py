@@ -23,6 +23,7 @@ from support.cluster.kinds import (
 from support.cluster.leases import RUN_LABEL, Leases
 from support.cluster.owner import owner_role, reference_to
 from support.cluster.taints import TOLERATION
+from support.cluster.pulls import Pulls
 from support.deadlines import Wait
 from support.errors import BadInput, SuiteError
 from support.settings import CoreSettings
@@ -44,7 +45,8 @@ class Workspace:
         self.label = {RUN_LABEL: self.id}
         self.leases = Leases(cluster, self.id)
         self.uids: set[str] = set()
-        self.images: dict[str, str] = {}  # The digest of each image that has run, by its name.
+        self.pulls = Pulls()
+        self.images = self.pulls.digests
         self.kinds_made: set[Kind] = set()  # Includes failed attempts: only the response may have been lost.
         self.namespaces: set[str] = set()  # Those in which it has made something.
         self.is_open = False
