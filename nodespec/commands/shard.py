@@ -43,6 +43,7 @@ def main(args: argparse.Namespace) -> int:
     args = cli.parse(["run", *shard.lay_out(Files.unpacked(secret.read_bytes()) if secret.exists() else Files())])
     config = library.configure(args.behave_arguments)
     config.publish = shard.publish
+    config.run_id = f"{os.environ['JOB_NAME'].rpartition('-')[2]}-{os.environ['JOB_COMPLETION_INDEX']}"
     return run.run_with(config, args, is_shard=True)
 
 

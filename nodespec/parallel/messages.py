@@ -11,6 +11,7 @@ from support.report.model import Report, Result
 class Assignment:
     """To a worker: open a run on these nodes, and ask for work until there is none."""
 
+    run_id: str  # That of the whole run, a dash and a number. Each worker has its own leases and its own clean-up.
     behave_arguments: list[str]
     nodes: list[tuple[Object, bool]]  # Each with whether it is disposable.
 

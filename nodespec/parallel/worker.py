@@ -56,7 +56,8 @@ class WorkerHooks(Hooks):
     def open(self) -> Session:
         self.selected = select(self.config, self._runner.features)
         survey = Survey(self._assignment.nodes, self._programs)
-        return Session(Run(connect(load_settings(self.config.userdata)), survey=survey, subjects=SUBJECTS))
+        workspace = connect(load_settings(self.config.userdata), self._assignment.run_id)
+        return Session(Run(workspace, survey=survey, subjects=SUBJECTS))
 
     def announce(self, result: Result) -> None:
         assert self.session

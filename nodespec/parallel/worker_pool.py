@@ -1,5 +1,6 @@
 """The pool of worker processes that runs the jobs of a job queue."""
 
+import itertools
 import signal
 from collections import deque
 from multiprocessing.connection import wait
@@ -32,6 +33,7 @@ class WorkerPool:
         self._collector = collector
         self._stop_at_failure = stop_at_failure
         self._nodes = {target.name: (target.node, target.disposable) for target in run.targets}
+        self._numbers = itertools.count(1)
         self._busy: dict[WorkerProcess, str] = {}
         self._waiting: dict[WorkerProcess, KubeletForecast | None] = {}
         self._free: list[WorkerProcess] = []
@@ -67,7 +69,7 @@ class WorkerPool:
         worker = self._free.pop() if self._free else WorkerProcess()
         self._busy[worker] = node
         nodes = list(self._nodes.values()) if node == ALL_NODES else [self._nodes[node]]
-        worker.send(Assignment(self._behave_arguments, nodes))
+        worker.send(Assignment(f"{self._run.workspace.id}-{next(self._numbers)}", self._behave_arguments, nodes))
 
     def _hear(self, worker: WorkerProcess, queue: JobQueue) -> None:
         match worker.receive():

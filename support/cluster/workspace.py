@@ -22,8 +22,8 @@ from support.cluster.kinds import (
 )
 from support.cluster.leases import RUN_LABEL, Leases
 from support.cluster.owner import owner_role, reference_to
-from support.cluster.taints import TOLERATION
 from support.cluster.pulls import Pulls
+from support.cluster.taints import TOLERATION
 from support.deadlines import Wait
 from support.errors import BadInput, SuiteError
 from support.settings import CoreSettings
@@ -36,10 +36,10 @@ NOBODY = 65534  # The UID of the run's unprivileged containers.
 class Workspace:
     """Creates and labels a run's objects. It writes nothing to the cluster before the first `open` or `create`."""
 
-    def __init__(self, cluster: Cluster, settings: CoreSettings) -> None:
+    def __init__(self, cluster: Cluster, settings: CoreSettings, run_id: str | None = None) -> None:
         self.cluster = cluster
         self.settings = settings
-        self.id = secrets.token_hex(3)
+        self.id = run_id or secrets.token_hex(3)  # A worker or a shard adds a dash and its number to its run's id.
         self.namespace = settings.namespace or f"nodespec-{self.id}"
         self.priority_class = f"nodespec-{self.id}"
         self.label = {RUN_LABEL: self.id}
@@ -51,7 +51,7 @@ class Workspace:
         self.namespaces: set[str] = set()  # Those in which it has made something.
         self.is_open = False
         self._numbers = itertools.count(1)
-        self._anchor: Object | None = None
+        self.anchor: Object | None = None  # A reference to the priority class, once that exists.
         self._uid: int | None = None  # Replaces NOBODY in a namespace that has a range of UIDs.
 
     def name(self, stem: str) -> str:
@@ -77,7 +77,7 @@ class Workspace:
         self.leases.acquire(f"run {self.id}")
         # The priority class is created first and deleted last, so it exists while anything of the run is left.
         anchor = self.create(PRIORITY_CLASS.manifest(self.priority_class, value=PRIORITY, preemptionPolicy="Never"))
-        self._anchor = reference_to(anchor)
+        self.anchor = reference_to(anchor)
         if not self.settings.namespace:
             labels = {f"pod-security.kubernetes.io/{mode}": "privileged" for mode in ("enforce", "warn", "audit")}
             labels |= openshift.KEEP_POD_SECURITY if self.on_openshift else {}
@@ -143,10 +143,10 @@ class Workspace:
             self.namespaces.add(metadata.setdefault("namespace", self.namespace))
         if self.owner and (kind == POD or (kind, metadata.get("name")) == (PRIORITY_CLASS, self.priority_class)):
             metadata.setdefault("ownerReferences", self._owners)
-        if self._anchor and kind not in SWEPT:
+        if self.anchor and kind not in SWEPT:
             # The garbage collector then deletes the object with the priority class.
             # That way the run needs no permission to list its kind, such as secrets.
-            metadata.setdefault("ownerReferences", [self._anchor])
+            metadata.setdefault("ownerReferences", [self.anchor])
         return manifest
 
     @cached_property

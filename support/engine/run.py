@@ -18,8 +18,8 @@ from support.report.view import NodeView
 from support.settings import CoreSettings
 
 
-def connect(settings: CoreSettings) -> Workspace:
-    return Workspace(Cluster(Connection(settings.context), settings.timeout_scale), settings)
+def connect(settings: CoreSettings, run_id: str | None = None) -> Workspace:
+    return Workspace(Cluster(Connection(settings.context), settings.timeout_scale), settings, run_id)
 
 
 @dataclass(frozen=True)
