@@ -112,13 +112,15 @@ class Workspace:
         kind = self.cluster.kind_of(manifest)
         self.open()
         manifest = self._labelled(manifest, kind)
-        if not (dry_run or kind in self.kinds_made):
+        if is_first := not (dry_run or kind in self.kinds_made):
             if not is_known(kind):
                 self.create(other_kinds.note(self.name("kind"), kind))
             self.kinds_made.add(kind)
         try:
             made = self.cluster.create(manifest, dry_run)
         except ApiError as error:
+            if is_first and error.status == 403 and "cannot create resource" in str(error):
+                self.kinds_made.remove(kind)  # Authorization, unlike a quota, has refused any earlier attempt too.
             # If a response was lost, the retry gets a 409 for the object that the first attempt created.
             name, namespace = (manifest["metadata"].get(key) for key in ("name", "namespace"))
             found = self.cluster.get(kind, name, namespace) if error.status == 409 and name else None

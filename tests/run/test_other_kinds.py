@@ -2,10 +2,12 @@ from datetime import timedelta
 
 import pytest
 
-from support.cluster.kinds import LEASE, POD, Kind
+from support.cluster.api import ApiError
+from support.cluster.kinds import LEASE, POD, ROLE, Kind
 from support.cluster.leases import RUN_LABEL
 from support.run.leftovers import clean
-from tests.standin.builders import api_server, node, workspace_on
+from support.run.session import Session
+from tests.standin.builders import api_server, node, run_on, workspace_on
 
 DEPLOYMENT = Kind("apps/v1", "Deployment", "deployments")
 RUNTIME_CLASS = Kind("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", False)
@@ -34,3 +36,18 @@ def test_a_controller_goes_before_its_pods():
     server.clock_ahead += timedelta(minutes=5)
     clean(workspace_on(server))
     assert [each.kind for each in server.writes if each.verb == "delete"][:3] == [LEASE, DEPLOYMENT, POD]
+
+
+@pytest.mark.parametrize("kind", [DEPLOYMENT, ROLE])
+@pytest.mark.parametrize("made_one", [False, True])
+def test_a_kind_that_the_run_was_never_allowed_to_create_is_not_missed(kind, made_one):
+    server = api_server(node("a"))
+    server.kinds.add(kind)
+    session = Session(run_on(server))
+    if made_one:
+        session.run.workspace.create(kind.manifest("first"))
+    server.forbid(kind)
+    with pytest.raises(ApiError):
+        session.run.workspace.create(kind.manifest("refused"))
+    session.clean_up()
+    assert ["cannot tell whether" in each for each in session.problems] == [True] * made_one
