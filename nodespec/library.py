@@ -14,6 +14,7 @@ from behave.runner_util import FeatureScenarioLocationCollector2, collect_featur
 from behave.tag_expression.parser import TagExpressionError
 
 from nodespec import ROOT
+from nodespec.shared_names import share_names_with
 from support.errors import BadInput
 from support.run.behave_files import also_read, check_userdata, read_behave_files
 from support.run.feature_file import read_feature, require_language
@@ -65,6 +66,8 @@ def load_steps(config: Config) -> None:
     folders = {Path(location.filename).resolve().parent for location in _locations(config)}
     for folder in dict.fromkeys([FEATURES / "steps", *step_folders(sorted(folders))]):
         try:
+            if folder != FEATURES / "steps":
+                share_names_with(folder)
             load_step_modules([str(folder)])
         except Exception as error:
             raise BadInput(f"cannot load the steps in {folder}: {type(error).__name__}: {error}") from None
