@@ -155,8 +155,12 @@ def content_of(path: Path) -> bytes:
 
 def documents_in(path: Path, content: bytes, tags: bool = True) -> Iterator[yaml.Node]:
     """Yield the file's YAML documents, except the empty ones."""
+    return (each for each in _roots_in(path, content, tags) if not each.tag.endswith(":null"))
+
+
+def _roots_in(path: Path, content: bytes, tags: bool = True) -> Iterator[yaml.Node]:
     try:
-        yield from (each for each in nodes_in(content, tags) if not each.tag.endswith(":null"))
+        yield from nodes_in(content, tags)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise BadInput(f"{path}:{line}: {cause_of(error)}{_unseen(content)}") from None
@@ -176,7 +180,7 @@ def only_document(path: Path, content: bytes) -> yaml.Node | None:
 
 def go_values(path: Path, content: bytes) -> Any:
     """Return what a Go program reads from its configuration file: the first document. Raises BadInput."""
-    return GoDocument(path, next(documents_in(path, content), None)).data
+    return GoDocument(path, next(_roots_in(path, content), None)).data
 
 
 def _unseen(content: bytes) -> str:

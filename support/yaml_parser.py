@@ -3,6 +3,8 @@
 No error quotes the file, which may hold a secret.
 """
 
+import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +15,7 @@ MOST_LEVELS = 100
 MOST_REPEATED = 1024 * 1024
 _PUNCTUATION = 10  # About the bytes that a value takes in a file besides its text.
 _TYPED = tuple(f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float"))
+_ESCAPE = re.compile(rb"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 _TAG = "YAML takes a leading ! for a tag: put the value in quotes"
 _ALIAS = "YAML takes a leading * for an alias: put the value in quotes"
 # Plainer words for some of libyaml's errors, by a part of their context or problem.
@@ -20,9 +23,8 @@ _CAUSES = {
     "a tag": _TAG,
     "tag handle": _TAG,
     "an alias": _ALIAS,
-    "cannot start any token": "not valid YAML: indent with spaces, not tabs, and quote a value that starts with @ or %",
+    "cannot start any token": "not valid YAML: indent with spaces, not tabs, and quote a leading @, % or `",
     "<document start>": "not valid YAML: expected a line with --- before the next object",
-    "Unicode character escape": "a character is escaped as half of a pair: write the character itself",
 }
 
 
@@ -40,8 +42,8 @@ class _Loader(Composer, yaml.CSafeLoader):
         self._sizes: dict[yaml.Node, int] = {}  # Of each whole node that has an anchor, with its aliases expanded.
         self._level = self._written = self._repeated = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
-        event = self.peek_event()  # type: ignore[no-untyped-call]
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
+        event: Any = self.peek_event()
         if isinstance(event, yaml.AliasEvent):
             self._count_alias(event)
             return super().compose_node(parent, index)
@@ -55,7 +57,7 @@ class _Loader(Composer, yaml.CSafeLoader):
         self._level += 1
         node = super().compose_node(parent, index)
         self._level -= 1
-        if node and event.anchor:
+        if event.anchor:
             self._sizes[node] = self._written + self._repeated - before
         if isinstance(node, yaml.ScalarNode) and event.tag:
             node.style = None if event.tag in _TYPED else '"'  # The tag says whether it is text, and not the quotes.
@@ -73,10 +75,18 @@ class _Loader(Composer, yaml.CSafeLoader):
 
 def nodes_in(content: bytes, tags: bool = True) -> Iterator[yaml.Node]:
     """Yield the root of each document. Raises YAMLError, also for any tag unless `tags`."""
-    loader = _Loader(content, tags)
+    loader = _Loader(_as_yaml(content), tags)
     while loader.check_node():
         if root := loader.get_node():
             yield root
+
+
+def _as_yaml(content: bytes) -> bytes:
+    """Spell in YAML, on the same lines, the two things that only JSON has: a stream of objects, and surrogate pairs."""
+    if not content.lstrip().startswith(b"{"):
+        return content
+    content = re.sub(rb"(?<=\})(\r?\n)(?=\{)", rb"\1--- ", content)
+    return _ESCAPE.sub(lambda pair: b"\\U%08x" % ord(json.loads(b'"%s"' % pair[1])) if pair[1] else pair[0], content)
 
 
 def cause_of(error: yaml.MarkedYAMLError) -> str:

@@ -71,6 +71,13 @@ def test_the_last_drop_in_counts_and_any_way_of_saving_it_reads_alike():
     assert causes(FILES, node) == ["the setting maxPods is 9 on disk, and not set in the running kubelet"]
 
 
+def test_an_anchor_that_is_defined_twice_stops_no_kubelet():
+    node = Node()
+    text = yaml.safe_dump(yaml.safe_load(node.config_files[CONFIG]))
+    node.config_files[CONFIG] = text.replace("kind: ", "kind: &a ").replace("apiVersion: ", "apiVersion: &a ")
+    assert causes(FILES, node) == []
+
+
 def test_a_broken_file_is_not_quoted():
     node = Node()
     node.config_files[CONFIG] = "a: 1\nsecret: [\n"

@@ -69,6 +69,13 @@ def test_values_are_those_of_kubectl_1_34(typed, text, value):
     assert repr(go_values(typed(""), f"a: {text}".encode())["a"]) == repr(value)
 
 
+def test_a_stream_of_json_objects_is_read_with_its_escapes(read):
+    data = {"face": "\N{GRINNING FACE}", "escape": r"\ud83d\ude00", "braces": "}\n{"}
+    config = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": data}
+    manifest = read("\n".join(json.dumps(each, indent=2) for each in (yaml.safe_load(POD), config)))
+    assert [each.body for each in (*manifest.workloads, *manifest.supporting)] == [yaml.safe_load(POD), config]
+
+
 def test_a_last_block_ends_with_a_line_break_as_for_kubectl(read):
     text = POD + document("ConfigMap", "v1", "data:\n  a: |\n    last").rstrip()
     assert read(text).supporting[0].body["data"] == {"a": "last\n"}
@@ -115,7 +122,9 @@ def test_a_statefulsets_claim_template_takes_the_place_of_its_volume(read):
     claims = "volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: fast}}]"
     spec = f"spec: {{selector: {{}}, template: {{spec: {SPEC[:-1]}, {volumes}}}}}, {claims}}}"
     manifest = read(document("StatefulSet", "apps/v1", spec))
-    assert list(map(str, manifest.workloads)) == ["StatefulSet db"]
+    made = pod_of(workspace_on(api_server(node("a"))), manifest, manifest.workloads[0], "a")
+    claim = {"volumeClaimTemplate": {"spec": {"storageClassName": "fast"}}}
+    assert made["spec"]["volumes"] == [{"name": "data", "ephemeral": claim}]
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ def test_a_label_with_nothing_after_it_is_kept(typed):
         ("- nodes: all\n", "1: expected lines of the form `name: value`"),
         (
             "pod_labels:\n\ta: b\n",
-            "2: not valid YAML: indent with spaces, not tabs, and quote a value that starts with @ or %",
+            "2: not valid YAML: indent with spaces, not tabs, and quote a leading @, % or `",
         ),
         (
             "nodes:\u00a0all\nstrict: yes\n",

@@ -3,19 +3,18 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
-
-import yaml
 
 from support import redaction
 from support.cluster.kinds import Object
+from support.errors import BadInput
 from support.node.kubelet_fields import ANY_KEY, FIELDS, SWITCH, TEXT, WHOLE
 from support.node.kubelet_settings import KubeletSettings, merge_patch
 from support.node.kubelet_table import SETTINGS
 from support.quantities import quantity, seconds
 from support.subjects.audit.reading import Reading
-from support.userfile import suggestion
+from support.userfile import go_values, suggestion
 
 Keys = tuple[str, ...]
 
@@ -94,10 +93,10 @@ def next_start(node: Reading) -> NextStart:
 
 def _read(path: str, text: str, running: Object, start: NextStart) -> Object:
     try:
-        document = next(yaml.load_all(text, yaml.CSafeLoader), None)
-    except yaml.YAMLError as error:  # Its text would quote the file.
-        mark = getattr(error, "problem_mark", None)
-        start.fatal.append((path, f"is not valid YAML{f' at line {mark.line + 1}' if mark else ''}"))
+        document = go_values(Path(path), text.encode(errors="replace"))
+    except BadInput as error:
+        line = str(error).removeprefix(f"{Path(path)}:").partition(":")[0]
+        start.fatal.append((path, f"is not valid YAML at line {line}"))
         return {}
     if not isinstance(document, dict) or document.get("kind") != "KubeletConfiguration" or "apiVersion" not in document:
         start.fatal.append((path, "lacks its apiVersion or `kind: KubeletConfiguration`"))
