@@ -33,10 +33,6 @@ class Lab:
     needs_images: bool = False
     healthy: tuple[str, ...] = ()  # Run again with no damage, since `make acceptance` has no such lab.
 
-    @property
-    def cases(self):
-        return [*(entry.case for entry in self.sabotage), *self.known_faults, *self.passing]
-
 
 def unseen_by_the_plugin(damage):
     @contextmanager

@@ -2,57 +2,55 @@
 
 import os
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from lab import catalog
 from lab.build import archives
-from tests.faults.cases import locations
+from tests.faults import exam_runs
 from tests.faults.exam_labs import LABS
-from tests.faults.saboteur import SABOTEUR
 from tests.onlab import tools
-from tests.onlab.runs import Command
 
-CASES = {case: lab for lab in LABS for case in lab.cases}
+
+@dataclass(frozen=True)
+class Expected:
+    case: str
+    outcome: str
+    message: str = ""
+    run: Callable = exam_runs.sabotaged_result
+
+
+def expectations(lab):
+    """By the test's id."""
+    found = [
+        *(Expected(entry.case, "failed", entry.message) for entry in lab.sabotage),
+        *(Expected(case, "known-fault", message) for case, message in lab.known_faults.items()),
+        *(Expected(case, "passed") for case in lab.passing),
+    ]
+    healthy = {f"{case} without damage": Expected(case, "passed", run=exam_runs.result) for case in lab.healthy}
+    return {each.case: each for each in found} | healthy
 
 
 @pytest.fixture(scope="module")
-def result_of(request, tmp_path_factory):
-    """Runs a lab's selected cases when the first of them is asked for."""
-    chosen = {item.callspec.id for item in request.session.items if item.module is request.module}
-    found = {}
-
-    def result(case):
-        lab = CASES[case]
-        folder = os.environ.get("LAB_IMAGES")
-        if lab.needs_images and not (folder and set(catalog.VOLCANO) <= set(archives.in_folder(Path(folder)))):
-            pytest.skip("LAB_IMAGES has no images of Volcano")
-        if lab.name not in found:
-            found[lab.name] = None
-            with tools.lab(*lab.options):
-                places, env = locations(chosen & set(lab.cases)), os.environ | {"SABOTAGED_NODE": "worker-1"}
-                found[lab.name] = Command(
-                    tmp_path_factory.mktemp("run"), "behave", *SABOTEUR, *places, env=env
-                ).finish()
-        assert found[lab.name].report["problems"] == []
-        return found[lab.name].results[case]
-
-    return result
+def lab(request):
+    """It stays up for as long as the next test asks for the same."""
+    folder = os.environ.get("LAB_IMAGES")
+    if request.param.needs_images and not (folder and set(catalog.VOLCANO) <= set(archives.in_folder(Path(folder)))):
+        pytest.skip("LAB_IMAGES has no images of Volcano")
+    with tools.lab(*request.param.options):
+        yield
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_the_scenario_ends_as_it_should(result_of, case):
-    lab, result = CASES[case], result_of(case)
-    failures = {entry.case: ("failed", entry.message) for entry in lab.sabotage}
-    faults = {each: ("known-fault", message) for each, message in lab.known_faults.items()}
-    outcome, message = (failures | faults).get(case, ("passed", ""))
-    assert result["outcome"] == outcome, result["reason"]
-    assert re.search(message, result["reason"] or ""), result["reason"]
-
-
-@pytest.mark.parametrize("lab", [lab for lab in LABS if lab.healthy], ids=lambda lab: lab.name)
-def test_without_damage_the_scenarios_pass(tmp_path, lab):
-    with tools.lab(*lab.options):
-        run = Command(tmp_path, "behave", *locations(lab.healthy)).finish()
-    assert run.outcomes == dict.fromkeys(lab.healthy, "passed"), run.output
+@pytest.mark.parametrize(
+    ("lab", "expected"),
+    [pytest.param(lab, each, id=name) for lab in LABS for name, each in expectations(lab).items()],
+    indirect=["lab"],
+    scope="module",
+)
+def test_the_scenario_ends_as_it_should(tmp_path, lab, expected):
+    result = expected.run(tmp_path, expected.case)
+    assert result["outcome"] == expected.outcome, result["reason"]
+    assert re.search(expected.message, result["reason"] or ""), result["reason"]

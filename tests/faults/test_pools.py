@@ -18,6 +18,9 @@ from tests.onlab.tools import KUBELET_CONFIG, give_kubelet, kubectl, objects, on
 
 EXAMPLES = ROOT / "examples"
 LEAN = ("--nodes=1", "--without=nfd,local-path")
+TELCO_HARDWARE = ("--isolated", "--hugepages=2M=16", "--kernel-args=iommu=pt", "--devices")
+FITTING = (*LEAN, *TELCO_HARDWARE, f"--kubelet-config={EXAMPLES}/telco/kubelet.yaml")
+UNFITTING = (*LEAN, "--hugepages=2M=8", "--devices")
 RUNNING = """\
 Feature: Running pods
   @OWN-01
@@ -71,21 +74,22 @@ def kubelet_of(pool):
     return yaml.safe_load((EXAMPLES / pool / "kubelet.yaml").read_text())
 
 
-@pytest.fixture(scope="module")
-def profile(tmp_path_factory):
-    return tmp_path_factory.mktemp("profile") / "standard.feature"
+def profile_in(folder):
+    kubectl("label", "--overwrite", "node", NODE, "pool=telco")
+    printed = Command(folder, "nodespec", "profile", NODE).finish().output
+    (folder / "standard.feature").write_text(re.search(r"(?ms)^Feature:.*\|$", printed)[0])
+    return folder / "standard.feature"
 
 
 @pytest.fixture(scope="class")
 def fitting_lab():
-    hardware = ("--isolated", "--hugepages=2M=16", "--kernel-args=iommu=pt", "--devices")
-    with tools.lab(*LEAN, *hardware, f"--kubelet-config={EXAMPLES}/telco/kubelet.yaml"):
+    with tools.lab(*FITTING):
         yield
 
 
 @pytest.fixture(scope="class")
 def unfitting_lab():
-    with tools.lab(*LEAN, "--hugepages=2M=8", "--devices"):
+    with tools.lab(*UNFITTING):
         yield
 
 
@@ -96,10 +100,8 @@ class TestOnANodeThatFits:
         run = accept(tmp_path, "telco")
         assert (run.code, run.report["verdict"], len(run.results)) == (0, "pass", 10), run.output
 
-    def test_the_nodes_profile_passes(self, tmp_path, profile):
-        printed = Command(tmp_path, "nodespec", "profile", NODE).finish().output
-        profile.write_text(re.search(r"(?ms)^Feature:.*\|$", printed)[0])
-        run = Command(tmp_path / "run", "nodespec", "run", str(profile)).finish()
+    def test_the_nodes_profile_passes(self, tmp_path):
+        run = Command(tmp_path / "run", "nodespec", "run", str(profile_in(tmp_path))).finish()
         assert (run.report["verdict"], len(run.results)) == ("pass", 6), run.output
 
     def test_running_pods_pass_until_something_else_may_run_on_their_cpus(self, tmp_path):
@@ -173,7 +175,11 @@ class TestOnANodeThatDoesNot:
         with kubelet_with({"cpuManagerPolicy": "none"}):
             assert_failed(accept(tmp_path / "b", "telco", "--tags=@TELCO-01"), {"TELCO-01": r"that is 1\d CPUs"})
 
-    def test_the_other_nodes_profile_fails(self, tmp_path, profile):
-        run = Command(tmp_path, "nodespec", "run", str(profile)).finish()
-        messages = {"PROFILE-01": "reservedSystemCPUs 0, not 0-1", "PROFILE-02": "nohz_full", "PROFILE-03": "not 16"}
-        assert_failed(run, messages | {"PROFILE-04": "lacks the label pool"})
+
+def test_the_profile_of_a_node_that_fits_fails_on_one_that_does_not(tmp_path):
+    with tools.lab(*FITTING):
+        profile = profile_in(tmp_path)
+    with tools.lab(*UNFITTING):
+        run = Command(tmp_path / "run", "nodespec", "run", str(profile)).finish()
+    messages = {"PROFILE-01": "reservedSystemCPUs 0, not 0-1", "PROFILE-02": "nohz_full", "PROFILE-03": "not 16"}
+    assert_failed(run, messages | {"PROFILE-04": "lacks the label pool"})

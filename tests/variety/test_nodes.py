@@ -37,8 +37,9 @@ def runs(tmp_path_factory):
 
     before = files()
     started = start(SPLIT_SETTINGS, only("worker-1")), start(RENAMED, only(SHORT_NAME), f"-Dtolerations={TAINT}")
-    yield [run.finish() for run in started]
+    finished = [run.finish() for run in started]
     assert files() == before
+    return finished
 
 
 def assert_outcomes(run, expected):
