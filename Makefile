@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help setup acceptance test lint unit smoke chaos faults variety rediscovery deploy-test bench docs chromium
+.PHONY: help setup acceptance test lint unit smoke proof chaos faults variety rediscovery deploy-test bench docs chromium
 
 PYTHON ?= python3
 BIN := .venv/bin
@@ -50,6 +50,9 @@ unit: $(READY) chromium ## Run the tests that need no lab
 
 smoke: $(READY) ## Run @smoke and the integration tests, on one lab
 	@exec $(BIN)/python .ci/smoke.py $(LAB)
+
+proof: $(READY) ## Run those tests of chaos, faults, variety and deploy-test whose last result is stale
+	@exec $(BIN)/python -m tests.proof
 
 chaos: $(READY) ## Kill runs on the lab, and check that nothing is lost
 	$(BIN)/pytest tests/chaos

@@ -3,6 +3,7 @@
 from behave.parser import parse_file
 
 from support.run.selection import FEATURES, identity
+from tests.proof import hints
 
 
 def scenarios():
@@ -12,4 +13,5 @@ def scenarios():
 
 def locations(cases):
     """In the order of the features, since behave runs a file twice if its lines are not given together."""
-    return [str(scenario.location) for case, scenario in scenarios().items() if case in cases]
+    with hints.unrecorded():  # The run reads the files that matter to it.
+        return [str(scenario.location) for case, scenario in scenarios().items() if case in cases]

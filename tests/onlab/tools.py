@@ -13,6 +13,7 @@ import yaml
 
 from lab import cli, session, shell
 from lab.state import State
+from tests.proof import hints
 
 RUN_LABEL = "nodespec.test/run"
 KUBELET_CONFIG = "/var/lib/kubelet/config.yaml"
@@ -21,6 +22,7 @@ KUBELET_CONFIG = "/var/lib/kubelet/config.yaml"
 @contextmanager
 def lab(*options):
     """With no options, whichever lab is up will do."""
+    hints.note_lab(options)
     parser = argparse.ArgumentParser()
     cli.add_options(parser)
     before = dict(os.environ)
