@@ -46,7 +46,7 @@ lint: $(READY) ## Check style, types, the layers and the Gherkin
 	$(BIN)/pytest -q tests/gherkin
 
 unit: $(READY) chromium ## Run the tests that need no lab
-	$(BIN)/pytest -q --ignore=tests/gherkin
+	$(BIN)/pytest -q --ignore=tests/gherkin --numprocesses=auto --maxprocesses=8 --dist=loadfile --no-loadscope-reorder
 
 smoke: $(READY) ## Run @smoke and the integration tests, on one lab
 	@exec $(BIN)/python .ci/smoke.py $(LAB)

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from nodespec import ROOT
+from tests.command import forked
 
 
 @pytest.fixture
@@ -27,8 +28,9 @@ def start(tmp_path, environment):
 
 
 @pytest.fixture
-def nodespec(start):
-    return partial(start, "nodespec")
+def nodespec(tmp_path, environment):
+    """Like `start`, but forked. What happens as Python starts or exits needs `start`."""
+    return lambda *arguments, **variables: forked.run(arguments, tmp_path, environment | variables)
 
 
 @pytest.fixture
