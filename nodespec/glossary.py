@@ -3,14 +3,18 @@
 import ast
 import re
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from behave.matchers import ParseMatcher
+from behave.model_describe import ModelDescriptor
 from behave.runner import the_step_registry as registry
 from behave.runner_util import exec_file
 
-from nodespec import library
+from nodespec import ROOT, library
+from support.run.feature_file import read_feature
+from support.run.selection import ID
 
 KEYWORDS = {"given": "Given", "step": "Given, When", "when": "When", "then": "Then"}
 BUILT_IN_TYPES = {
@@ -31,13 +35,39 @@ LEGIBLE = {
 INTRODUCTION = """\
 # Steps
 
-Every step that a feature can use, yours included: `nodespec run my-features/`.
-`{name:Type}` stands for one of the [parameter types](#parameter-types), and `{name}` for any text.
-The example is the step's first use in the specification.
+Every step that a feature can use, yours included: `nodespec run my-features/`. `make docs` generates this page.
 
-`make docs` generates this page from `features/steps/`.
+Each row has an example that you can copy, and a link to a scenario that uses it. If the step has parameters, its
+pattern follows: `{name:Type}` stands for one of the [parameter types](#parameter-types), and `{name}` for any text.
 """
 NOTATION = "`N` is a number, and what stands in `[]` is optional."
+# What a reader wants to do, and the files in features/steps/ that have the steps for it.
+TASKS = {
+    "State how a pool's nodes are set up": ["configuration"],
+    "Check your own workloads": ["workload"],
+    "Check a container's CPUs, memory and devices": ["cpu", "quota", "memory", "device"],
+    "See what survives a change": ["host", "resize"],
+    "Audit the nodes as they are": ["audit", "isolation"],
+    "Test the kubelet with settings and pods of your choice": [
+        "node",
+        "pod",
+        "pod_level",
+        "admission",
+        "pod_resources",
+    ],
+    "Test Node Feature Discovery": ["nfd_program", "nfd_rule", "nfd_mark", "nfd_pod", "zone"],
+    "Test volumes and scheduling": ["volume", "scheduling", "volcano"],
+}
+# A step's example is its first use in these.
+EXAMPLES = ("examples/telco/*.feature", "examples/*/*.feature", "features/**/*.feature", "tests/gherkin/*.feature")
+
+
+@dataclass(frozen=True)
+class Example:
+    """A use of a step in a scenario."""
+
+    step: Any
+    link: str
 
 
 def render() -> str:
@@ -46,9 +76,16 @@ def render() -> str:
     No steps may be loaded beforehand: this finds out which file defines a step by loading the files one by one.
     """
     by_file = {file: _load(file) for file in sorted((library.FEATURES / "steps").glob("*.py"))}
+    tasks = {task: [library.FEATURES / f"steps/{name}_steps.py" for name in names] for task, names in TASKS.items()}
+    if left := [
+        file.name for file, defined in by_file.items() if defined and not any(file in each for each in tasks.values())
+    ]:
+        raise SystemExit(f"add {', '.join(left)} to TASKS in {__file__}")
     examples = _examples()
-    sections = [_section(file, defined, examples) for file, defined in by_file.items()]
-    return "\n".join([INTRODUCTION, *filter(None, sections), _parameter_types()])
+    pieces = [INTRODUCTION, "".join(f"- [{task}](#{_anchor(task)})\n" for task in TASKS)]
+    for task, files in tasks.items():
+        pieces += [f"## {task}\n", *(_section(file, by_file[file], examples) for file in files)]
+    return "\n".join([*pieces, _parameter_types()])
 
 
 def definitions() -> list[tuple[str, Any]]:
@@ -61,20 +98,39 @@ def _load(file: Path) -> list[tuple[str, Any]]:
     return [each for each in definitions() if each not in before]
 
 
-def _examples() -> dict[int, str]:
-    features = library.read_features(library.configure([]))
-    steps = [step for feature in features for scenario in feature.walk_scenarios() for step in scenario.all_steps]
-    return {id(registry.find_step_definition(step)): step.name for step in reversed(steps)}
+def _anchor(heading: str) -> str:
+    return re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-"))
 
 
-def _section(file: Path, defined: list[tuple[str, Any]], examples: dict[int, str]) -> str:
-    rows = [
-        _row(KEYWORDS[keyword], f"`{each.pattern}`", examples.get(id(each), "") if "{" in each.pattern else "")
-        for keyword, each in defined
-    ]
+def _examples() -> dict[int, Example]:
+    """Return an example for the id of each step definition."""
+    found: dict[int, Example] = {}
+    for file in dict.fromkeys(file for pattern in EXAMPLES for file in sorted(ROOT.glob(pattern))):
+        for scenario in read_feature(str(file)).walk_scenarios():
+            name = next(filter(ID.fullmatch, sorted(scenario.effective_tags)), "other")
+            for step in scenario.all_steps:
+                example = Example(step, f"[{name}](../{file.relative_to(ROOT)})")
+                found.setdefault(id(registry.find_step_definition(step)), example)
+    return found
+
+
+def _section(file: Path, defined: list[tuple[str, Any]], examples: dict[int, Example]) -> str:
+    rows, with_data = [], []
+    for keyword, definition in defined:
+        if not (example := examples.get(id(definition))):
+            raise SystemExit(f"no scenario uses this step, so it has no example: {definition.pattern}")
+        pattern = f"`{definition.pattern}`" if "{" in definition.pattern else ""
+        rows.append(_row(KEYWORDS[keyword], example.step.name, pattern, example.link))
+        if example.step.table or example.step.text:
+            with_data.append(_with_data(example.step))
     summary = " ".join((ast.get_docstring(ast.parse(file.read_text())) or "").split())
-    lines = [f"## {file.name}", "", summary, "", _row("Keyword", "Step", "Example"), "|---|---|---|", *rows, ""]
-    return "\n".join(lines) if rows else ""
+    lines = [summary, "", _row("Keyword", "Example", "Pattern", "Scenario"), "|---|---|---|---|", *rows, ""]
+    return "\n".join([*lines, "```gherkin", "\n".join(with_data) + "```", ""] if with_data else lines)
+
+
+def _with_data(step: Any) -> str:
+    describe = ModelDescriptor.describe_table if step.table else ModelDescriptor.describe_docstring
+    return f"{step.step_type.title()} {step.name}\n{describe(step.table or step.text, '  ')}"
 
 
 def _parameter_types() -> str:
