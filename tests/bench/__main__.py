@@ -20,7 +20,7 @@ def existing(text):
 
 parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
 parser.add_argument("--parts", default=",".join(PARTS), help="some of %(default)s")
-parser.add_argument("--before", default="d15a8fa", help="the commit to compare HEAD with (default: %(default)s)")
+parser.add_argument("--before", help="a commit to compare HEAD with")
 parser.add_argument("--baseline", type=existing, help="the binary of NFD's own e2e suite")
 parser.add_argument("--nfd-image", type=existing, help="an archive of the NFD release that the baseline is from")
 args = parser.parse_args()
