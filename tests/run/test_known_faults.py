@@ -87,3 +87,11 @@ def test_a_node_can_say_that_its_kubelet_is_no_release():
     node = {"metadata": {}, "status": {"nodeInfo": {"kubeletVersion": "v1.34.3"}}}
     assert kubelet_release(node) == {"kubelet": "v1.34.3"}
     assert kubelet_release(node | {"metadata": {"labels": {"nodespec.test/own-build": "true"}}}) == {}
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "in_1_38"), [("CPU-28", False), ("CPU-35", False), ("CPU-39", False), ("CPU-40", True)]
+)
+def test_which_faults_1_38_has_left(behaviour, in_1_38):
+    (fault,) = (each for each in known_faults() if each.behaviour == behaviour)
+    assert [fault.affects({"kubelet": version}) for version in ("v1.37.2", "v1.38.0")] == [True, in_1_38]

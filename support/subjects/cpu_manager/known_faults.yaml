@@ -87,6 +87,7 @@
 - behaviour: CPU-28
   subject: kubelet
   since: 1.31.0
+  fixed: 1.38.0
   expected: true
   condition: the threads of a core have adjacent numbers
   summary: distribute-cpus-across-cores takes CPUs in the order of their numbers, whatever their cores
@@ -123,6 +124,7 @@
 - &uneven-cores
   behaviour: CPU-35
   subject: kubelet
+  fixed: 1.38.0
   expected: true
   condition: a reserved CPU shares its core with a free one
   summary: where cores differ in size, the kubelet takes a core for whole when one thread is free, and pins a reserved CPU
@@ -144,6 +146,7 @@
 
 - <<: *uneven-cores
   behaviour: CPU-40
+  fixed: null  # The fix of the others is in the choice of CPUs, and not in the check of full-pcpus-only.
   condition: a core has more threads than the container asks for
   summary: where cores differ in size, full-pcpus-only goes by their average size, and splits the larger ones
   findings: {split-core: ""}
