@@ -50,7 +50,8 @@ class NodeKubelet:
         except ApiError as error:
             node.refresh()  # This outlasts an outage of the API server itself.
             if is_brief:
-                is_busy = error.status < 500 and ready_condition(node.node)
+                # The API server reports a kubelet that it cannot reach with 502, 503 or 504. A 500 is an answer.
+                is_busy = error.status <= 500 and ready_condition(node.node)
                 return self.ask(node.cluster.seconds(Wait.API_OUTAGE) if is_busy else 0)
             if 0 < error.status < 500:
                 raise

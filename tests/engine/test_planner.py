@@ -134,9 +134,9 @@ def test_a_node_whose_kubelet_does_not_answer_is_passed_over():
 
 @pytest.mark.parametrize(
     ("annotations", "status", "patience"),
-    [({}, 503, [5, 0]), ({}, 429, [5, 60]), ({ANNOTATION: '{"run": "other"}'}, 503, [None])],
+    [({}, 503, [5, 0]), ({}, 429, [5, 60]), ({}, 500, [5, 60]), ({ANNOTATION: '{"run": "other"}'}, 503, [None])],
 )
-def test_a_silent_kubelet_is_waited_for_only_if_the_server_is_busy_or_a_run_may_be_restarting_it(
+def test_a_silent_kubelet_is_waited_for_only_if_something_is_busy_or_a_run_may_be_restarting_it(
     annotations, status, patience
 ):
     run, asked = run_on(api_server(node("a", annotations=annotations)), timeout_scale=1), []
