@@ -85,7 +85,7 @@ def read_features(config: Config) -> list[Feature]:
         for location in locations:
             collector.add_location(location)
         features.append(collector.build_feature())
-    return [feature for feature in features if feature is not None]
+    return features
 
 
 def _resolve(path: str) -> str:

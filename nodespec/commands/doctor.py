@@ -7,7 +7,7 @@ from textwrap import shorten
 
 from nodespec import library
 from support.cluster.permissions import missing_permissions
-from support.engine.needs import KubeletRestart
+from support.engine.needs import KubeletRestart, Need
 from support.engine.planner import LOOKS_FOR_EACH_KIND, Placement, grouped_reasons, kind_of_target
 from support.engine.run import Run
 from support.errors import BadInput, DoesNotApply, NotRun, SuiteError
@@ -16,7 +16,7 @@ from support.report.console import heading, say
 from support.report.grouping import group_by
 from support.report.text import plural, some_names, title
 from support.run.launch import check_input
-from support.run.selection import Scenario, planned_needs, result_of, select
+from support.run.selection import Scenario, planned_needs, result_of, select, topic_of
 from support.run.session import open_run
 
 MOST_KUBELETS = 3  # For each kind of node, so that not every kubelet of a large cluster is queried.
@@ -44,8 +44,9 @@ def main(args: argparse.Namespace) -> int:
     given = len(run.targets)
     run.targets = [target for alike in kinds.values() for target in alike[:LOOKS_FOR_EACH_KIND]]
     found: dict[Prognosis, list[Scenario]] = defaultdict(list)
+    topic = topic_of(selected) if settings.as_is else None
     for scenario in selected:
-        found[_prognosis(run, scenario)].append(scenario)
+        found[_prognosis(run, planned_needs(scenario, topic))].append(scenario)
     counts = {outlook: sum(map(len, _with_outlook(outlook, found).values())) for outlook in COLOURS}
     missing = missing_permissions(run.cluster)
     summary = [f"{outlook.lower()}: {count}" for outlook, count in counts.items() if count]
@@ -103,9 +104,9 @@ def _kubelet_text(target: TargetNode) -> str:
         return f"The kubelet's settings cannot be read: {error}"
 
 
-def _prognosis(run: Run, scenario: Scenario) -> Prognosis:
+def _prognosis(run: Run, needs: list[Need]) -> Prognosis:
     try:
-        placement = run.place(planned_needs(scenario))
+        placement = run.place(needs)
     except NotRun as reason:
         return Prognosis(EXEMPT if isinstance(reason, DoesNotApply) else NOT_RUN, str(reason))
     except BadInput:

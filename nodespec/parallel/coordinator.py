@@ -10,7 +10,7 @@ from nodespec.parallel.results import ResultCollector
 from nodespec.parallel.worker_pool import WorkerPool
 from support.node.facts import kind_of_node, ready_condition, taints_of
 from support.node.target import TargetNode
-from support.report.model import Report
+from support.report.model import Report, Result
 from support.run.hooks import be_patient, handle_signals
 from support.run.launch import check_input, publisher
 from support.run.selection import Scenario
@@ -19,7 +19,7 @@ from support.run.session import Session, open_run
 
 def run(config: Config, behave_arguments: list[str], selected: list[Scenario], at_a_time: int, each_node: bool) -> int:
     settings = check_input(config.userdata)
-    session = Session(open_run(settings, passive=True))
+    session = Session(open_run(settings, passive=True, run_id=getattr(config, "run_id", None)))
     jobs = [job_of(scenario) for scenario in selected]
     nodes = [target.name for target in _best_first(session.run.targets)]
     queue = EachNode(jobs, nodes) if each_node else Shared(jobs, nodes[:at_a_time], spare=len(nodes) > at_a_time)
@@ -62,4 +62,11 @@ def _report(session: Session, collector: ResultCollector, stopped: str | None) -
     whole = session.report()
     whole.scenarios = collector.results(stopped or "the run ended before its turn")
     whole.problems, whole.untested = collector.problems, session.untested()
+    whole.unjudged = dict.fromkeys(_idle(whole.scenarios), "could run none of the scenarios") | whole.unjudged
     return merge(whole, (each.report for each in collector.runs))
+
+
+def _idle(results: list[Result]) -> set[str]:
+    """Return the nodes that ran none of the scenarios that they were to run. Nothing to audit is an answer, though."""
+    refused = {each.node for each in results if each.node and not each.own and "audit" not in each.tags}
+    return refused - {each.node for each in results if each.outcome != "not-run"}

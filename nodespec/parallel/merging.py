@@ -10,13 +10,15 @@ from support.report.model import Report
 def merge(whole: Report, parts: Iterable[Report]) -> Report:
     """Return `whole` with the versions, images, nodes, views and problems of `parts` added, and their timings summed.
 
-    The run's id, its wall-clock time and its results come from `whole`.
+    The run's id, its wall-clock time and its results come from `whole`. A node is unjudged only if no part has used it.
     """
     merged = whole.model_copy(update={"versions": dict(whole.versions), "images": dict(whole.images)})
     timings: Counter[str] = Counter()
     problems, nodes = list(whole.problems), {node.name: node for node in whole.nodes}
     views = {view.name: view for view in whole.views}
+    unjudged = dict(whole.unjudged)
     for part in parts:
+        unjudged |= part.unjudged
         merged.versions |= part.versions
         merged.images |= part.images
         timings.update(part.timings)
@@ -28,5 +30,6 @@ def merge(whole: Report, parts: Iterable[Report]) -> Report:
     merged.timings = {activity: round(seconds, 1) for activity, seconds in timings.most_common()}
     merged.problems = list(dict.fromkeys(problems))
     merged.nodes = sorted(nodes.values(), key=lambda node: natural(node.name))
+    merged.unjudged = {node: unjudged[node] for node in sorted(unjudged, key=natural) if node not in nodes}
     merged.views = sorted(views.values(), key=lambda view: natural(view.name))
     return merged

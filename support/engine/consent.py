@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from support.cluster.kinds import Object
+from support.engine.as_is import is_excusable
 from support.engine.needs import CONSENT, Need
 from support.errors import NodeLacks, NotRun
 from support.node.kubelet_requirement import KubeletRequirement
@@ -17,10 +18,11 @@ def require_harmless(settings: KubeletSettings, requirement: KubeletRequirement,
         need.check_harmless(settings, needs)
 
 
-def require_as_is(settings: KubeletSettings, requirement: KubeletRequirement, needs: Sequence[Need] = ()) -> None:
-    """Raise NodeLacks if the kubelet's settings would have to change."""
+def require_as_is(settings: KubeletSettings, requirement: KubeletRequirement, needs: Sequence[Need]) -> None:
+    """Raise NotRun if the kubelet's settings would have to change, and NodeLacks if that may be excused."""
     if changes := requirement.changes(settings):
-        raise NodeLacks(f"is judged as it is, and its kubelet would need {_described(settings, changes)}")
+        refusal = NodeLacks if is_excusable(settings, settings.changed(changes), needs) else NotRun
+        raise refusal(f"is judged as it is, and its kubelet would need {_described(settings, changes)}")
 
 
 def _described(settings: KubeletSettings, changes: Object) -> str:

@@ -13,16 +13,24 @@ from support.node.facts import kind_of_node
 from support.report.model import NodeKind
 from support.report.text import some_names
 from support.settings import CoreSettings
+from support.userfile import suggestion
 
 
-def given_nodes(cluster: Cluster, settings: CoreSettings) -> list[tuple[Object, bool]]:
-    """Return the nodes that the run may use, each with whether it is disposable. Raises BadInput if there are none."""
+def given_nodes(cluster: Cluster, settings: CoreSettings, may_have_left: bool = False) -> list[tuple[Object, bool]]:
+    """Return the nodes that the run may use, each with whether it is disposable. Raises BadInput if there are none.
+
+    Each of `node_names` must be there, unless `may_have_left` says that they were checked when the run began.
+    """
     disposable = selected_nodes(cluster, "disposable", settings.disposable)
     nodes = disposable if settings.nodes is None else selected_nodes(cluster, "nodes", settings.nodes)
     if nodes and settings.node_names:
-        nodes = {name: nodes[name] for name in settings.node_names if name in nodes}
-        if not nodes:
-            raise BadInput(f"settings: none of node_names={some_names(settings.node_names)} is among the given nodes")
+        named = {name: nodes[name] for name in settings.node_names if name in nodes}
+        missing = [name for name in settings.node_names if name not in nodes]
+        if missing and not (named and may_have_left):
+            among = f"nodes={settings.nodes}" if settings.nodes else f"disposable={settings.disposable}"
+            hint = suggestion(missing[0], nodes.keys() - named.keys())
+            raise BadInput(f"settings: node_names: no node that matches {among} is named {some_names(missing)}{hint}")
+        nodes = named
     if not nodes and settings.nodes:
         raise BadInput(f"settings: no node of context {cluster.connection.context} matches nodes={settings.nodes}")
     if not nodes:

@@ -9,9 +9,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
+from support.engine.failures import StepFailure
 from support.errors import BadInput
 from support.label_selector import Labels, label_selector
-from support.report.model import Report, Result, WaiverRecord
+from support.report.model import Report, Result, StepRecord, WaiverRecord
 from support.userfile import Document, Section, content_of, only_document, suggestion
 
 
@@ -26,11 +27,14 @@ def _day(text: Any) -> Any:
     return date.fromisoformat(text.strip())
 
 
-class _Entry(Section):
+class WaiverEntry(Section):
+    """A waiver as its owner writes it."""
+
     model_config = ConfigDict(str_strip_whitespace=True)
 
     id: str = Field(min_length=1)
     case: str | None = Field(default=None, min_length=1)
+    step: str | None = Field(default=None, min_length=1)
     nodes: Annotated[str, AfterValidator(_selector)] | None = None
     reason: str = Field(min_length=1)
     expires: Annotated[date, BeforeValidator(_day)]
@@ -38,21 +42,35 @@ class _Entry(Section):
 
 @dataclass(frozen=True)
 class Waiver:
-    """One entry of the file of waivers. Without a case or a node selector it is for all."""
+    """One entry of the file of waivers. Without a case or a node selector it is for all, and without a step for one."""
 
     id: str
     case: str | None
+    step: str | None
     nodes: str | None
     record: WaiverRecord
 
     def is_for(self, result: Result) -> bool:
         return self.id == result.id and self.case in (None, result.case)
 
+    def names(self, step: StepRecord) -> bool:
+        """Return whether the waiver names the step, with its keyword or without, and with its colon or without."""
+        written = _words(self.step or "")
+        return written == _words(step.text) or (written[1:] == _words(step.text) and written[0] in _keywords(step))
+
     def has_expired(self, now: datetime) -> bool:
         return now.astimezone(UTC).date() > self.record.expires
 
     def selects(self, labels: Labels) -> bool:
         return self.nodes in (None, "all") or label_selector(str(self.nodes))(labels)
+
+
+def _words(text: str) -> list[str]:
+    return text.strip().removesuffix(":").split()
+
+
+def _keywords(step: StepRecord) -> set[str]:
+    return {step.keyword, "Given", "When", "Then", "And", "But"}
 
 
 def read_waivers(path: Path | None) -> list[Waiver]:
@@ -68,40 +86,41 @@ def read_waivers(path: Path | None) -> list[Waiver]:
     waivers = []
     for number, item in enumerate(items):
         keys = (*under, number)
-        entry = document.validated(_Entry, item, keys)
+        entry = document.validated(WaiverEntry, item, keys)
         if blank := [name for name, value in item.items() if value is None]:  # It would widen the waiver.
             raise BadInput(
                 f"{document.where((*keys, blank[0]))}: {blank[0]} is empty: give it a value, or leave it out"
             )
         record = WaiverRecord(reason=entry.reason, expires=entry.expires, location=document.where(keys))
-        waivers.append(Waiver(entry.id.removeprefix("@"), entry.case, entry.nodes, record))
+        waivers.append(Waiver(entry.id.removeprefix("@"), entry.case, entry.step, entry.nodes, record))
     return waivers
 
 
-def waive(result: Result, waivers: Sequence[Waiver], nodes: Mapping[str, Labels], now: datetime) -> None:
-    """Mark a failure or a known fault as waived, if waivers cover it. `nodes` are those on which the scenario ran.
+def covering(
+    result: Result,
+    failures: Sequence[StepFailure],
+    waivers: Sequence[Waiver],
+    nodes: Mapping[str, Labels],
+    now: datetime,
+) -> list[WaiverRecord]:
+    """Return the waivers that cover the failures, or none if any failure on any node has no waiver.
 
-    A failure ends a scenario on all of its nodes. If that left steps undone, each node needs a waiver.
+    `nodes` are those on which the scenario ran. On each, the waivers that name no step cover one step between them.
     """
-    if result.outcome not in ("failed", "known-fault"):
-        return
     valid = [each for each in waivers if each.is_for(result) and not each.has_expired(now)]
-    undone = [f"{step.keyword} {step.text}" for step in result.steps if step.status == "skipped"]
-    offenders = set(result.failed_on) or {each.node or "" for each in result.findings}
-    if not offenders or not offenders <= nodes.keys():
-        offenders = set(nodes)
-    covering = {name: next((each for each in valid if each.selects(labels)), None) for name, labels in nodes.items()}
-    used = [covering[name] for name in nodes if name in offenders]
-    if not all(used):
-        return
-    if undone and not all(covering.values()):
-        result.notes.append(
-            "A waiver covers the failure, but later steps did not run on the other nodes. Use --each-node."
-        )
-        return
-    result.waivers = list({each.record.location: each.record for each in used if each}.values())
-    if result.outcome == "failed":
-        result.left_out += [f"{step}: it comes after the waived failure" for step in undone]
+    used: dict[str, WaiverRecord] = {}
+    for node, labels in nodes.items():
+        own = [each for each in valid if each.selects(labels)]
+        spare = [each for each in own if each.step is None][:1]
+        for step in dict.fromkeys(each.step for each in failures if node in each.offenders(nodes)):
+            if step is None:
+                return []
+            waiver = next((each for each in own if each.step and each.names(result.steps[step])), None)
+            if not (waiver or spare):
+                return []
+            record = (waiver or spare.pop()).record
+            used[record.location] = record
+    return list(used.values())
 
 
 def idle_waivers(report: Report, waivers: Sequence[Waiver]) -> Iterator[str]:
@@ -111,8 +130,12 @@ def idle_waivers(report: Report, waivers: Sequence[Waiver]) -> Iterator[str]:
         name = f"{waiver.record.location}: the waiver of {waiver.id}{f' [{waiver.case}]' if waiver.case else ''}"
         if waiver.has_expired(report.started):
             yield f"{name} expired on {waiver.record.expires}"
-        elif any(map(waiver.is_for, report.scenarios)):
-            yield f"{name} is unused: it covers no failure of this run"
+        elif own := next(filter(waiver.is_for, report.scenarios), None):
+            if waiver.step and not any(map(waiver.names, own.steps)):
+                hint = suggestion(waiver.step, [step.text for step in own.steps])
+                yield f"{name} is unused: the scenario has no such step{hint}"
+            else:
+                yield f"{name} is unused: it covers no failure of this run"
         else:
             others = {result.id for result in report.scenarios}
             hint = "" if waiver.id in others else suggestion(waiver.id, others)

@@ -1,22 +1,22 @@
 """The state that lasts for one scenario."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Protocol, Self
 
+from support.cluster.api import ApiError
 from support.cluster.kinds import Object
+from support.cluster.leases import LeaseLost
 from support.cluster.pods import create
 from support.cpu.picture import CpuMap
+from support.engine.failures import FailedOnNodes
 from support.engine.needs import Candidate, EachGivenNode, Need
 from support.engine.run import Run
 from support.engine.timeline import Timeline
-from support.errors import DoesNotApply, NotRun
+from support.errors import BadInput, DoesNotApply, NotRun, SuiteError, TooFewNodes
 from support.matchers.findings import Ledger
 from support.node.target import TargetNode
-from support.report.text import some_names
-
-MOST_FAILURES = 5  # That a message gives in full. The report has the findings of all.
 
 
 class World:
@@ -39,10 +39,14 @@ class World:
         self.not_run: str | None = None
         self.applies = True
         self.fixtures: dict[type[ScenarioFixture], ScenarioFixture] = {}
-        self.unfit: dict[str, str] = {}  # Why each given node that takes no part was left out.
-        self.failures: dict[str, str] = {}  # Of a step that ran on each node: the message, by node.
+        self.unjudged: dict[str, str] = {}  # The nodes that the scenario had to judge and could not, with the reason.
+        self.errors: dict[str, SuiteError] = {}  # By node, if the scenario went on without it.
+        self.halted: set[str] = set()  # The nodes on which an action failed under a waiver.
+        self.unperformed: set[int] = set()  # The steps that no node was left for.
+        self.last_looks: list[tuple[int, Callable[[], object]]] = []  # Each with the step that asked for it.
+        self._dropped: set[str] = set()
         self._fixtures_by_node: dict[str, dict[type[ScenarioFixture], ScenarioFixture]] = {}
-        self._last_looks: list[Callable[[], object]] = []
+        self._turn: str | None = None  # The node for which a step is running, if it runs for each in turn.
         self._undo = ExitStack()
 
     @property
@@ -61,7 +65,11 @@ class World:
         """Choose the nodes, configure their kubelets and provide the needs. Raises NotRun if a need cannot be met."""
         self.workspace.leases.require_intact()
         placement = self.run.place(self.needs)
-        self.candidates, self.unfit = placement.candidates, placement.left_out
+        self.candidates = placement.candidates
+        if self.on_each_node:
+            self.unjudged |= placement.left_out
+        else:
+            self.unjudged |= {node: why for node, why in placement.unavailable.items() if node in placement.left_out}
         for node, reason in placement.left_out.items():
             self.leave_out(f"{node} {reason}")
         for fixture in list(self.run.fixtures.values()):
@@ -76,31 +84,59 @@ class World:
     def perform(self, step: Callable[[], object]) -> None:
         """Run a step. In a scenario for each given node, run it for each in turn, as if that were the only node.
 
-        A failure on one node does not spare the others, and the AssertionError tells of them all.
+        What happens on one node does not spare the others. The AssertionError tells of all on which the step failed,
+        and a node on which it cannot run or errs takes no further part.
         """
-        if not (self.on_each_node and self.candidates[1:]):
+        if self._turn:
             step()
             return
-        everyone, unable, shown = self.candidates, None, None
-        try:
-            for candidate in everyone:
-                name = candidate.target.name
-                self.candidates, self.fixtures = [candidate], self._fixtures_by_node.setdefault(name, {})
-                try:
+        out = self._dropped if not self.halted or self.timeline.stands_alone else self._dropped | self.halted
+        nodes = [candidate for candidate in self.candidates if candidate.target.name not in out]
+        if out and not nodes:
+            self.unperformed.add(self.timeline.now)
+        elif self.on_each_node and self.candidates[1:]:
+            self._perform_on_each(nodes, step)
+        else:
+            step()
+
+    def _perform_on_each(self, nodes: Sequence[Candidate], step: Callable[[], object]) -> None:
+        failures: dict[str, str] = {}
+        shown, unable = [], None
+        for candidate in nodes:
+            name = candidate.target.name
+            try:
+                with self._turn_of(candidate):
                     step()
-                except AssertionError as failure:
-                    self.failures[name] = str(failure).strip()
-                    shown = shown or [self.cpu_map]
-                except NotRun as reason:
-                    unable = unable or reason
-                    self.leave_out(f"{name}: {reason}")
-        finally:
-            self.candidates = everyone
-        if shown:
+            except AssertionError as failure:
+                failures[name] = str(failure).strip()
+                shown.append(self.cpu_map)
+            except (NotRun, SuiteError) as obstacle:
+                if _concerns_every_node(obstacle):
+                    raise
+                unable = obstacle
+                self._drop(name, obstacle)
+        if failures:
             self.cpu_map = shown[0]
-            raise AssertionError(_joined(self.failures))
-        if unable:
-            raise NotRun(str(unable))
+            raise FailedOnNodes(failures)
+        if unable and len(self._dropped) == len(self.candidates):
+            raise unable
+
+    def _drop(self, node: str, obstacle: NotRun | SuiteError) -> None:
+        self._dropped.add(node)
+        self.leave_out(f"{node}: {obstacle}")
+        if isinstance(obstacle, SuiteError):
+            self.errors[node] = obstacle
+        if not isinstance(obstacle, DoesNotApply):
+            self.unjudged[node] = f"could not go on: {obstacle}"
+
+    @contextmanager
+    def _turn_of(self, candidate: Candidate) -> Iterator[None]:
+        everyone, self._turn = self.candidates, candidate.target.name
+        self.candidates, self.fixtures = [candidate], self._fixtures_by_node.setdefault(self._turn, {})
+        try:
+            yield
+        finally:
+            self.candidates, self._turn = everyone, None
 
     def create(
         self, manifest: Object, await_deletion: bool = False, remove: Callable[[Object], object] | None = None
@@ -119,15 +155,27 @@ class World:
         self.cluster.until_gone(obj)
 
     def look_again(self, check: Callable[[], object]) -> None:
-        """Have `check` called after the last step. Its AssertionError fails the scenario."""
-        self._last_looks.append(check)
+        """Have `check` called after the last step, for the same node. Its AssertionError fails the running step."""
+        asking, is_turn = self.candidates[0], bool(self._turn)
+
+        def look() -> None:
+            if asking.target.name in self._dropped | self.halted:
+                return
+            if is_turn:
+                self._perform_on_each([asking], check)
+            else:
+                check()
+
+        self.last_looks.append((self.timeline.now, look))
 
     def afterwards(self, undo: Callable[[], object]) -> None:
         self._undo.callback(undo)
 
     def skip(self, reason: NotRun) -> None:
         """Mark the scenario as not run."""
-        self.not_run, self.applies = str(reason), not isinstance(reason, DoesNotApply)
+        self.not_run, self.applies = str(reason), not isinstance(reason, DoesNotApply) or bool(self.unjudged)
+        if isinstance(reason, TooFewNodes):
+            self.unjudged |= reason.unavailable
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -148,10 +196,8 @@ class World:
         self._undo.close()
 
 
-def _joined(failures: dict[str, str]) -> str:
-    messages = [f"On {node}:\n{message}" for node, message in failures.items()]
-    others = list(failures)[MOST_FAILURES:]
-    return "\n\n".join(messages[:MOST_FAILURES] + [f"It failed on {some_names(others, 50)} too."] * bool(others))
+def _concerns_every_node(error: Exception) -> bool:
+    return isinstance(error, BadInput | LeaseLost) or (isinstance(error, ApiError) and error.status == 0)
 
 
 class HasWorld(Protocol):

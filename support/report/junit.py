@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from support.report.grouping import by_feature, identity
 from support.report.model import Report, Result
-from support.report.text import NO_REASON, examined, explanation, gist, printable, title, waived_because
+from support.report.text import NO_REASON, examined, explanation, gist, printable, shortfalls, title, waived_because
 
 _ELEMENTS = {"failed": "failure", "error": "error", "not-run": "skipped", "known-fault": "skipped"}
 _RUN = "The run"
@@ -93,6 +93,7 @@ def _transcript(result: Result) -> str:
 def _run_cases(report: Report) -> list[Element]:
     """Return an error case for each failure outside the scenarios, so that such a run does not look green in CI."""
     errors = {f"Problem {number}": text for number, text in enumerate(report.problems, start=1)}
+    errors |= {f"Not shown {number}": text for number, text in enumerate(shortfalls(report), start=1)}
     if not report.ran_anything:
         errors["At least one scenario runs"] = explanation(report)
     return [_error_case(name, printable(text)) for name, text in errors.items()]

@@ -60,12 +60,14 @@ class Result(BaseModel):
     case: str
     name: str
     subject: str = ""  # Empty for a user's own scenario.
+    own: bool = False  # It is a user's own scenario, which has to pass.
     outcome: Outcome
     applies: bool = True  # False if it was not run because it is not meant for the given nodes.
     waivers: list[WaiverRecord] = []  # If it has any, its failure or known fault is waived.
     reason: str | None = None
     node: str | None = None
     failed_on: list[str] = []  # If its steps ran on each of several nodes, those on which one failed.
+    unjudged: dict[str, str] = {}  # Each given node that it had to judge and could not, with the reason.
     seconds: float = 0
     location: str = ""  # path:line, as behave takes it
     tags: list[str] = []  # without the @
@@ -79,6 +81,11 @@ class Result(BaseModel):
     kubelet: dict[str, str] = {}  # The settings in force while it ran.
     cpu_map: CpuMap | None = None
     evidence: dict[str, str] = {}  # file name -> text; only for what went wrong
+
+    @property
+    def offenders(self) -> set[str]:
+        """The nodes on which it failed, or else the one on which it ran."""
+        return {*self.failed_on, *(each.node for each in self.findings if each.node)} or {self.node or ""}
 
 
 class NodeRecord(BaseModel):
@@ -112,6 +119,7 @@ class Report(BaseModel):
     nodes: list[NodeRecord] = []
     views: list[NodeView] = []  # Of the nodes that an audit has read.
     untested: list[NodeKind] = []
+    unjudged: dict[str, str] = {}  # Each given node on which nothing could run, with the reason.
     timings: dict[str, float] = {}  # activity -> seconds
     problems: list[str] = []  # Outside any scenario: an interruption, a clean-up that failed.
     idle_waivers: list[str] = []  # Each that has expired or is unused.
@@ -121,11 +129,28 @@ class Report(BaseModel):
     def ran_anything(self) -> bool:
         return any(result.outcome != "not-run" for result in self.scenarios)
 
+    @property
+    def not_judged(self) -> dict[str, str]:
+        """The given nodes that the run or any scenario could not judge, each with its first reason."""
+        nodes = dict(self.unjudged)
+        for result in self.scenarios:
+            for node, reason in result.unjudged.items():
+                nodes.setdefault(node, reason)
+        return nodes
+
+    @property
+    def own_unproven(self) -> list[Result]:
+        """The results of a user's own scenarios that were not run, met a known fault, or applied to no node."""
+        own = [result for result in self.scenarios if result.own]
+        applied = {(result.id, result.case) for result in own if result.applies}
+        open_ended = (result for result in own if result.outcome in ("not-run", "known-fault") and not result.waivers)
+        return [result for result in open_ended if result.applies or (result.id, result.case) not in applied]
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def verdict(self) -> Verdict:
         outcomes = {result.outcome for result in self.scenarios if result.applies and not result.waivers}
-        if self.problems or outcomes & {"failed", "error"}:
+        if self.problems or outcomes & {"failed", "error"} or self.not_judged or self.own_unproven:
             return "fail"
         return "pass" if outcomes == {"passed"} else "partial"
 

@@ -15,7 +15,7 @@ from support.report.model import Result
 from support.report.view import NodeView
 
 # The fields of a result that are the same on most nodes. Each combination of their values is in memory once.
-_WRITTEN = {"id", "case", "name", "subject", "location", "tags", "feature", "rule"}
+_WRITTEN = {"id", "case", "name", "subject", "own", "location", "tags", "feature", "rule"}
 COMMON = _WRITTEN | {"outcome", "applies", "waivers", "reason", "kubelet"}
 
 

@@ -8,7 +8,18 @@ from support.report.console import heading, say
 from support.report.grouping import by_reason, by_subject, group_by, identity, in_order, node_groups, odd_ones_out
 from support.report.model import Outcome, Report, Result
 from support.report.paths import run_folder
-from support.report.text import duration, explanation, gist, headline, plural, some_names, tally, title, waived_because
+from support.report.text import (
+    duration,
+    explanation,
+    gist,
+    headline,
+    plural,
+    shortfalls,
+    some_names,
+    tally,
+    title,
+    waived_because,
+)
 
 _COLOURS = {"pass": "green", "partial": "yellow", "fail": "red"}
 _MOST_LEFT_OUT = 10
@@ -23,6 +34,7 @@ def print_verdict(report: Report, folder: Path, command: list[str]) -> None:
     _print_faults(report, "failed", "Failures", "red")
     _print_odd_ones_out(report)
     _print_problems(report)
+    _print_shortfalls(report)
     _print_nodes(report)
     _print_subjects(report)
     say()
@@ -94,6 +106,12 @@ def _print_problems(report: Report) -> None:
         heading("Problems of the run", "red")
     for problem in report.problems:
         say(problem, depth=1)
+
+
+def _print_shortfalls(report: Report) -> None:
+    if lines := shortfalls(report):
+        heading("What the run could not show", "red")
+        say("\n".join(lines), depth=1)
 
 
 def _print_nodes(report: Report) -> None:

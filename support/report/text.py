@@ -88,6 +88,21 @@ def tally(results: Iterable[Result]) -> str:
     )
 
 
+def shortfalls(report: Report) -> list[str]:
+    """Say what fails the run though it is no failure: nodes that were not judged, own scenarios that did not pass."""
+    nodes: dict[str, list[str]] = {}
+    for node, reason in report.not_judged.items():
+        nodes.setdefault(reason, []).append(node)
+    unproven = dict.fromkeys(f"{title(result)}: {outcome_word(result)}" for result in report.own_unproven)
+    return [
+        *(
+            f"Not judged: {some_names(names, 50)}. {'Each' if names[1:] else 'It'} {why}"
+            for why, names in nodes.items()
+        ),
+        *(f"Your own scenario did not pass. {each}" for each in unproven),
+    ]
+
+
 def headline(report: Report) -> str:
     return report.verdict.upper() if report.ran_anything else "NOTHING RAN"
 
@@ -99,12 +114,16 @@ def explanation(report: Report) -> str:
         return "No scenario ran." if report.problems else "No scenario ran: none was selected."
     if not report.ran_anything:
         return "No scenario ran, so this says nothing about the cluster."
-    if "failed" in outcomes:
-        return "The cluster did not behave as specified."
+    if failed := {result.own for result in report.scenarios if result.outcome == "failed" and not result.waivers}:
+        return "A scenario of your own failed." if failed == {True} else "The cluster did not behave as specified."
     if "error" in outcomes:
         return "The suite could not find out how the cluster behaves in every scenario."
     if report.problems:
         return "No scenario failed, but the run itself had problems."
+    if nodes := list(report.not_judged):
+        return f"No scenario failed, but {some_names(nodes, 3)} {'were' if nodes[1:] else 'was'} not judged."
+    if report.own_unproven:
+        return "No scenario failed, but one of your own did not pass."
     if report.verdict == "partial":
         return "Nothing failed unexpectedly, but not everything selected was shown to work."
     if any(result.waivers for result in report.scenarios):

@@ -5,13 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from behave import i18n
+from behave.model import Tag
 from behave.parser import Parser, ParserError, State
 
 from support.errors import BadInput
+from support.report.text import printable
+
+CASE_TAG = "case."
 
 
 def read_feature(filename: str, language: str | None = None) -> Any:
-    """Parse the file and return behave's Feature, or None if the file holds none."""
+    """Parse the file and return behave's Feature."""
     require_language(language, "--lang")
     shown = os.path.relpath(filename)
     parser = _StrictParser(language)
@@ -24,7 +28,24 @@ def read_feature(filename: str, language: str | None = None) -> Any:
     if parser.state == State.MULTILINE_TEXT:
         mark = parser.multiline_terminator
         raise BadInput(f"{shown}:{parser.multiline_start}: the text that starts here has no closing {mark}")
+    if feature is None or not feature.walk_scenarios(with_outlines=True):
+        raise BadInput(f"{shown}: the file has no {'scenario' if feature else 'feature'}. Fill it in, or delete it")
+    _tag_cases(feature)
+    _spell_out_headings(feature)
     return feature
+
+
+def _tag_cases(feature: Any) -> None:
+    """Tag each row of an outline with its `case` column, so that `--tags` selects a case however it is written."""
+    for scenario in feature.walk_scenarios():
+        if (row := getattr(scenario, "_row", None)) and row.get("case"):
+            scenario.tags.append(Tag(CASE_TAG + Tag.make_name(row["case"]), scenario.line))
+
+
+def _spell_out_headings(feature: Any) -> None:
+    """Spell out control characters in titles and descriptions, which behave prints as they are."""
+    for each in (feature, *feature.walk_scenarios(with_outlines=True, with_rules=True)):
+        each.name, each.description = printable(each.name), list(map(printable, each.description))
 
 
 def text_of(filename: str) -> str:

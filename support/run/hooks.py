@@ -4,20 +4,22 @@ import atexit
 import signal
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from types import FrameType
 from typing import Any
 
 from behave import parser
-from behave.formatter.base import Formatter
 from behave.reporter.base import Reporter
 
 from support import progress
+from support.engine.as_is import Topic
 from support.errors import SuiteError
 from support.report.model import Report, Result
 from support.run.behave_files import check_userdata
+from support.run.behave_output import BehaveOutput
 from support.run.feature_file import read_feature
 from support.run.launch import BAD_INPUT, INTERRUPTED, check_input, program, publisher, rerun_options, unreached
-from support.run.selection import Scenario, select
+from support.run.selection import Scenario, select, topic_of
 from support.run.session import Session, open_run
 from support.vocabulary import Context
 
@@ -54,7 +56,7 @@ class Hooks(Reporter):  # type: ignore[misc]
         self.selected: list[Scenario] = []
         self._complaint = "interrupted"
         self.config.reporters[:] = [each for each in self.config.reporters if not is_summary(each)] + [self]
-        self._runner.formatters.insert(0, _NoTracebacks())
+        self._output = BehaveOutput(self._runner, self._after_step)
 
     def before_all(self) -> None:
         handle_signals(self._interrupt)
@@ -69,15 +71,26 @@ class Hooks(Reporter):  # type: ignore[misc]
         check_userdata(self.config)
         settings = check_input(self.config.userdata)
         self.selected = select(self.config, self._runner.features)
-        return Session(open_run(settings))
+        return Session(open_run(settings, run_id=getattr(self.config, "run_id", None)))
 
     def before_scenario(self, context: Context, scenario: Scenario) -> None:
         assert self.session
-        context.world = self.session.begin(scenario)
+        context.world = self.session.begin(scenario, self._topic)
+
+    @cached_property
+    def _topic(self) -> Topic | None:
+        assert self.session
+        return topic_of(self.selected) if self.session.run.settings.as_is else None
+
+    def _after_step(self, step: Any) -> None:
+        if self.session:
+            self.session.after_step(self._runner.context.scenario, step)
 
     def after_scenario(self, scenario: Scenario) -> None:
         assert self.session
-        self.announce(self.session.end(scenario))
+        result = self.session.end(scenario)
+        self._output.conclude(scenario, result)
+        self.announce(result)
         if self.session.stopped:
             self.config.show_skipped = False
             for each in (*self._runner.features, *self.selected):
@@ -85,7 +98,7 @@ class Hooks(Reporter):  # type: ignore[misc]
 
     def announce(self, result: Result) -> None:
         if result.outcome == "not-run":
-            progress.say(f"    Not {'run' if result.applies else 'applicable'}: {result.reason}")
+            self._output.say(f"Not {'run' if result.applies else 'applicable'}: {result.reason}")
 
     def after_all(self) -> None:
         atexit.unregister(self.after_all)
@@ -101,7 +114,7 @@ class Hooks(Reporter):  # type: ignore[misc]
             progress.complain(self._complaint)
             sys.exit(BAD_INPUT)
         report = self.session.report()
-        if self._runner.aborted:
+        if self._runner.aborted or self.session.stopped == INTERRUPTED:
             report.problems.append(INTERRUPTED)
         sys.exit(self.conclude(self.session, report))
 
@@ -115,20 +128,6 @@ class Hooks(Reporter):  # type: ignore[misc]
         """Raise KeyboardInterrupt, for the first signal only: a second one would abandon the clean-up."""
         handle_signals(be_patient)
         raise KeyboardInterrupt
-
-
-class _NoTracebacks(Formatter):  # type: ignore[misc]
-    """A formatter that runs before behave's own, and replaces the traceback of a SuiteError with its message."""
-
-    def __init__(self) -> None:
-        """Take no stream, since this formatter writes nothing."""
-
-    def result(self, step: Any) -> None:
-        if isinstance(step.exception, SuiteError):
-            step.error_message = f"ERROR: {step.exception}"
-
-    def close(self) -> None:
-        """Do nothing: there is no stream to close."""
 
 
 def is_summary(reporter: Any) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from behave.model import Rule, ScenarioOutline
 
+from support.engine.as_is import Topic
 from support.engine.needs import BUNDLED, Need
 from support.errors import BadInput
 from support.report.model import Heading, Outcome, Result, StepRecord
@@ -15,6 +16,7 @@ from support.report.text import title
 from support.run.behave_files import also_read
 from support.run.bundled import FEATURES as FEATURES
 from support.run.bundled import TITLES, bundled_prefix
+from support.run.feature_file import CASE_TAG
 from support.run.mistakes import refuse_mistakes
 from support.settings import EMPTY
 from support.userfile import suggestion
@@ -22,7 +24,6 @@ from support.vocabulary import needs_of
 
 ID = re.compile(r"[A-Z]+-\d+")
 SELECTORS = ("config_tags", "default_tags", "name", "paths", "include_re", "exclude_re")  # In behave.ini.
-CASE_TAG = "case."
 Scenario = Any  # behave's Scenario. behave has no type hints.
 
 
@@ -121,9 +122,13 @@ def prefix_of(scenario: Scenario) -> str | None:
     return bundled_prefix(identity(scenario)[0], scenario.filename)
 
 
-def planned_needs(scenario: Scenario) -> list[Need]:
-    """Return what the scenario's steps need, and whether it is a bundled one."""
-    return [*needs_of(scenario), *([BUNDLED] if prefix_of(scenario) else [])]
+def topic_of(selected: Iterable[Scenario]) -> Topic:
+    return Topic.of([needs_of(scenario) for scenario in selected if prefix_of(scenario)])
+
+
+def planned_needs(scenario: Scenario, topic: Topic | None = None) -> list[Need]:
+    """Return what the scenario's steps need, and whether it is a bundled one. `topic` is given under `as_is`."""
+    return [*filter(None, [topic]), *needs_of(scenario), *([BUNDLED] if prefix_of(scenario) else [])]
 
 
 def result_of(scenario: Scenario, outcome: Outcome, reason: str | None = None) -> Result:
@@ -136,6 +141,7 @@ def result_of(scenario: Scenario, outcome: Outcome, reason: str | None = None) -
         case=case,
         name=re.sub(r" -- @\d+\.\d+.*", "", scenario.name),
         subject=TITLES.get(prefix_of(scenario) or "", ""),
+        own=not prefix_of(scenario),
         outcome=outcome,
         reason=reason,
         location=str(scenario.location),

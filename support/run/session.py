@@ -3,9 +3,12 @@
 from contextlib import suppress
 from typing import Any
 
+from behave.model_type import Status
+
 from support import progress
 from support.catalog import SUBJECTS
 from support.cluster.kinds import Object, name_of
+from support.engine.as_is import Topic
 from support.engine.executor import Executor
 from support.engine.run import Run, connect
 from support.engine.timeline import Timeline
@@ -17,13 +20,14 @@ from support.run.leftovers import dead_runs, leave
 from support.run.selection import Scenario, planned_needs, result_of
 from support.run.sweep import PLAIN, Reach, Sweep
 from support.settings import CoreSettings
+from support.vocabulary import needs_of_step
 
 MOST_NAMES = 10
 
 
-def open_run(settings: CoreSettings, passive: bool = False) -> Run:
+def open_run(settings: CoreSettings, passive: bool = False, run_id: str | None = None) -> Run:
     """Connect and return the run. Prints the context, the server and the nodes before anything is created."""
-    workspace = connect(settings)
+    workspace = connect(settings, run_id)
     cluster = workspace.cluster
     progress.say(f"Context {cluster.connection.context}, server {cluster.connection.server} ({cluster.version})")
     run = Run(workspace, passive, subjects=SUBJECTS)
@@ -39,17 +43,26 @@ def open_run(settings: CoreSettings, passive: bool = False) -> Run:
 class Session(Executor):
     """An executor for behave's scenarios, which sweeps the cluster at the end."""
 
-    def begin(self, scenario: Scenario) -> World:
+    def begin(self, scenario: Scenario, topic: Topic | None = None) -> World:
         """Prepare for a scenario's first step, or have behave skip the scenario."""
-        world = self.start(lambda: planned_needs(scenario), timeline_of(list(scenario.all_steps)))
+        world = self.start(lambda: planned_needs(scenario, topic), timeline_of(list(scenario.all_steps)))
         if world.not_run is not None:
             scenario.skip()
         return world
 
+    def after_step(self, scenario: Scenario, step: Any) -> None:
+        """Tell behave whether to go on after a step that has failed, and which step had no node left to run on."""
+        number = next(number for number, each in enumerate(scenario.all_steps) if each is step)
+        if number in self._world.unperformed:
+            step.status = Status.skipped
+        scenario.continue_after_failed_step = step.status == Status.failed and self.goes_on_after(
+            number, step.exception, result_of(scenario, "not-run")
+        )
+
     def end(self, scenario: Scenario) -> Result:
         """Return the result of the scenario that behave has just run."""
-        failed = next((step for step in scenario.all_steps if step.status.has_failed()), None)
-        error = failed and (failed.exception or SuiteError(failed.error_message))
+        failed = [step for step in scenario.all_steps if step.status.has_failed()]
+        error = (failed[-1].exception or SuiteError(failed[-1].error_message)) if failed else None
         return self.finish(result_of(scenario, "not-run"), error, getattr(scenario, "skip_reason", None))
 
     def clean_up(self) -> None:
@@ -105,4 +118,8 @@ class Session(Executor):
 
 def timeline_of(steps: list[Any]) -> Timeline:
     """Return a timeline that follows behave's steps as they run."""
-    return Timeline([step.step_type for step in steps], lambda: sum(step.status.name == "passed" for step in steps))
+    return Timeline(
+        [step.step_type for step in steps],
+        lambda: sum(step.status != Status.untested for step in steps),
+        lambda number: needs_of_step(steps[number]),
+    )

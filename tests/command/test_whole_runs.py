@@ -1,104 +1,16 @@
 """Runs from start to report, against a server on loopback that has one node and nothing else."""
 
-import json
 import os
 import shlex
 import signal
 import subprocess
 import sys
 import tarfile
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from xml.etree.ElementTree import fromstring
 
 import pytest
 
-NODE = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "one"}, "spec": {}, "status": {}}
-# These scenarios need no node, so nothing is planned.
-STEPS = """\
-import signal
-from pathlib import Path
-
-from support import progress
-from support.run.session import Session
-from support.engine.world import World
-from support.vocabulary import then
-
-World.prepare = lambda world: None
-clean_up = Session.clean_up
-
-
-def announced(session):
-    print("cleaning up", flush=True)
-    clean_up(session)
-    Path("cleaned").touch()
-
-
-Session.clean_up = announced
-
-
-@then("it waits")
-def waits(context):
-    progress.say("now waiting")
-    while True:
-        signal.pause()
-
-
-@then("{number:d} is odd")
-def is_odd(context, number):
-    assert number % 2, "even"
-"""
-NUMBERS = """\
-Feature: F
-  Scenario: Plain
-    Then 1 is odd
-  @slow
-  Scenario Outline: Number <n>
-    Then <n> is odd
-    Examples:
-      | n |
-      | 2 |
-      | 3 |
-"""
-COMMANDS = ["behave", "nodespec run", "nodespec run --jobs=2"]
-
-
-class OneNode(BaseHTTPRequestHandler):
-    def do_GET(self):
-        path = self.path.partition("?")[0]
-        items = [NODE] if path == "/api/v1/nodes" and "disposable" in self.path else []
-        body = {"gitVersion": "v1.34.3"} if path == "/version" else {"metadata": {}, "items": items}
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *arguments):
-        pass
-
-
-@pytest.fixture(autouse=True)
-def cluster(tmp_path, environment, team):
-    (team / "steps/own.py").write_text(STEPS)
-    (team / "own.feature").write_text(NUMBERS)
-    with ThreadingHTTPServer(("127.0.0.1", 0), OneNode) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        config = {
-            "current-context": "c",
-            "contexts": [{"name": "c", "context": {"cluster": "c", "user": "c"}}],
-            "clusters": [{"name": "c", "cluster": {"server": f"http://127.0.0.1:{server.server_port}"}}],
-            "users": [{"name": "c", "user": {}}],
-        }
-        (tmp_path / "kubeconfig").write_text(json.dumps(config))
-        yield
-        server.shutdown()
-
-
-def report(folder):
-    return json.loads((folder / "reports/report.json").read_text())
-
-
-def ran(folder):
-    return [(each["name"], each["outcome"]) for each in report(folder)["scenarios"]]
+from tests.command.bare_cluster import COMMANDS, NUMBERS, cluster, ran, report  # noqa: F401
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -128,7 +40,7 @@ def test_the_printed_command_runs_the_failures_again(start, tmp_path, team, comm
     (team / "own.feature").write_text(german)
     (tmp_path / "behave.ini").write_text("[behave]\ndefault_tags = not @slow\n")
     lines = start(*command.split(), "mine", "--lang=de", "--tags=@slow").stdout.splitlines()
-    assert "  own [1.1] Number 2  mine/own.feature:9" in lines
+    assert "  own [1.1] Number 2 (on one)  mine/own.feature:9" in lines
     assert ran(tmp_path) == [("Number 2", "failed"), ("Number 3", "passed")]
     start(*shlex.split(lines[lines.index("Run the failures again:") + 1])[2:])
     assert ran(tmp_path) == [("Number 2", "failed")]

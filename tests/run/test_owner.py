@@ -85,9 +85,9 @@ def test_a_pod_in_another_namespace_is_still_swept(server):
 
 
 def test_node_names_narrow_the_given_nodes_and_never_widen_them(server):
-    assert [each.name for each in run_on(server, nodes="pool=telco", node_names=["a", "b"]).targets] == ["a"]
-    with pytest.raises(BadInput, match="none of node_names=b is among the given nodes"):
-        run_on(server, nodes="pool=telco", node_names=["b"])
+    assert [each.name for each in run_on(server, nodes="all", node_names=["a"]).targets] == ["a"]
+    with pytest.raises(BadInput, match="no node that matches nodes=pool=telco is named b"):
+        run_on(server, nodes="pool=telco", node_names=["a", "b"])
 
 
 @pytest.mark.parametrize(("name", "included"), [("a", True), ("b", False)])

@@ -36,7 +36,7 @@ class RunningPods(Audit):
         """Raise NotRun if no given node has such a pod, so that a slip in the selector cannot excuse every node."""
         nodes = {node_of(pod) for pod in self.pods(run)}
         if nodes.isdisjoint(target.name for target in run.targets):
-            given = given_nodes(run.cluster, run.settings)  # A worker of --each-node has only one of them.
+            given = given_nodes(run.cluster, run.settings, may_have_left=True)  # A worker has only one of them.
             if nodes.isdisjoint(name_of(node) for node, _ in given):
                 raise NotRun(f"no pod {self} runs on {'a given node' if nodes else 'the cluster'}")
 
