@@ -1,7 +1,7 @@
 """Matches the results of one run with those of another."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 
 from support.report.grouping import group_by, identity, in_order
@@ -19,7 +19,7 @@ class Pair:
 
     @property
     def changed(self) -> bool:
-        return not (self.old and self.new and self.old.outcome == self.new.outcome)
+        return self.regressed or not (self.old and self.new and self.old.outcome == self.new.outcome)
 
     @property
     def improved(self) -> bool:
@@ -50,13 +50,27 @@ def pair_up(old: Report, new: Report) -> list[Pair]:
 
 def _pair_scenario(before: list[Result], after: list[Result]) -> list[Pair]:
     matched, dropped, added = _match(before, after)
-    always_passed = {result.outcome for result in before} == {"passed"}
+    kinds = {(result.outcome, bool(result.waivers)): result for result in before}.values()
     still_passes = any(result.outcome == "passed" for result in after)
     return [
-        *(Pair(new, old, new, old.outcome == "passed" and new.outcome != "passed") for old, new in matched),
-        *(Pair(new, None, new, always_passed and new.outcome not in ("passed", "not-run")) for new in added),
+        *(Pair(new, old, new, _is_worse(old, new)) for old, new in matched),
+        *(Pair(new, None, new, _is_worse_than_all(kinds, new)) for new in added),
         *(Pair(old, old, None, old.outcome == "passed" and not still_passes) for old in dropped),
     ]
+
+
+def _is_worse(old: Result, new: Result) -> bool:
+    if old.outcome == "passed" or new.outcome != "failed":
+        return old.outcome == "passed" != new.outcome
+    if new.waivers:
+        return False
+    steps = {step.text for step in new.steps if step.status == "failed"}
+    had_passed = any(step.status == "passed" and step.text in steps for step in old.steps)
+    return old.outcome != "failed" or bool(old.waivers) or had_passed or len(new.offenders) > len(old.offenders)
+
+
+def _is_worse_than_all(olds: Collection[Result], new: Result) -> bool:
+    return bool(olds) and new.outcome != "not-run" and all(_is_worse(old, new) for old in olds)
 
 
 def _match(before: list[Result], after: list[Result]) -> tuple[list[tuple[Result, Result]], list[Result], list[Result]]:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from support.report.compare import compare, print_comparison
 from support.report.differences import Difference
-from support.report.model import Outcome, Report
+from support.report.model import Outcome, Report, StepRecord, WaiverRecord
 from tests.report.builders import fleet, node, report, result
 
 OUTCOMES = get_args(Outcome)
@@ -19,11 +19,11 @@ def on(*placed: tuple[str | None, Outcome]) -> Report:
 @pytest.mark.parametrize("old", OUTCOMES)
 @pytest.mark.parametrize("new", OUTCOMES)
 @pytest.mark.parametrize("moved", [False, True])
-def test_only_what_passed_can_regress(old: Outcome, new: Outcome, moved: bool) -> None:
+def test_a_lost_pass_and_a_new_failure_are_regressions(old: Outcome, new: Outcome, moved: bool) -> None:
     after = result(new, node="worker-2") if moved else result(new)
     comparison = compare(report(result(old)), report(after))
     assert len(comparison.pairs) == 1
-    assert comparison.regressed == (old == "passed" and new != "passed")
+    assert comparison.regressed == (old != new and (old == "passed" or new == "failed"))
 
 
 @pytest.mark.parametrize(
@@ -39,11 +39,31 @@ def test_only_what_passed_can_regress(old: Outcome, new: Outcome, moved: bool) -
         pytest.param(on(("a", "passed")), on(("a", "passed"), (None, "not-run")), 0, id="a new node is unfit"),
         pytest.param(on(("a", "passed"), ("b", "passed")), on(("a", "passed"), (None, "not-run")), 1, id="unfit now"),
         pytest.param(on(("a", "passed"), (None, "not-run")), on((None, "not-run")), 1, id="only the unfit is left"),
+        pytest.param(on(("a", "known-fault")), on(("a", "known-fault"), ("b", "failed")), 1, id="worse on a new node"),
+        pytest.param(on(("a", "failed")), on(("a", "failed"), ("b", "failed")), 0, id="as bad on a new node"),
         pytest.param(on(("a", "failed"), ("b", "passed")), on((None, "not-run")), 1, id="none fit"),
     ],
 )
 def test_fleets_and_selections_that_differ(old: Report, new: Report, regressions: int) -> None:
     assert len(compare(old, new).regressions) == regressions
+
+
+def steps(*statuses):
+    return [StepRecord(keyword="Then", text=f"step {n}", status=status) for n, status in enumerate(statuses)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({"failed_on": ["a"]}, {"failed_on": ["a", "b"]}),
+        ({"waivers": [WaiverRecord(reason="r", expires="2999-01-01", location="w:1")]}, {}),
+        ({"steps": steps("passed", "failed")}, {"steps": steps("failed", "skipped")}),
+    ],
+    ids=["more nodes", "no longer waived", "a step that had passed"],
+)
+def test_a_failure_can_get_worse(old, new) -> None:
+    better, worse = (report(result("failed").model_copy(update=fields)) for fields in (old, new))
+    assert (compare(better, worse).regressed, compare(worse, better).regressed) == (True, False)
 
 
 @given(st.lists(st.sampled_from(OUTCOMES), max_size=6))
