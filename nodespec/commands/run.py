@@ -16,7 +16,9 @@ from nodespec.library import Config, Feature
 from nodespec.parallel import coordinator
 from nodespec.runner import Runner
 from support import progress
+from support.catalog import load_settings
 from support.engine.run import connect
+from support.engine.survey import given_nodes
 from support.errors import BadInput
 from support.report.text import plural
 from support.run.hooks import is_summary
@@ -45,13 +47,16 @@ def run_with(config: Config, args: argparse.Namespace, is_shard: bool = False) -
     features = library.read_features(config)
     selected = select(config, features)
     config.format = _formats(config)
-    _open_outputs(config)
+    _check_outputs(config)
     config.rerun_command = [*program(), "run", *own_arguments(args), *rerun_options(config)]
     if config.dry_run:
         return _dry_run(config, features, len(selected))
     with _lab(args, selected) if args.lab else nullcontext():
         if settings.owner and not is_shard:
             _clean_after_earlier_runs(settings)
+        if any(output.name for output in config.outputs):  # behave empties them before the run has reached its nodes.
+            workspace = connect(load_settings(config.userdata))
+            given_nodes(workspace.cluster, workspace.settings)
         if args.in_cluster:
             return starting.run(args, config, selected, jobs)
         if side_by_side:
@@ -97,11 +102,12 @@ def _formats(config: Config) -> list[str]:
     return formats
 
 
-def _open_outputs(config: Config) -> None:
-    """Open behave's output files now. behave would notice an unwritable one only during the run, or after it."""
+def _check_outputs(config: Config) -> None:
+    """Check behave's output files now. behave would notice an unwritable one only during the run, or after it."""
     try:
-        for output in config.outputs:
-            output.open()
+        for path in (Path(output.name) for output in config.outputs if output.name):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.open("a").close()
         if config.junit:
             Path(config.junit_directory).mkdir(parents=True, exist_ok=True)
     except OSError as error:

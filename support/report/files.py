@@ -64,10 +64,10 @@ def load(path: Path, spool: Spool | None = None) -> Report:
         raise BadInput(f"Cannot read {error.filename or path}: {error.strerror}.") from error
 
 
-def remove_old_runs(folder: Path, kept: int) -> None:
-    """Delete the folders of all but the latest runs."""
-    runs = sorted(path for path in (folder / "runs").iterdir() if _RUN_FOLDER.match(path.name))
-    for old in runs[:-kept]:
+def remove_old_runs(folder: Path, kept: int, spared: Path) -> None:
+    """Delete the folders of all but the latest runs. `spared` counts as the latest, whenever its run began."""
+    runs = (path for path in (folder / "runs").iterdir() if _RUN_FOLDER.match(path.name))
+    for old in sorted(runs, key=lambda path: (path == spared, path))[:-kept]:
         shutil.rmtree(old)
 
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from support.errors import INTERRUPTED as INTERRUPTED
 from support.errors import BadInput, SuiteError
 from support.report import files, terminal
 from support.report.model import Report, Result
+from support.report.paths import run_folder
 from support.run.selection import Scenario, result_of
 from support.settings import EMPTY, CoreSettings
 
@@ -81,17 +83,14 @@ def publish(
 ) -> int:
     """Save and print the report, export its metrics, and return the exit code."""
     note_idle_waivers(report, settings)
-    try:
-        files.save(report, settings.reports)
-        if settings.keep_reports:
-            files.remove_old_runs(settings.reports, settings.keep_reports)
-    except (SuiteError, OSError) as error:
-        report.problems.append(f"{NOT_SAVED}: {error}")
+    _save(report, settings, prune=not bad_input)
     if settings.metrics_file or settings.pushgateway:
         from support.report import metrics  # Its library takes long to import, and few runs need it.
 
         problems = [*report.problems, *filter(None, [bad_input])]
-        report.problems += metrics.export(report.model_copy(update={"problems": problems}), settings)
+        if failures := metrics.export(report.model_copy(update={"problems": problems}), settings):
+            report.problems += failures
+            _save(report, settings)
     if bad_input:
         for problem in (*report.problems, bad_input):
             progress.complain(problem)
@@ -99,3 +98,16 @@ def publish(
     defines = [word for name, value in userdata.items() for word in ("-D", f"{name}={value}")]
     terminal.print_verdict(report, settings.reports, command + defines)
     return report.exit_code(settings.strict)
+
+
+def _save(report: Report, settings: CoreSettings, prune: bool = False) -> None:
+    """Save the report. What goes wrong is a problem of the run, so the files that can be written are written again."""
+    try:
+        files.save(report, settings.reports)
+        if prune and settings.keep_reports:
+            files.remove_old_runs(settings.reports, settings.keep_reports, run_folder(report, settings.reports))
+    except (SuiteError, OSError) as error:
+        if (problem := f"{NOT_SAVED}: {error}") not in report.problems:
+            report.problems.append(problem)
+            with suppress(SuiteError):
+                files.save(report, settings.reports)

@@ -98,5 +98,5 @@ def test_only_the_latest_runs_are_kept(tmp_path):
     for name in ("a", "b", "c"):
         files.save(report(result(), run=name), tmp_path)
     (tmp_path / "runs" / "0-notes").mkdir()
-    files.remove_old_runs(tmp_path, 2)
+    files.remove_old_runs(tmp_path, 2, tmp_path)
     assert sorted(path.name[-1] for path in (tmp_path / "runs").glob("[0-9]*")) == ["b", "c", "s"]
