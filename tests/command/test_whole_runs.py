@@ -70,3 +70,13 @@ def test_a_run_writes_its_metrics_and_keeps_the_latest_reports(nodespec, tmp_pat
         nodespec("run", "mine", "-Dmetrics_file=out.prom", "-Dkeep_reports=1")
     assert 'nodespec_run_verdict{verdict="fail"} 1' in (tmp_path / "out.prom").read_text()
     assert len(list(tmp_path.glob("reports/runs/2*"))) == 1
+
+
+def test_a_workers_id_is_that_of_the_report_with_a_number(nodespec, tmp_path, team):
+    (team / "steps/id.py").write_text(
+        "from pathlib import Path\nfrom support.vocabulary import then\n"
+        "then('it tells')(lambda context: Path('id').write_text(context.world.workspace.id))\n"
+    )
+    (team / "own.feature").write_text("Feature: F\n Scenario: S\n  Then it tells\n")
+    nodespec("run", "mine", "--each-node")
+    assert (tmp_path / "id").read_text() == f"{report(tmp_path)['run']}-1"

@@ -38,6 +38,9 @@ def pod_of(workspace: Workspace, manifest: Manifest, workload: Written, node: st
         spec |= {"subdomain": name} if (name := workload.body["spec"].get("serviceName")) else {}
     metadata = _metadata(template.get("metadata", {}))
     metadata["labels"] = metadata.get("labels", {}) | ours["metadata"]["labels"]
+    if workspace.settings.namespace and workspace.anchor:
+        # Somebody's ReplicaSet would adopt a pod with its labels that has no controller, and delete one as surplus.
+        metadata["ownerReferences"] = [workspace.anchor | {"controller": True}]
     return POD.manifest(ours["metadata"]["name"], metadata=metadata, spec=spec)
 
 

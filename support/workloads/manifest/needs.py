@@ -4,11 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from support.cluster.kinds import POD, Kind, labels_of, name_of
+from support.cluster.pods import pod_title
 from support.engine.needs import OWN_SETTINGS, Candidate, EachGivenNode, Need
 from support.engine.run import Run
+from support.engine.world import World
 from support.errors import BadInput, NotRun, SuiteError
+from support.kube.host_ports import host_ports
 from support.node.selectors import unmet
 from support.workloads.manifest.contents import Manifest, read_manifest, refusal_of_cluster_wide, template_of
+from support.workloads.manifest.storage import require_storage
+from support.workloads.manifest.turns import is_of_this_run, take_turn
 from support.workloads.users_pod import request_of
 
 MOST_REPLICAS = 100
@@ -42,6 +47,7 @@ class FitsManifest(Need):
             else:
                 if not kind.namespaced:
                     raise refusal_of_cluster_wide(written)
+        require_storage(run.cluster, self.manifest)
         if run.settings.namespace:
             self._require_no_mix_up(run)
 
@@ -50,6 +56,14 @@ class FitsManifest(Need):
         for workload in self.manifest.workloads:
             for requirement in unmet(template_of(workload), candidate.target.node):
                 raise NotRun(f"is not a node for {workload}, which {requirement}")
+            for port in host_ports(template_of(workload)["spec"]):
+                for pod in candidate.target.other_pods():
+                    if any(map(port.conflicts_with, host_ports(pod["spec"]))):
+                        raise NotRun(f"has given the host port {port} of {workload} to the pod {pod_title(pod)}")
+
+    def provide(self, world: World) -> None:
+        if world.run.settings.namespace and self.manifest.supporting:
+            take_turn(world)
 
     def _require_no_mix_up(self, run: Run) -> None:
         """Raise NotRun if, in an existing namespace, the run's objects could be taken for those that are there."""
@@ -58,10 +72,10 @@ class FitsManifest(Need):
             f"has the {each}"
             for each in self.manifest.supporting
             if (found := cluster.get(cluster.kind_of(each.body), each.name, namespace))
-            and not run.workspace.owns(found)
+            and not is_of_this_run(run.workspace, found)
         ]
-        services = [each for each in cluster.each(_SERVICE, namespace) if not run.workspace.owns(each)]
-        pods = [each for each in cluster.each(POD, namespace) if not run.workspace.owns(each)]
+        services = [each for each in cluster.each(_SERVICE, namespace) if not is_of_this_run(run.workspace, each)]
+        pods = [each for each in cluster.each(POD, namespace) if not is_of_this_run(run.workspace, each)]
         for workload in self.manifest.workloads:
             labels = template_of(workload).get("metadata", {}).get("labels", {}) | run.settings.pod_labels
             clashes += [

@@ -4,21 +4,21 @@ import re
 from pathlib import Path
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import name_of
-from support.cluster.pods import await_pod, require_admission
+from support.cluster.kinds import Object, labels_of, name_of
+from support.cluster.pods import require_admission
 from support.engine.world import World
 from support.errors import NotRun
 from support.report.text import plural, some_names
-from support.workloads.containers import Workload, Workloads
 from support.workloads.manifest.adapting import pod_of, supporting_object
 from support.workloads.manifest.contents import WORKLOADS, Manifest, read_manifest
 from support.workloads.manifest.documents import Written
-from support.workloads.users_pod import request_of
+from support.workloads.manifest.lifetime import ManifestPods
 
 
 def run_manifest(world: World, path: Path, replicas: int = 1) -> None:
     """Create the file's objects and this many pods of each of its workloads, and assert that those run."""
-    manifest, workloads, workspace = read_manifest(path), Workloads.of(world), world.workspace
+    manifest, followed, workspace = read_manifest(path), ManifestPods.of(world), world.workspace
+    workspace.open()
     _tell_what_differs(world, manifest, replicas)
     _create_supporting(world, manifest)
     pods = [
@@ -29,15 +29,10 @@ def run_manifest(world: World, path: Path, replicas: int = 1) -> None:
     for written, pod in pods:
         try:
             require_admission(workspace, pod)
+            _require_known_fields(world, pod)
         except ApiError as error:
             raise _explained(error, written, WORKLOADS[written.kind][1]) from None
-    for written, pod in [(written, world.create(pod, await_deletion=True)) for written, pod in pods]:
-        advice = f"Check the images of {written} in {path}, and the setting `pull_secret`"
-        started = await_pod(workspace, pod, advice=advice)
-        if started["status"].get("phase") == "Succeeded" and pods[1:]:
-            world.leave_out(f"the pod of {written} had finished before it could be examined")
-        else:
-            workloads.add(Workload(request_of(started), started))
+    followed.expect_running(manifest, [(written, world.create(pod, await_deletion=True)) for written, pod in pods])
 
 
 def _create_supporting(world: World, manifest: Manifest) -> None:
@@ -49,9 +44,17 @@ def _create_supporting(world: World, manifest: Manifest) -> None:
     ]
     for written, obj in objects:
         try:
+            _require_known_fields(world, obj)
             world.create(obj, await_deletion=True)
         except ApiError as error:
             raise _explained(error, written, ()) from None
+
+
+def _require_known_fields(world: World, obj: Object) -> None:
+    """Have the server refuse a field that it does not know, as kubectl does. It would otherwise drop the field."""
+    metadata = obj["metadata"] | {"namespace": world.workspace.namespace}
+    metadata["labels"] = labels_of(obj) | world.workspace.label
+    world.cluster.create(obj | {"metadata": metadata}, dry_run=True, strict=True)
 
 
 def _explained(error: ApiError, written: Written, under: tuple[str, ...]) -> Exception:
