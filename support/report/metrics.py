@@ -38,6 +38,8 @@ class ReportMetrics(Collector):
         yield _gauge("run_verdict", "1 for the run's verdict", ("verdict",), verdicts)
         yield _gauge("results", "Results of a scenario with this outcome", ("id", "case", "outcome"), outcomes)
         yield _gauge("node_judged", "Scenarios that passed or failed on the node", ("node",), _judged(results))
+        unjudged = {(node,): 1 for node in report.not_judged}
+        yield _gauge("node_unjudged", "1 if a scenario had to judge the node and could not", ("node",), unjudged)
         for name, outcome in {"failures": "failed", "errors": "error"}.items():
             meaning = f"Cases with the outcome {outcome} on the node, unless waived"
             yield _gauge(f"node_{name}", meaning, ("node", "id"), _by_node(results, outcome))
@@ -57,7 +59,7 @@ def _by_node(results: Iterable[Result], outcome: str) -> Values:
         (name, result.id)
         for result in results
         if result.outcome == outcome and not result.waivers
-        for name in {*result.failed_on, *(each.node for each in result.findings if each.node)} or [result.node or ""]
+        for name in result.offenders
     )
 
 

@@ -22,6 +22,9 @@ tests:
       - {series: 'nodespec_node_failures{node="a", id="AUDIT-01"}', values: 1 stale}
       - {series: 'nodespec_node_errors{node="b", id="AUDIT-06"}', values: "3"}
       - {series: 'nodespec_node_judged{node="b"}', values: "0"}
+      - {series: 'nodespec_node_unjudged{node="b"}', values: "1"}
+      - {series: 'nodespec_node_unjudged{node="c"}', values: "1"}
+      - {series: 'nodespec_run_verdict{verdict="fail"}', values: "1"}
       - {series: nodespec_run_problems, values: "1"}
       - {series: nodespec_run_scenarios, values: "0"}
     alert_rule_test:
@@ -40,7 +43,10 @@ tests:
         eval_time: 0h
         exp_alerts:
           - exp_labels: {severity: warning, node: b}
-            exp_annotations: {summary: No scenario has passed or failed on b}
+            exp_annotations: {summary: "b was not judged, or only in part"}
+          - exp_labels: {severity: warning, node: c}
+            exp_annotations: {summary: "c was not judged, or only in part"}
+      - {alertname: NodespecRunFailed, eval_time: 0h, exp_alerts: []}
       - alertname: NodespecRunHadProblems
         eval_time: 0h
         exp_alerts:
@@ -52,6 +58,19 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "The run says nothing about the cluster, since no scenario ran"}
 
+  - name: a run that fails for any other reason has an alert too
+    interval: 1h
+    input_series:
+      - {series: 'nodespec_run_verdict{verdict="fail"}', values: 1 0}
+      - {series: nodespec_run_problems, values: 0 0}
+    alert_rule_test:
+      - alertname: NodespecRunFailed
+        eval_time: 0h
+        exp_alerts:
+          - exp_labels: {severity: warning, verdict: fail}
+            exp_annotations: {summary: "The run has failed, and its report says why"}
+      - {alertname: NodespecRunFailed, eval_time: 1h, exp_alerts: []}
+
   - name: a new release has until its first night to send metrics
     interval: 1h
     alert_rule_test:
@@ -61,3 +80,22 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: There have been no metrics of nodespec for 36 hours}
+
+  - name: a restart of the Pushgateway is no all-clear, whatever another release sends, until the next push
+    interval: 1h
+    input_series:
+      - {series: 'nodespec_node_failures{job="telco", pod="old", node="a", id="AUDIT-01"}', values: 1 1 stale}
+      - {series: 'nodespec_run_timestamp_seconds{job="telco", pod="old"}', values: 0 0 stale}
+      - {series: 'nodespec_run_timestamp_seconds{job="telco", pod="new"}', values: _x48 172800}
+      - {series: 'nodespec_run_timestamp_seconds{job="other"}', values: 0+3600x48}
+    alert_rule_test:
+      - {alertname: NodespecMetricsLost, eval_time: 1h, exp_alerts: []}
+      - {alertname: NodespecScenarioFailed, eval_time: 2h, exp_alerts: []}
+      - alertname: NodespecMetricsLost
+        eval_time: 2h
+        exp_alerts: &lost
+          - exp_labels: {severity: warning, job: telco}
+            exp_annotations:
+              summary: "The last run's metrics are gone, as after a restart of the Pushgateway. What it found may still hold"
+      - {alertname: NodespecMetricsLost, eval_time: 47h, exp_alerts: *lost}
+      - {alertname: NodespecMetricsLost, eval_time: 48h, exp_alerts: []}

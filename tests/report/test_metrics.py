@@ -34,6 +34,11 @@ def test_each_node_that_fails_errs_or_is_not_judged_shows(gauges):
     assert found["run_scenarios"] == {(): 3}
 
 
+def test_a_node_that_one_scenario_could_not_judge_shows(gauges):
+    found = gauges(report(result("passed", node="a"), result("passed", unjudged={"a": "is cordoned"})))
+    assert found["node_unjudged"] == {("a",): 1}
+
+
 def test_a_failure_counts_for_each_node_that_offends(gauges):
     findings = [FindingRecord(kind="a", text="b", node=name) for name in ("x", "y", "y")]
     assert gauges(report(result("failed", findings=findings)))["node_failures"] == {
