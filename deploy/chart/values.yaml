@@ -17,7 +17,7 @@ shards: 0
 # The suite's features to run, and a tag expression that narrows them and yours.
 paths: [features/audit]
 tags: ""
-# Your own files, each as `name: text`. They share a folder, and `steps` are in steps/ there.
+# Your own files, each as `name: text`. They share a folder, and `steps` are in steps/ there. `manifests` are kept in a Secret.
 features: {}
 manifests: {}
 steps: {}
@@ -36,7 +36,7 @@ reports:
   keep: 30
   size: 10Gi
   storageClass: ""
-  # A claim of your own outlasts the release.
+  # Instead of the chart's claim. Either outlasts the release.
   existingClaim: ""
 
 metrics:
@@ -49,5 +49,6 @@ metrics:
 # Of the CronJob's pod. It takes about 100 MB, and as much again for each of `jobs`.
 resources:
   requests: {cpu: 100m, memory: 500Mi}
+# Of every pod that runs `image`, the shards too. Add kubernetes.io/arch if the image is for one architecture.
 nodeSelector: {kubernetes.io/os: linux}
 tolerations: []

@@ -1,18 +1,16 @@
 """A release of the chart, from its installation to its removal."""
 
 import json
-from contextlib import contextmanager
 
 import yaml
 
 from tests.deploy.monitoring import PUSHGATEWAY, monitoring, query
 from tests.deploy.programs import CHART, helm
+from tests.deploy.release import HERE, namespace
 from tests.faults.sabotage import written
 from tests.onlab.snapshot import NODES, snapshot, unchanged
 from tests.onlab.tools import kubectl, lab_settings, objects, until
 
-NAMESPACE = "nightly"
-HERE = f"--namespace={NAMESPACE}"
 FIRING = 'ALERTS{alertstate="firing"}'
 OWN = """\
 Feature: Ours
@@ -24,22 +22,12 @@ WAIVER = {"id": "OWN-01", "reason": "Not before the next reboot", "expires": "20
 RUN_SECONDS = 1200  # Python takes minutes to start on an emulated node.
 
 
-@contextmanager
-def namespace():
-    kubectl("create", "namespace", NAMESPACE)
-    kubectl("label", "namespace", NAMESPACE, "pod-security.kubernetes.io/enforce=privileged")
-    until(lambda: objects("serviceaccounts", HERE) and objects("configmaps", HERE), "the namespace's own objects")
-    try:
-        yield
-    finally:
-        kubectl("delete", "namespace", NAMESPACE)
-
-
 def install(folder, **values):
     lab = lab_settings()
     values |= {"image": lab["runner_image"], "settings": {"image": lab["image"]}, "schedule": "0 0 29 2 *"}
     (folder / "values.yaml").write_text(yaml.safe_dump(values | {"metrics": {"pushgateway": f"http://{PUSHGATEWAY}"}}))
-    helm("upgrade", "--install", "audit", CHART, HERE, f"--values={folder / 'values.yaml'}")
+    waiting = "--wait", "--wait-for-jobs", f"--timeout={RUN_SECONDS}s"
+    helm("upgrade", "--install", "audit", CHART, HERE, f"--values={folder / 'values.yaml'}", *waiting)
 
 
 def night(name):
@@ -69,7 +57,11 @@ def outcomes(report, behaviour):
     return {each["node"]: each["outcome"] for each in report["scenarios"] if each["id"] == behaviour}
 
 
-def test_a_release_audits_alerts_and_leaves_nothing(pinned, tmp_path):
+def left(before):
+    return sorted(key.split()[0] for key in snapshot().keys() ^ before)
+
+
+def test_a_release_audits_alerts_and_leaves_only_its_reports(pinned, tmp_path):
     with unchanged(), monitoring(tmp_path), namespace():
         before = snapshot().keys()
         install(tmp_path)
@@ -95,4 +87,6 @@ def test_a_release_audits_alerts_and_leaves_nothing(pinned, tmp_path):
         kubectl("create", "job", HERE, "--from=cronjob/audit", "cut-short")
         until(lambda: objects("pods", HERE, "--selector=nodespec.test/role=inspector"), "an inspector", RUN_SECONDS)
         helm("uninstall", "audit", HERE)
-        until(lambda: snapshot().keys() == before, "all of the release to go", RUN_SECONDS)
+        until(lambda: left(before) == ["PersistentVolume", "PersistentVolumeClaim"], "the rest to go", RUN_SECONDS)
+        kubectl("delete", "pvc/audit", HERE)
+        until(lambda: not left(before), "the volume to go")

@@ -1,5 +1,7 @@
 """`nodespec run --in-cluster` and the Sonobuoy plugin, with the lab's image."""
 
+import base64
+import gzip
 import json
 import os
 import re
@@ -9,6 +11,7 @@ import pytest
 import yaml
 
 from nodespec import ROOT
+from tests.deploy.release import MANIFEST, WORKLOAD
 from tests.onlab.runs import Command, only
 from tests.onlab.snapshot import unchanged
 from tests.onlab.tools import kubectl, lab_settings, objects, on_node, until
@@ -60,6 +63,31 @@ def test_the_run_outlives_its_caller_and_a_killed_shard_costs_only_its_node(tmp_
     ]
     (problem,) = run.report["problems"]
     assert re.fullmatch(r"shard 1 has no report: .* exit code 137 .* not judged: worker-2", problem)
+
+
+def test_a_run_with_a_secret_that_nobody_collects_loses_its_account(tmp_path):
+    (tmp_path / "app.yaml").write_text(MANIFEST)
+    (tmp_path / "own.feature").write_text(WORKLOAD)
+    words = str(tmp_path / "own.feature"), only("worker-1"), "-Drunner_node_selector=kubernetes.io/hostname=worker-2"
+    caller = Command(tmp_path / "caller", "nodespec", "run", "--in-cluster", *words, "-Ddisposable=none")
+    caller.await_output("Shard 0: running")
+    caller.process.kill()
+    run_id = re.search(r"nodespec collect (\w+)", caller.finish().output)[1]
+    name = f"nodespec-job-{run_id}"
+    assert {pod["spec"]["nodeName"] for pod in objects("pods", f"--namespace={name}")} == {"worker-2"}
+
+    def account():
+        return objects("serviceaccounts,clusterrolebindings", "-A", f"--field-selector=metadata.name={name}")
+
+    assert len(account()) == 2
+    until(lambda: not account(), "the account to go", RUN_SECONDS)
+    assert has_ended(0)
+    maps = objects("configmaps", f"--namespace={name}")
+    packed = [value for each in maps for value in each.get("binaryData", {}).values()]
+    text = "".join(gzip.decompress(base64.b64decode(each)).decode() for each in packed) + json.dumps(maps)
+    assert len(packed) == 2 and "planted-word" not in text and base64.b64encode(MANIFEST.encode()).decode() not in text
+    run = Command(tmp_path / "collect", "nodespec", "collect", run_id).finish()
+    assert (run.code, run.report["verdict"]) == (0, "pass"), run.output
 
 
 def test_a_missing_image_gets_one_message(tmp_path):

@@ -9,7 +9,7 @@ import yaml
 
 from lab.build import debian, runner
 from nodespec import ROOT, cli, library
-from nodespec.in_cluster import roles
+from nodespec.in_cluster import chart_schema, roles
 from support.catalog import load_settings
 from support.version import VERSION
 
@@ -28,6 +28,10 @@ def test_the_lab_builds_the_containerfiles_image():
 
 def test_the_charts_roles_are_current():
     assert roles.CHART_FILE.read_text() == roles.render_for_chart(), "run `make docs`"
+
+
+def test_the_charts_schema_is_current():
+    assert chart_schema.CHART_FILE.read_text() == chart_schema.render(), "run `make docs`"
 
 
 def test_the_chart_has_the_suites_version():

@@ -3,6 +3,14 @@
 nodespec.{{ .Release.Namespace }}.{{ .Release.Name }}
 {{- end }}
 
+{{/* The release's name with a suffix, as (list . SUFFIX). A CronJob's name has at most 52 characters. */}}
+{{- define "nodespec.jobName" -}}
+{{- $name := printf "%s%s" (first .).Release.Name (last .) }}
+{{- if le (len $name) 52 }}{{ $name }}
+{{- else }}{{ trunc (int (sub 46 (len (last .)))) $name }}{{ sha256sum $name | trunc 6 }}{{ last . }}
+{{- end }}
+{{- end }}
+
 {{- define "nodespec.labels" -}}
 app.kubernetes.io/name: nodespec
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
@@ -19,6 +27,9 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
   "owner" (include "nodespec.clusterName" .)
   "runner_image" .Values.image
   "runner_account" (printf "%s/%s" .Release.Namespace .Release.Name)
+  "runner_node_selector" .Values.nodeSelector
+  "runner_tolerations" .Values.tolerations
+  "context" nil
   "reports" "/reports"
   "keep_reports" (int .Values.reports.keep)
   "metrics_file" "/reports/metrics.prom"
@@ -38,7 +49,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{ if .Values.settings }}{{ toYaml .Values.settings }}{{ end }}
 {{- end }}
 
-{{/* What the pods of both CronJobs have in common. */}}
+{{/* What all of the release's pods have in common. */}}
 {{- define "nodespec.pod" -}}
 restartPolicy: Never
 enableServiceLinks: false

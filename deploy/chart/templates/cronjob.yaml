@@ -2,7 +2,7 @@
 apiVersion: batch/v1
 kind: CronJob
 metadata:
-  name: {{ .Release.Name | quote }}
+  name: {{ include "nodespec.jobName" (list . "") | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "nodespec.labels" . | nindent 4 }}
 spec:
@@ -19,48 +19,4 @@ spec:
       template:
         metadata:
           labels: {{- include "nodespec.labels" . | nindent 12 }}
-        spec:
-          {{- include "nodespec.pod" . | nindent 10 }}
-          terminationGracePeriodSeconds: 600
-          containers:
-            - name: nodespec
-              image: {{ include "nodespec.image" . }}
-              args:
-                - run
-                - --each-node
-                - --jobs={{ int .Values.jobs }}
-                - --define=settings=/etc/nodespec/settings.yaml
-                {{- if .Values.shards }}
-                - --in-cluster
-                - --shards={{ int .Values.shards }}
-                {{- end }}
-                {{- with .Values.tags }}
-                - {{ printf "--tags=%s" . | replace "$" "$$" | toJson }}
-                {{- end }}
-                {{- range .Values.paths }}
-                - {{ replace "$" "$$" . | toJson }}
-                {{- end }}
-                {{- range $name, $_ := .Values.features }}
-                - /etc/nodespec/own/{{ $name }}
-                {{- end }}
-              resources: {{ toJson .Values.resources }}
-              securityContext: {{- include "nodespec.securityContext" . | nindent 16 }}
-              terminationMessagePolicy: FallbackToLogsOnError
-              volumeMounts:
-                - {name: files, mountPath: /etc/nodespec}
-                - {name: reports, mountPath: /reports}
-                - {name: tmp, mountPath: /tmp}
-          volumes:
-            - name: files
-              configMap:
-                name: {{ .Release.Name | quote }}
-                items:
-                  - {key: settings.yaml, path: settings.yaml}
-                  - {key: waivers.yaml, path: waivers.yaml}
-                  {{- range $kind, $folder := dict "features" "own" "manifests" "own" "steps" "own/steps" }}
-                  {{- range $name, $_ := get $.Values $kind }}
-                  - {key: {{ $kind }}.{{ $name }}, path: {{ $folder }}/{{ $name }}}
-                  {{- end }}
-                  {{- end }}
-            - {{- include "nodespec.reportsVolume" . | nindent 14 }}
-            - {name: tmp, emptyDir: {}}
+        spec: {{- include "nodespec.runner" (list .) | nindent 10 }}

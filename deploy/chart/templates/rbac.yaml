@@ -4,6 +4,7 @@
   (dict "apiGroups" (list "") "resources" (list "namespaces") "resourceNames" (list .Release.Namespace) "verbs" (list "get"))
   (dict "apiGroups" (list "rbac.authorization.k8s.io") "resources" (list "clusterroles") "resourceNames" (list $name) "verbs" (list "get"))
 ) }}
+{{- if eq .Values.role "full" }}{{ $cluster = concat $cluster (include "nodespec.manifestRules" . | fromJsonArray) }}{{ end }}
 {{- $local := $rules.namespace }}
 {{- if .Values.shards }}{{ $local = concat $local $rules.shards }}{{ end }}
 {{- if .Values.pullSecret }}

@@ -6,6 +6,7 @@ metadata:
   name: {{ .Release.Name | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "nodespec.labels" . | nindent 4 }}
+  annotations: {helm.sh/resource-policy: keep}
 spec:
   accessModes: [ReadWriteOnce]
   resources: {requests: {storage: {{ .Values.reports.size | quote }}}}
@@ -18,7 +19,7 @@ spec:
 apiVersion: batch/v1
 kind: CronJob
 metadata:
-  name: {{ .Release.Name }}-reports
+  name: {{ include "nodespec.jobName" (list . "-reports") | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "nodespec.labels" . | nindent 4 }}
 spec:

@@ -1,0 +1,94 @@
+"""What a release may do, and what outlasts it. No night runs in the cluster, so any lab will do.
+
+A run takes the release's settings and account, and starts on this machine.
+"""
+
+import json
+import os
+
+import pytest
+import yaml
+
+from tests.deploy.programs import CHART, helm
+from tests.deploy.release import HERE, MANIFEST, NAMESPACE, WORKLOAD, namespace
+from tests.onlab import tools
+from tests.onlab.runs import Command
+from tests.onlab.tools import kubectl, lab_settings, objects, until
+
+RELEASE = "r" * 52
+ACCOUNT = f"system:serviceaccount:{NAMESPACE}:{RELEASE}"
+STANDARD = 'Feature: Ours\n  Scenario: A quiet boot\n    Then every given node has the kernel argument "quiet"\n'
+
+
+@pytest.fixture(scope="module", autouse=True)
+def place():
+    with tools.lab(), namespace():
+        try:
+            yield
+        finally:
+            helm("uninstall", RELEASE, HERE, "--ignore-not-found")
+
+
+def install(folder, **values):
+    settings = {name: lab_settings()[name] for name in ("image", "timeout_scale") if name in lab_settings()}
+    values |= {"image": "localhost/absent:1", "settings": settings, "nodes": "kubernetes.io/hostname=worker-1"}
+    (folder / "values.yaml").write_text(yaml.safe_dump(values | {"schedule": "0 0 29 2 *"}))
+    helm("upgrade", "--install", RELEASE, CHART, HERE, f"--values={folder / 'values.yaml'}", "--wait", "--timeout=3m")
+
+
+def run_as_the_release(folder, feature, *arguments):
+    (files,) = objects(f"configmap/{RELEASE}", HERE)
+    config = yaml.safe_load(kubectl("config", "view", "--flatten"))
+    config["users"][0]["user"] = {"token": kubectl("create", "token", RELEASE, HERE).strip()}
+    for name, text in (files["data"] | {"kubeconfig": yaml.safe_dump(config), "own.feature": feature}).items():
+        (folder / name).write_text(text)
+    env = os.environ | {"KUBECONFIG": str(folder / "kubeconfig"), "NODESPEC_SETTINGS": str(folder / "settings.yaml")}
+    words = ["--each-node", f"-Dmetrics_file={folder / 'metrics.prom'}", str(folder / "own.feature"), *arguments]
+    return Command(folder, "nodespec", "run", *words, env=env).finish()
+
+
+def test_it_installs_with_a_class_that_waits_and_its_claim_outlasts_it(tmp_path):
+    assert objects("storageclass/local-path")[0]["volumeBindingMode"] == "WaitForFirstConsumer"
+    install(tmp_path)
+    (claim,) = objects("pvc", HERE)
+    assert claim["status"]["phase"] == "Bound"
+    helm("uninstall", RELEASE, HERE)
+    install(tmp_path)
+    (kept,) = objects("pvc", HERE)
+    assert kept["metadata"]["uid"] == claim["metadata"]["uid"] and "deletionTimestamp" not in kept["metadata"]
+
+
+def refusal(*arguments, stdin=""):
+    try:
+        kubectl(*arguments, f"--as={ACCOUNT}", "--dry-run=server", stdin=stdin)
+    except RuntimeError as error:
+        return str(error)
+    return ""
+
+
+def test_the_default_role_writes_its_own_leases_and_priority_classes_and_no_others(tmp_path):
+    install(tmp_path)
+    (role,) = objects(f"clusterrole/nodespec.{NAMESPACE}.{RELEASE}")
+    owner = {key: role[key] for key in ("apiVersion", "kind")} | {key: role["metadata"][key] for key in ("name", "uid")}
+    lease = {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "nodespec-other"}}
+    kubectl("create", "-f-", stdin=json.dumps(lease))
+    kubectl("create", "priorityclass", "somebodys", "--value=5")
+    try:
+        until(lambda: "its own runs" in refusal("delete", "priorityclass/somebodys"), "the policy to take effect", 30)
+        assert "its own runs" in refusal("delete", "lease/nodespec-other")
+        assert "its own runs" in refusal("create", "priorityclass", "another", "--value=5")
+        adoption = json.dumps({"metadata": {"ownerReferences": [owner]}})
+        assert "only the objects of a run" in refusal("patch", "lease/nodespec-other", "--type=merge", "-p", adoption)
+    finally:
+        kubectl("delete", "priorityclass/somebodys", "lease/nodespec-other")
+    run = run_as_the_release(tmp_path, STANDARD, "features/audit", "--name=A quiet boot|AUDIT-06")
+    assert (run.code, run.report["problems"]) == (0, []), run.output
+    assert objects("priorityclasses,leases", "--selector=nodespec.test/run") == []
+
+
+def test_the_full_role_runs_a_manifest_with_a_secret_a_service_and_a_role(tmp_path):
+    install(tmp_path, role="full", features={"own.feature": WORKLOAD}, manifests={"app.yaml": MANIFEST})
+    (tmp_path / "app.yaml").write_text(MANIFEST)
+    run = run_as_the_release(tmp_path, WORKLOAD)
+    assert (run.code, run.report["verdict"]) == (0, "pass"), run.output
+    assert "planted-word" not in kubectl("get", "configmaps,cronjobs,jobs,pods", "-A", "-o", "json")
