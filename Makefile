@@ -74,10 +74,11 @@ bench: $(READY) ## Measure time, memory and requests. Takes PARTS=, BEFORE=, BAS
 	@exec $(BIN)/python -m tests.bench $${PARTS:+"--parts=$$PARTS"} $${BASELINE:+"--baseline=$$BASELINE"} \
 		$${NFD_IMAGE:+"--nfd-image=$$NFD_IMAGE"} $${BEFORE:+"--before=$$BEFORE"}
 
-docs: $(READY) ## Generate docs/steps.md and the roles
+docs: $(READY) ## Generate docs/steps.md, the roles and the schema of the chart
 	$(BIN)/python -m nodespec.glossary docs/steps.md
 	$(BIN)/python -m support.run.role
 	$(BIN)/python -m nodespec.in_cluster.roles
+	$(BIN)/python -m nodespec.in_cluster.chart_schema
 
 setup: $(READY) ## Only make .venv, with behave and nodespec in .venv/bin
 
