@@ -27,12 +27,13 @@ _SECRET_FORM = re.compile(
     r"|^(?!/)(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[\w+/-]{40,}=*$"  # Base64.
 )
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{1,100})"
-_VALUE = r"""(?P<value>"(\\.|[^"\\\n])*"|'[^'\n]*'|\[[^\]\n]*\]|[^\s"']+)"""
+_VALUE = re.compile(r"""["](\\.|[^"\\\n])*"|'[^'\n]*'|\[[^\]\n]*\]|[^\s"']+""")
+# How a name is joined to its value in other text, and how far that value goes.
 _PAIRS = [
-    re.compile(rf"{_NAME}=(?={_VALUE})"),
-    re.compile(rf"(?=--){_NAME} +(?=(?!-){_VALUE})"),
-    re.compile(rf'"{_NAME}": *(?={_VALUE})'),
-    re.compile(rf"(?m)^[ \t]*{_NAME}(: | = )(?=(?P<value>.*))"),
+    (re.compile(rf"{_NAME}="), _VALUE),
+    (re.compile(rf"(?=--){_NAME} +(?!-)"), _VALUE),
+    (re.compile(rf'"{_NAME}": *'), _VALUE),
+    (re.compile(rf"(?m)^[ \t]*{_NAME}(: | = )"), re.compile(".*")),
 ]
 _IN_TEXT = [
     re.compile(r"(?<=://)[^\s/\"']+(?=@)|(?<=iscsi:)\S+(?=@)|(?<=Bearer )[\w.~+/=-]{8,}"),
@@ -40,9 +41,10 @@ _IN_TEXT = [
     # A kubelet logs the whole spec of a container that does not start, whoever owns it.
     re.compile(r"(?P<kept>EnvVar\{Name:[^,]*,Value:).+?(?=,ValueFrom:)"),
 ]
-_STATE_MESSAGE = re.compile(
-    rb'("(?:terminated|waiting)": ?\{(?:"\w+": ?(?:-?\d+|"\w*"), ?)*"message": ?)("(?:\\.|[^"\\])*")'
-)
+_STATE_MESSAGES = [
+    re.compile(rb'("%b": ?\{(?:"\w+": ?(?:-?\d+|"\w*"), ?)*"message": ?)("(?:\\.|[^"\\])*")' % state)
+    for state in (b"terminated", b"waiting")
+]
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _IDENTIFIERS = ("apiVersion", "kind", "name", "namespace", "image")
 
@@ -116,23 +118,30 @@ def free_text(text: str, known: Collection[str] = ()) -> str:
         text = text.replace(value, REDACTED)
     for pattern in _IN_TEXT:
         text = pattern.sub(lambda found: found.groupdict().get("kept", "") + REDACTED, text)
-    pairs = (found for pattern in _PAIRS for found in pattern.finditer(text))
     parts, end = [], 0
-    for start, stop in sorted(
-        found.span("value") for found in pairs if _is_named_secret(*found.group("name", "value"))
-    ):
+    for start, stop in sorted(_named_secrets(text)):
         parts += [text[end:start], REDACTED] if start >= end else []
         end = max(end, stop)
     return "".join([*parts, text[end:]])
 
 
+def _named_secrets(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and the end of each value in the text that has a secret name."""
+    for names, values in _PAIRS:
+        for found in (each for each in names.finditer(text) if _SECRET_NAME.search(each["name"])):
+            if (value := values.match(text, found.end())) and _is_named_secret(found["name"], value[0]):
+                yield value.span()
+
+
 def container_states(answer: bytes, known: Collection[str]) -> bytes:
-    """Return the API server's JSON without these values in containers' last words, which may be lines of their logs."""
+    """Return the API server's JSON with the messages of containers' states redacted. They may be lines of a log."""
 
     def redacted(found: re.Match[bytes]) -> bytes:
         return found[1] + json.dumps(free_text(json.loads(found[2].decode(errors="replace")), known)).encode()
 
-    return _STATE_MESSAGE.sub(redacted, answer) if known else answer
+    for pattern in _STATE_MESSAGES:
+        answer = pattern.sub(redacted, answer)
+    return answer
 
 
 def secrets_in(obj: dict[str, Any]) -> set[str]:

@@ -12,7 +12,7 @@ NOT_SET, ANY, AT_LEAST, AT_MOST, EXACTLY = "(not set)", "(any)", "at least", "at
 FORMS = f"a value, {AT_LEAST} X, {AT_MOST} X, {EXACTLY} X, {ANY} or {NOT_SET}"
 # Text that is meant as a condition. Taken for a plain value, it would fail on every node.
 _CONDITION = re.compile(
-    r"(?i)\([^()]*\)?$|[<>≤≥]|[!=]=|(at (least|most)|exactly|not set|unset)$"
+    r"(?i)\([^()]*\)?$|[<>≤≥]|[!=]=|(at (least|most)|exactly|not set)$"
     r"|(at|up to|exactly|\w+ than|above|below|over|under|between|not?|min|max) "
     r"|.* or (more|less|fewer|later|earlier|newer|older|higher|lower|above|below)$"
 )
@@ -45,7 +45,7 @@ def amounts(one: str, other: str) -> list[tuple[Any, Any]]:
     """Return the two texts as a pair of numbers if both are quantities, durations or percentages. Otherwise []."""
     if one.endswith("%") and other.endswith("%"):
         one, other = one[:-1], other[:-1]
-    if one.endswith(("s", "h")) or other.endswith(("s", "h")):  # /configz writes each duration with its seconds.
+    if any(re.search(r"(s|h|h\d+m)$", each) for each in (one, other)):  # `1m` alone may be a quantity.
         with suppress(ValueError):
             return [(seconds(one), seconds(other))]
     return [(quantity(one), quantity(other))] if is_quantity(one) and is_quantity(other) else []

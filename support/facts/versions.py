@@ -18,7 +18,7 @@ def _parts(text: str) -> tuple[str, tuple[int, ...], str]:
     """Return the name before a version's numbers, those numbers, and what follows them."""
     if not (found := _VERSION.fullmatch(text)):
         return text, (), ""
-    return found["name"].casefold(), tuple(map(int, re.split("[.-]", found["numbers"]))), found["rest"]
+    return found["name"].strip().casefold(), tuple(map(int, re.split("[.-]", found["numbers"]))), found["rest"]
 
 
 def _is_series(text: str) -> bool:

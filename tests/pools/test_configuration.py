@@ -132,7 +132,7 @@ ORDINARY = {
         ("Labels", "role | ", ";(any)", "at least 0;(not set)"),
         ("Labels", "other | ", "(not set)", ";(any);at most 5"),
         ("Kubelet settings", "maxPods | ", "110;at least 100;at most 110;(any)", "at least 250;(not set)"),
-        ("Kubelet settings", "cpuManagerReconcilePeriod | ", "at least 10s;at most 1m", "at most 10s"),
+        ("Kubelet settings", "cpuManagerReconcilePeriod | ", "at least 10s;at most 1m;at most 1h30m", "at most 10s"),
         ("Kubelet settings", "evictionHard.memory.available | ", "at least 500Mi", "at most 1G;at least 5%"),
         ("Kubelet settings", "evictionHard.nodefs.available | ", "at least 5%", "at least 15%;at least 1"),
         ("Kubelet settings", "kubeReserved.cpu | ", "(not set)", "(any);at most 2"),
