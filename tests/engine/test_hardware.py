@@ -1,5 +1,6 @@
 """The planner on nodes that differ from the lab's."""
 
+from contextlib import contextmanager
 from itertools import combinations
 
 import pytest
@@ -24,17 +25,27 @@ GPU_SERVER = server(without_cpus=range(34))
 pytestmark = pytest.mark.usefixtures("needs")
 
 
-def place(needs, topology=LAB, kubelet=STOCK_KUBELET, memoryless=(), minor=34, files=()):
-    """The offer of a disposable node."""
+@contextmanager
+def disposable_node(topology=LAB, kubelet=STOCK_KUBELET, memoryless=(), minor=34, files=()):
+    """Yields a run that was given it. Planning changes nothing on it, so one run serves many scenarios."""
     with pytest.MonkeyPatch.context() as monkeypatch:
         Inspectors(monkeypatch).machines["a"] = sysfs(topology, memoryless) | dict(files)
         run = run_on(api_server(node("a", disposable=True, kubeletVersion=f"v1.{minor}.0"), kubelet=kubelet))
         try:
-            (candidate,) = run.place(needs).candidates
-            assert candidate.capacity
+            yield run
         finally:
             run.workspace.leases.release()
+
+
+def offer(run, needs):
+    (candidate,) = run.place(needs).candidates
+    assert candidate.capacity
     return candidate
+
+
+def place(needs, *arguments, **named):
+    with disposable_node(*arguments, **named) as run:
+        return offer(run, needs)
 
 
 def test_a_topology_policy_is_not_given_to_a_kubelet_with_over_eight_numa_nodes(needs):
@@ -138,7 +149,7 @@ def one_of(*values):
 
 @st.composite
 def nodes(draw):
-    """The arguments of `place` for a node whose kubelet runs with what it has."""
+    """The arguments of `disposable_node` for a node whose kubelet runs with what it has."""
     topology = draw(servers())
     lowest = str(min(topology.online))
     choices = (
@@ -162,9 +173,9 @@ def nodes(draw):
     return {"topology": topology, "kubelet": kubelet, "memoryless": memoryless, "minor": draw(one_of(*range(30, 38)))}
 
 
-def offer_or_none(needs, arguments):
+def offer_or_none(run, needs, arguments):
     try:
-        candidate = place(needs, **arguments)
+        candidate = offer(run, needs)
     except NotRun as reason:
         assert str(reason).startswith("a ")
         return None
@@ -175,8 +186,11 @@ def offer_or_none(needs, arguments):
 @settings(max_examples=40)
 @given(nodes())
 def test_each_scenario_gets_a_reason_or_a_kubelet_that_starts_and_room_for_its_pods(arguments):
-    for name, needs in needs_by_scenario().items():
-        if name.startswith(("CPU-", "NUMA-")) and (candidate := offer_or_none(needs, arguments)):
+    about_cpus = {name: needs for name, needs in needs_by_scenario().items() if name.startswith(("CPU-", "NUMA-"))}
+    with disposable_node(**arguments) as run:
+        offers = {name: offer_or_none(run, needs, arguments) for name, needs in about_cpus.items()}
+    for name, candidate in offers.items():
+        if candidate:
             capacity, pods = candidate.capacity, candidate.all(PodRequest)
             assert capacity.reserved <= capacity.topology.online
             assert all(
@@ -205,6 +219,8 @@ WISHES = st.builds(
 @settings(max_examples=500)
 @given(WISHES, nodes())
 def test_whatever_givens_a_user_combines_get_a_reason_or_a_kubelet_that_starts_and_has_them(requirement, arguments):
-    if candidate := offer_or_none([KubeletWith(requirement)], arguments):
+    with disposable_node(**arguments) as run:
+        candidate = offer_or_none(run, [KubeletWith(requirement)], arguments)
+    if candidate:
         assert requirement.changes(candidate.settings) == {}
         assert {name: name in candidate.settings.options for name in requirement.options} == requirement.options
