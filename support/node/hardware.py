@@ -52,7 +52,7 @@ class Hardware:
     """What a node has, apart from its CPU topology."""
 
     kernel_arguments: list[str]
-    possible: Cpus  # The CPUs that the kernel has room for, plugged in or not.
+    possible: Cpus  # The CPUs that the kernel has room for, plugged in or not. Empty if it does not tell.
     isolated: Cpus | None  # From the scheduler's domains. None if the kernel does not tell.
     tickless: Cpus | None  # None if the kernel was built without nohz_full.
     memory: dict[int, NumaMemory]
@@ -64,7 +64,7 @@ def _hardware(files: NodeFiles) -> Hardware:
     isolated, tickless = files.get(f"{_CPU}/isolated"), files.get(f"{_CPU}/nohz_full")
     return Hardware(
         kernel_arguments=words[: words.index("--")] if "--" in words else words,  # The rest go to init.
-        possible=parse_list(files[f"{_CPU}/possible"]),
+        possible=parse_list(files.get(f"{_CPU}/possible") or ""),
         isolated=None if isolated is None else parse_list(isolated),
         tickless=None if tickless is None else parse_list(tickless.replace("(null)", "")),
         memory=_memory(files),

@@ -189,3 +189,5 @@ def test_isolcpus_does_not_pass_on_a_kernel_that_hides_its_isolated_cpus():
     node = Node()
     node.files |= {"/proc/cmdline": "isolcpus=2-11", f"{SYSTEM}/cpu/isolated": None}
     assert gaps(are_isolated_by_the_kernel(), node) == ["the kernel does not say which CPUs isolcpus=2-11 has isolated"]
+    node.files[f"{SYSTEM}/cpu/possible"] = None
+    assert gaps(are_isolated_by_the_kernel(), node) == ["the kernel does not say which CPUs are possible"]

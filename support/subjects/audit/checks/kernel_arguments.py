@@ -53,7 +53,9 @@ def _effects(node: Reading, argument: Argument, listed: Cpus | None) -> dict[str
 
 
 def _mismatches(node: Reading) -> Iterator[Observation]:
-    possible = node.hardware.possible
+    if not (possible := node.hardware.possible):
+        yield Gap("the kernel does not say which CPUs are possible")
+        return
     for argument in isolating(node.hardware.kernel_arguments):
         offender, listed = f"the kernel argument {argument}", kernel_list(str(argument.value), max(possible))
         effects = _effects(node, argument, listed)
