@@ -29,7 +29,7 @@ def execs(monkeypatch, tmp_path):
         commands.append(command)
         return subprocess.run(command, capture_output=True, text=True).stdout
 
-    monkeypatch.setattr(inspector, "await_tool", lambda workspace, pod: pod)
+    monkeypatch.setattr(inspector, "await_tool", lambda workspace, pod, done: pod)
     monkeypatch.setattr(inspector, "Shell", lambda cluster, pod: SimpleNamespace(run=run))
     return commands
 
