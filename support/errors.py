@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 INTERRUPTED = "the run was interrupted"
+AT_BAD_INPUT = "the run stopped at bad input"
 
 
 class SuiteError(Exception):

@@ -11,6 +11,7 @@ from nodespec.in_cluster.watching import Watcher
 from support import progress
 from support.cluster.api import Cluster
 from support.cluster.kinds import CONFIG_MAP, Object, labels_of, name_of
+from support.cluster.pulls import bad_input_of
 from support.cluster.workspace import Workspace
 from support.errors import BadInput, SuiteError
 from support.report.model import Report
@@ -54,7 +55,7 @@ def collect(cluster: Cluster, settings: CoreSettings, job: Object, plan: Plan, s
     report = join(whole, plan, reports, {index: fate.reason for index, fate in fates.items()}, spool)
     if report.problems:
         report.problems += _clean_up(cluster, settings, plan)
-    bad_input = next((each.bad_input for each in stored.values() if each.bad_input), None)
+    bad_input = bad_input_of((each.bad_input for each in stored.values()), report.images)
     strict = settings.strict or plan.settings["strict"]
     own = settings.model_copy(update={"waivers": None, "strict": strict})  # The shards have applied the waivers.
     code = publish(report, own, plan.rerun_command, plan.userdata, bad_input)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from nodespec.ordering import KubeletForecast
 from support.cluster.kinds import Object
+from support.cluster.pulls import Pulls
 from support.report.model import Report, Result
 
 
@@ -14,6 +15,7 @@ class Assignment:
     run_id: str  # That of the whole run, a dash and a number. Each worker has its own leases and its own clean-up.
     behave_arguments: list[str]
     nodes: list[tuple[Object, bool]]  # Each with whether it is disposable.
+    pulls: Pulls  # Those of the whole run so far.
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Ended:
 
     result: Result
     stopped: str | None  # Why no further scenario is to start, on any node.
+    pulls: Pulls
 
 
 @dataclass(frozen=True)

@@ -57,11 +57,14 @@ class WorkerHooks(Hooks):
         self.selected = select(self.config, self._runner.features)
         survey = Survey(self._assignment.nodes, self._programs)
         workspace = connect(load_settings(self.config.userdata), self._assignment.run_id)
-        return Session(Run(workspace, survey=survey, subjects=SUBJECTS))
+        run = Run(workspace, survey=survey, subjects=SUBJECTS)
+        workspace.pulls.add(self._assignment.pulls)
+        workspace.pulls.most_nodes = self._assignment.pulls.most_nodes
+        return Session(run)
 
     def announce(self, result: Result) -> None:
         assert self.session
-        self._channel.tell(Ended(result, self.session.stopped))
+        self._channel.tell(Ended(result, self.session.stopped, self.session.run.workspace.pulls))
 
     def end(self) -> None:
         if self.session:

@@ -14,7 +14,7 @@ from nodespec.parallel.results import ResultCollector
 from support import progress
 from support.engine.run import Run
 from support.engine.survey import Program
-from support.errors import SuiteError
+from support.errors import AT_BAD_INPUT, SuiteError
 from support.run.hooks import be_patient, handle_signals
 from support.run.launch import INTERRUPTED
 
@@ -69,7 +69,8 @@ class WorkerPool:
         worker = self._free.pop() if self._free else WorkerProcess()
         self._busy[worker] = node
         nodes = list(self._nodes.values()) if node == ALL_NODES else [self._nodes[node]]
-        worker.send(Assignment(f"{self._run.workspace.id}-{next(self._numbers)}", self._behave_arguments, nodes))
+        workspace = self._run.workspace
+        worker.send(Assignment(f"{workspace.id}-{next(self._numbers)}", self._behave_arguments, nodes, workspace.pulls))
 
     def _hear(self, worker: WorkerProcess, queue: JobQueue) -> None:
         match worker.receive():
@@ -92,8 +93,11 @@ class WorkerPool:
                 self._release(worker, queue, fate, complain=status not in UNSTARTED or not self.stopped)
 
     def _record(self, ended: Ended, node: str, queue: JobQueue) -> None:
-        result = ended.result
+        result, pulls = ended.result, self._run.workspace.pulls
+        pulls.add(ended.pulls)
         self.stopped = self.stopped or ended.stopped
+        if pulls.unpulled(pulls.most_nodes):
+            self.stopped = self.stopped or AT_BAD_INPUT
         if self._stop_at_failure and result.outcome in ("failed", "error") and not result.waivers:
             self.stopped = self.stopped or f"--stop ended the run at {result.id}"
         if result.outcome != "not-run":

@@ -183,33 +183,37 @@ def await_pod(
 ) -> Object:
     """Return the pod once `done` accepts it, once it has ended or cannot start, or at the deadline.
 
-    Raises BadInput if an image has still not been pulled by then. One failed pull is not enough: the kubelet retries.
-    `advice` says what to do then, for an image that no setting names.
+    Raises SuiteError if an image has still not been pulled by then, or BadInput if no node seems able to. The kubelet
+    retries, so one failed pull is enough only on a node that has had its time for that image. `advice` says what to do
+    then, for an image that no setting names.
     """
+    pulls = workspace.pulls
     images: dict[str, str] = {}
     failed_pulls: dict[str, str] = {}  # The kubelet's error message, by container.
 
     def is_over(now: Object) -> bool:
         images.update({each["name"]: each["image"] for each in containers_of(now)})
+        gives_up = False
         for status in _waiting(now, _PULL_FAILURES):
             name, waiting = status["name"], status["state"]["waiting"]
-            if name not in failed_pulls and waiting["reason"] not in _HOPELESS_PULLS:
+            gives_up |= pulls.has_failed(images[name], now["spec"]["nodeName"])
+            if name not in failed_pulls and not gives_up and waiting["reason"] not in _HOPELESS_PULLS:
                 progress.say(f"Node {now['spec']['nodeName']} has failed to pull {images[name]}, and will try again")
             if name not in failed_pulls or waiting["reason"] != "ImagePullBackOff":  # A back-off may omit the cause.
                 failed_pulls[name] = waiting.get("message", waiting["reason"])
-        return done(now) or has_ended(now) or (_cannot_start(now) and not is_ending(now))
+        return done(now) or has_ended(now) or gives_up or (_cannot_start(now) and not is_ending(now))
 
     pod = workspace.cluster.until(pod, is_over, Wait.POD_START)
-    for status in _waiting(pod, {*_PULL_FAILURES, "ContainerCreating", "PodInitializing"}):
-        if status["name"] in failed_pulls and not done(pod):
-            usual = f"Check the settings `{'`, `'.join(workspace.settings.images())}`, `registry` and `pull_secret`"
-            raise BadInput(
-                f"node {pod['spec']['nodeName']} cannot pull {images[status['name']]}: {failed_pulls[status['name']]}. "
-                f"{advice or usual}"
-            )
     for name, status in statuses_of(pod).items():
         if status.get("imageID"):
-            workspace.images[images[name]] = status["imageID"].rpartition("@")[2]
+            pulls.digests[images[name]] = status["imageID"].rpartition("@")[2]
+    for status in _waiting(pod, {*_PULL_FAILURES, "ContainerCreating", "PodInitializing"}):
+        if (name := status["name"]) in failed_pulls and not done(pod):
+            node = pod["spec"]["nodeName"]
+            usual = f"Check the settings `{'`, `'.join(workspace.settings.images())}`, `registry` and `pull_secret`"
+            complaint = f"node {node} cannot pull {images[name]}: {failed_pulls[name]}. {advice or usual}"
+            is_invalid = status["state"]["waiting"]["reason"] == "InvalidImageName"
+            raise BadInput(complaint) if is_invalid else pulls.fail(images[name], node, complaint)
     return pod
 
 

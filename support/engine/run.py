@@ -8,6 +8,7 @@ from typing import Self
 from support.cluster.api import Cluster
 from support.cluster.connection import Connection
 from support.cluster.kinds import Object, name_of
+from support.cluster.pulls import MOST_NODES
 from support.cluster.workspace import Workspace
 from support.engine.needs import Need
 from support.engine.planner import Placement, Planner
@@ -44,6 +45,7 @@ class Run:
         self._survey = survey
         nodes = survey.nodes if survey else given_nodes(self.cluster, self.settings)
         self.targets = [self._target(node, disposable) for node, disposable in nodes]
+        workspace.pulls.most_nodes = min(MOST_NODES, len(nodes))
         self.versions = {"kubernetes": self.cluster.version}
         self.fixtures: dict[type[RunFixture], RunFixture] = {}
         workspace.check()

@@ -67,6 +67,7 @@ class Session(Executor):
 
     def clean_up(self) -> None:
         workspace = self.run.workspace
+        self.bad_input = self.bad_input or workspace.pulls.unpulled()
         if not workspace.is_open:
             return
         if lost_lease := self._lost_lease():

@@ -255,17 +255,22 @@ def test_a_pull_that_fails_once_stops_nothing(workspace):
     assert is_running(await_states(workspace, LIMITED, BACKING_OFF, RUNNING))
 
 
-@pytest.mark.parametrize(
-    ("states", "cause"),
-    [
-        ([LIMITED, BACKING_OFF], "429"),
-        ([LIMITED, waiting("ContainerCreating")], "429"),
-        ([waiting("InvalidImageName", "bad name"), RUNNING], "bad name"),
-    ],
-)
-def test_a_pull_that_cannot_succeed_is_bad_input(states, cause, workspace):
-    with pytest.raises(BadInput, match=f"node a cannot pull app: {cause}"):
-        await_states(workspace, *states)
+@pytest.mark.parametrize("last", [BACKING_OFF, waiting("ContainerCreating")])
+def test_a_pull_that_keeps_failing_is_an_error_of_its_node(last, workspace):
+    with pytest.raises(SuiteError, match=r"^node a cannot pull app: 429") as error:
+        await_states(workspace, LIMITED, last)
+    assert not isinstance(error.value, BadInput)
+
+
+def test_a_node_gets_its_time_for_an_image_once(workspace):
+    for states in ([LIMITED], [LIMITED, RUNNING]):
+        with pytest.raises(SuiteError, match="node a cannot pull app: 429"):
+            await_states(workspace, *states)
+
+
+def test_an_invalid_name_is_bad_input_at_once(workspace):
+    with pytest.raises(BadInput, match="node a cannot pull app: bad name"):
+        await_states(workspace, waiting("InvalidImageName", "bad name"), RUNNING)
 
 
 @pytest.mark.parametrize(
