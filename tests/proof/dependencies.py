@@ -7,7 +7,7 @@ from pathlib import Path
 from lab import paths
 from tests.proof.checkout import TOP
 
-PROOF = "tests/proof"
+PROOF = "tests/proof/"  # Its own code counts whole, and uses nothing for a test.
 # What a program that is not traced reads, though none of its arguments names it.
 UNSEEN = {"tests/deploy": ["deploy"]}
 
@@ -29,12 +29,14 @@ def dependencies(events, test_file, other_tests, checkout):
     def relative(kind):
         return {os.path.relpath(path, checkout.root) for path in values(kind)}
 
-    calls = {call for call in relative("call") if _file_of(call) in checkout.files}
+    calls = {call for call in relative("call") if _file_of(call) in checkout.files and not call.startswith(PROOF)}
     calls = _own(calls, test_file, other_tests, checkout)
     absent = {path for path in relative("file") if not _is_generated(path, checkout)}
     files = absent | {path for path in relative("file") | relative("argument") if path in checkout}
     files |= {str(folder / "conftest.py") for folder in Path(test_file).parents} - checkout.files
-    files |= {path for path in checkout.files_in(PROOF) if not _is_test_module(path)}
+    files |= {path for path in checkout.files if path.startswith(PROOF) and not _is_test_module(path)} - {
+        f"{PROOF}toy.py"
+    }
     files |= {*UNSEEN.get(str(Path(test_file).parent), ()), *(["lab"] if values("lab") else [])}
     # Whether a file exists is asked unseen. At the top, a new one may be behave's configuration or hide a package.
     listings = {TOP} | {path for path in relative("listing") if path in checkout}

@@ -62,6 +62,7 @@ EDITS = {
     "a file that another program reads": ("chart/values.yaml", "1", "2", {"TestOnLab::test_chart"}),
     "a test": (MODULE, "== -9", "!= 0", {"test_kill"}),
     "pytest's configuration": ("pyproject.toml", '"."', '".", "toy"', ALL),
+    "make proof itself": ("tests/proof/surroundings.py", "/dev/kvm", "/dev/other", ALL),
     "a function that nothing ran": (CHECKS, "return UNREAD", "return 0", set()),
     "a constant that nothing read": (CHECKS, "UNREAD = 5", "UNREAD = 6", set()),
     "a new function and constant": (CHECKS, "LIMIT = 4", "LIMIT = 4\nNEW = 1\ndef new():\n    return NEW", set()),

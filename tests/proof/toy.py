@@ -3,10 +3,12 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 FILES = {
     ".gitignore": "__pycache__/\n",
     "pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["."]\naddopts = "--import-mode=importlib"\n',
+    "tests/proof/surroundings.py": Path(__file__).with_name("surroundings.py").read_text(),
     "README.md": "A toy.\n",
     "lab/node/kubelet.yaml": "cpuManagerPolicy: static\n",
     "chart/values.yaml": "shards: 1\n",
