@@ -8,7 +8,7 @@ from pathlib import Path
 FILES = {
     ".gitignore": "__pycache__/\n",
     "pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["."]\naddopts = "--import-mode=importlib"\n',
-    "tests/proof/surroundings.py": Path(__file__).with_name("surroundings.py").read_text(),
+    **{f"tests/proof/{name}": Path(__file__).with_name(name).read_text() for name in ("record.py", "surroundings.py")},
     "README.md": "A toy.\n",
     "lab/node/kubelet.yaml": "cpuManagerPolicy: static\n",
     "chart/values.yaml": "shards: 1\n",
