@@ -27,7 +27,7 @@ from support.run.session import Session, open_run
 from support.subjects.explorer.discovery import Exploration
 from support.subjects.explorer.explorer import Explorer
 from support.subjects.explorer.search import Search
-from support.subjects.explorer.writing import save
+from support.subjects.explorer.writing import has_results, prepare, save
 
 MINUTES_FOR_A_SHAPE = 30
 HARDWARE = (*REGULAR, "like", "offline_cpus", "cpuless_numa_nodes", "numa_distances", "pci_devices", "hugepages")
@@ -41,10 +41,7 @@ def main(args: argparse.Namespace) -> int:
     library.load_steps(config)
     report = Exploration(seed=secrets.randbelow(1_000_000) if args.seed is None else args.seed)
     search = Search(report, known_faults(), partial(save, report, settings.reports))
-    try:
-        search.update()
-    except OSError as error:
-        raise BadInput(f"cannot write to {error.filename}: {error.strerror}") from None
+    prepare(settings.reports)
     try:
         if args.lab:
             for shaped, minutes in _labs(args, report.seed):
@@ -60,7 +57,12 @@ def main(args: argparse.Namespace) -> int:
             raise
         report.problems.append(str(error))  # What the earlier shapes have shown still counts.
     search.update()
-    _conclude(report, settings.reports)
+    if has_results(report):
+        _conclude(report, settings.reports)
+    else:
+        progress.say("\n".join(["\nNothing was explored, and no file has changed", *report.not_run]))
+    for problem in dict.fromkeys(report.problems):
+        progress.complain(problem)
     return report.exit_code
 
 
@@ -107,5 +109,3 @@ def _conclude(report: Exploration, folder: Path) -> None:
         f"\n{plural(len(report.found), 'fault')} found. {plural(left['failure'], 'failure')} not confirmed, "
         f"{plural(left['trial'], 'trial')} not run: see {folder / 'explore.json'}"
     )
-    for problem in dict.fromkeys(report.problems):
-        progress.complain(problem)

@@ -1,19 +1,46 @@
 """Writes a discovery as a feature and as the draft of an upstream report."""
 
 import shlex
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from textwrap import indent
 
+from support.errors import BadInput
 from support.subjects.explorer.discovery import Discovery, Exploration
 
 
+def prepare(folder: Path) -> None:
+    """Create the folders, and change no file. Raises BadInput if they cannot be written."""
+    for place in (folder, folder / "found"):
+        try:
+            place.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=place).close()
+        except OSError as error:
+            raise BadInput(f"cannot write to {place}: {error.strerror}") from None
+
+
+def has_results(exploration: Exploration) -> bool:
+    return bool(exploration.operations or exploration.found or exploration.unconfirmed)
+
+
 def save(exploration: Exploration, folder: Path) -> None:
-    (folder / "found").mkdir(parents=True, exist_ok=True)
+    """Write the findings and explore.json. An exploration that has done nothing leaves the last one's files alone."""
+    if not has_results(exploration):
+        return
     for each in exploration.found:
-        (folder / "found" / f"{each.name}.feature").write_text(feature_of(each, exploration.seed), encoding="utf-8")
-        (folder / "found" / f"{each.name}.md").write_text(draft_of(each), encoding="utf-8")
-    (folder / "explore.json").write_text(exploration.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        _replace(folder / "found" / f"{each.name}.feature", feature_of(each, exploration.seed))
+        _replace(folder / "found" / f"{each.name}.md", draft_of(each))
+    _replace(folder / "explore.json", exploration.model_dump_json(indent=2) + "\n")
+
+
+def _replace(file: Path, text: str) -> None:
+    """Write by renaming, so that Ctrl-C or a full disk leaves the file whole."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+        draft = Path(folder, file.name)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(file)
 
 
 def feature_of(found: Discovery, seed: int) -> str:
