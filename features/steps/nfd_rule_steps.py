@@ -5,12 +5,13 @@ from typing import Any
 from hamcrest import assert_that, matches_regexp
 
 from support.cluster.kinds import NAMESPACE, name_of
-from support.engine.needs import Consent, Need, Nodes
+from support.engine.bystanders import Eviction
+from support.engine.needs import Need, Nodes
 from support.subjects.nfd.disputes import Published, disputes
 from support.subjects.nfd.groups import Groups
 from support.subjects.nfd.labelling import Labelling
 from support.subjects.nfd.needs import PublishedFeatures, Rules
-from support.subjects.nfd.rules import COLUMNS, pair, rows_of
+from support.subjects.nfd.rules import COLUMNS, pair, rows_of, taint
 from support.vocabulary import Context, Table, precondition, step, then, when
 
 RULES, LABELS = Table(optional=COLUMNS), Table(required=("label",))
@@ -20,7 +21,8 @@ precondition("two nodes", [TWO_NODES])
 
 def for_rules(table: Any) -> list[Need]:
     rows = rows_of(table)
-    return [Rules(rows), *([Consent("taints it")] if any("taint" in row for row in rows) else [])]
+    taints = [taint(row["taint"]) for row in rows if "taint" in row]
+    return [Rules(rows), *([Eviction("taints it", taints)] if taints else [])]
 
 
 def for_third_party(table: Any) -> list[Need]:

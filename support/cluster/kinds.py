@@ -55,6 +55,7 @@ CONFIG_MAP = declare("v1", "ConfigMap", "configmaps")
 SERVICE_ACCOUNT = declare("v1", "ServiceAccount", "serviceaccounts")
 DAEMON_SET = declare("apps/v1", "DaemonSet", "daemonsets")
 JOB = Kind("batch/v1", "Job", "jobs")  # Not declared, so that a run notes it when a user's manifest makes one.
+DISRUPTION_BUDGET = Kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")  # Not declared, likewise.
 LEASE = declare("coordination.k8s.io/v1", "Lease", "leases", swept=False)
 PRIORITY_CLASS = declare("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", namespaced=False)
 CRD = declare("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False)

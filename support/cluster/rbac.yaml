@@ -16,6 +16,8 @@ rules:
   - {apiGroups: [''], resources: [events], verbs: [list]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, create, patch, delete]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch, create, delete]}
+  # Before a scenario ends other people's pods.
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   # OpenShift only: privileged pods, and pods with host paths.
   - {apiGroups: [security.openshift.io], resourceNames: [privileged], resources: [securitycontextconstraints], verbs: [use]}
   # Node Feature Discovery.

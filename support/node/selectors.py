@@ -1,4 +1,4 @@
-"""Whether a node still matches a pod's node selector and required node affinity."""
+"""Whether a node matches a pod's node selector and required node affinity, and labels a label selector."""
 
 from collections.abc import Iterator
 
@@ -16,6 +16,15 @@ def unmet(pod: Object, node: Object) -> Iterator[str]:
     failures = [_failures(term, labels, {"metadata.name": name_of(node)}) for term in terms]
     if failures and all(failures):
         yield f"requires {' or '.join(' and '.join(each) for each in failures)}"
+
+
+def selects(selector: Object | None, labels: dict[str, str]) -> bool:
+    """Return whether a label selector matches. An empty one matches everything, and an absent one nothing."""
+    if selector is None:
+        return False
+    rules = selector.get("matchExpressions") or []
+    holds = all(_holds(rule["operator"], labels.get(rule["key"]), rule.get("values") or []) for rule in rules)
+    return holds and (selector.get("matchLabels") or {}).items() <= labels.items()
 
 
 def _failures(term: Object, labels: dict[str, str], fields: dict[str, str]) -> list[str]:

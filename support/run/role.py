@@ -3,7 +3,7 @@
 import yaml
 
 from support.catalog import SUBJECTS
-from support.cluster.kinds import LEASE, PRIORITY_CLASS, SCC, Object
+from support.cluster.kinds import DISRUPTION_BUDGET, LEASE, PRIORITY_CLASS, SCC, Object
 from support.cluster.permissions import MANIFEST, OPTIONAL_MANIFEST, OWN, READ, permit
 
 HEAD = """\
@@ -37,6 +37,7 @@ CORE = {
         permit(LEASE.group, LEASE.plural, "get list create patch delete"),
         permit(PRIORITY_CLASS.group, PRIORITY_CLASS.plural, OWN),
     ],
+    "Before a scenario ends other people's pods": [permit(DISRUPTION_BUDGET.group, DISRUPTION_BUDGET.plural, "list")],
     "OpenShift only: privileged pods, and pods with host paths": [permit(SCC.group, SCC.plural, "use", ["privileged"])],
 }
 

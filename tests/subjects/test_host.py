@@ -22,6 +22,8 @@ from tests.standin.builders import STATIC_KUBELET, api_server, node, pod, run_on
 from tests.standin.inspector import Inspectors
 
 PINNED = CgroupState(frozenset({2, 3}), frozenset({2, 3}), frozenset({0}), memory_limit=2**27)
+PINNED_POD = pod("db", "a", 2)
+PINNED_POD["metadata"]["ownerReferences"] = [{"kind": "StatefulSet", "name": "db", "controller": True}]
 NFD_LABELS = {f"{FEATURE}/{name}": "true" for name in ("by-hand", "by-nfd")}
 
 
@@ -36,7 +38,7 @@ def inspectors(monkeypatch):
         ([node("a", True)], {}, {}, "reboots it; allow that with -D may_reboot=yes"),
         ([node("a")], {}, {"may_reboot": True}, "is not disposable, and the scenario reboots it"),
         ([node("a", True, {CONTROL_PLANE: ""})], {}, {"may_reboot": True}, "runs the control plane"),
-        ([node("a", True), pod("db", "a", 2)], {}, {"may_reboot": True}, "under the pinned pod default/db"),
+        ([node("a", True), PINNED_POD], {}, {"may_reboot": True}, "under the pinned pod default/db"),
         ([node("a", True)], {"shutdownGracePeriod": "30s"}, {"may_reboot": True}, "graceful node shutdown"),
     ],
 )

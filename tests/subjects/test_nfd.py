@@ -59,6 +59,7 @@ def program(name, *arguments, tag=":v0.20.1", config=None, on="n1", key=None):
     """The pod of an installed program, and its ConfigMap."""
     made = pod(f"{name}-{on}", on, image=IMAGE + tag, volumes=[{"name": "config", "configMap": {"name": name}}])
     made["spec"]["containers"][0]["command"] = [name, *arguments]
+    made["metadata"]["ownerReferences"] = [{"kind": "ReplicaSet", "name": name, "controller": True}]
     return [made, CONFIG_MAP.manifest(name, data={key or f"{name}.conf": json.dumps(config or {})})]
 
 

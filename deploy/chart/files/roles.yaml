@@ -15,6 +15,7 @@ full:
   - {apiGroups: [''], resources: [events], verbs: [list]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, create, patch, delete]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch, create, delete]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [security.openshift.io], resourceNames: [privileged], resources: [securitycontextconstraints], verbs: [use]}
   - {apiGroups: [''], resources: [nodes/status], verbs: [patch]}
   - {apiGroups: [apps], resources: [daemonsets], verbs: [get, list, watch, create, delete]}

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from hamcrest import assert_that
 
 from support.cluster.kinds import Object
-from support.cluster.pods import await_pod, is_running
+from support.cluster.pods import await_pod, is_running, pod_title
+from support.engine.bystanders import bystanders, require_dispensable, require_still_dispensable
 from support.engine.needs import Candidate, HostChange
 from support.errors import NotRun, SuiteError
+from support.node.started_meanwhile import would_start_otherwise
 from support.quantities import seconds
 from support.workloads.containers import Workloads
 from support.workloads.disturbances import restart_kubelet
@@ -25,10 +27,19 @@ class Reboot(HostChange):
         config = candidate.settings.config
         if seconds(config.get("shutdownGracePeriod", "0s")) or config.get("shutdownGracePeriodByPodPriority"):
             raise NotRun("has graceful node shutdown, under which a reboot ends the run's pods for good")
+        pods = bystanders(candidate.target)
+        require_dispensable(candidate.target.cluster, pods, self.action)
+        for pod in pods:
+            if would_start_otherwise(pod, candidate.target.kubelet.original_settings, candidate.settings):
+                raise NotRun(
+                    f"has pod {pod_title(pod)}, which after a reboot would keep the CPU quota or the memory nodes "
+                    "of the scenario's kubelet settings; drain it first"
+                )
 
 
 def reboot(workloads: Workloads) -> None:
     target = workloads.target
+    require_still_dispensable(target, Reboot.action)
     target.refresh()
     before = target.node["status"]["nodeInfo"]["bootID"]
     restart_kubelet(workloads, lambda control: control.reboot())

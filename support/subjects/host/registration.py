@@ -8,8 +8,10 @@ from support.cluster.api import ApiError, Cluster
 from support.cluster.kinds import NODE, PRIORITY_CLASS, Object, annotations_of, labels_of, name_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.permissions import permit
+from support.cluster.taints import RECONFIGURED, is_reconfigured
 from support.cluster.workspace import PRIORITY
 from support.deadlines import Wait
+from support.engine.bystanders import bystanders, require_dispensable, require_still_dispensable
 from support.engine.needs import Candidate, HostChange
 from support.engine.world import World
 from support.errors import NotRun, SuiteError
@@ -42,6 +44,7 @@ class NodeDeletion(HostChange):
         about_nfd = any(isinstance(need, (NfdMaster, PublishedFeatures, Rules)) for need in candidate.needs)
         if about_nfd and bears_nfd(node) and not _has_the_runs_master(node):
             raise NotRun("is labelled by an installed NFD, whose labels the run would have to put back itself")
+        require_dispensable(candidate.target.cluster, bystanders(candidate.target), self.action)
 
 
 def _has_the_runs_master(node: Object) -> bool:
@@ -66,7 +69,8 @@ def copy_of(node: Object) -> Object:
         "uid": node["metadata"]["uid"],
         "labels": own(labels_of(node)),
         "annotations": own(annotations_of(node)),
-        "taints": [taint for taint in taints_of(node) if own({taint["key"]: ""})],
+        "taints": [taint for taint in taints_of(node) if own({taint["key"]: ""})]
+        + [RECONFIGURED] * is_reconfigured(node),
         "unschedulable": node["spec"].get("unschedulable"),
         "resources": own({name: it for name, it in node["status"].get("capacity", {}).items() if "/" in name}),
     }
@@ -75,6 +79,7 @@ def copy_of(node: Object) -> Object:
 def register_anew(world: World) -> None:
     """Delete the Node while its kubelet is stopped. A copy goes first into an object that a sweep deletes last."""
     target, cluster = world.target, world.cluster
+    require_still_dispensable(target, NodeDeletion.action)
 
     def delete() -> None:
         node = cluster.refresh(target.node)
