@@ -1,6 +1,7 @@
 """Facts read from a Node object: readiness, taints, versions and hardware."""
 
 from support.cluster.kinds import Object, labels_of
+from support.cluster.taints import RECONFIGURED
 from support.quantities import quantity
 
 # Added and removed by Kubernetes itself as a kubelet comes and goes.
@@ -16,8 +17,9 @@ def ready_condition(node: Object) -> Object | None:
 
 
 def taints_of(node: Object) -> list[Object]:
-    """Return the node's taints, except the not-ready and unreachable ones."""
-    return [taint for taint in node["spec"].get("taints") or [] if taint["key"] not in LIFECYCLE_TAINTS]
+    """Return the node's taints, except the not-ready and unreachable ones, and the one that a run's pods tolerate."""
+    passing = {*LIFECYCLE_TAINTS, RECONFIGURED["key"]}
+    return [taint for taint in node["spec"].get("taints") or [] if taint["key"] not in passing]
 
 
 def taint_text(taint: Object) -> str:

@@ -9,11 +9,13 @@ from dataclasses import astuple, dataclass
 from datetime import datetime
 from functools import cached_property
 
+from support import redaction
 from support.cluster.api import Cluster
 from support.cluster.kinds import POD, Object, labels_of, name_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.pods import containers_of, has_ended, pod_title
 from support.cluster.shell import ShellLost
+from support.cluster.taints import set_taint
 from support.deadlines import Wait, attempts
 from support.errors import NotRun, SuiteError
 from support.node.containers import asks_for_pinning, kubelet_uid
@@ -85,10 +87,15 @@ class KubeletControl:
     def switch(self, changes: Object, recorded: KubeletChange | None = None) -> None:
         """Restart the kubelet with its original settings plus these changes.
 
-        Pass `recorded` if the Node's change record already has the change.
+        The node is tainted while there are any. Pass `recorded` if its change record already has the change.
         """
         with self._cluster.timing(Wait.KUBELET_RESTART):
-            self._restart(self._stage(changes, recorded), "next")
+            change = self._stage(changes, recorded)
+            if changes:
+                set_taint(self._cluster, self._node, True)
+            self._restart(change, "next")
+            if not changes:
+                set_taint(self._cluster, self._node, False)
 
     def restart(self, write: SysfsWrite | None = None) -> None:
         """Restart the kubelet, keeping its current settings and checkpoints. The write is done while it is stopped."""
@@ -114,7 +121,19 @@ class KubeletControl:
         self._write("alter", "now", *astuple(write))
 
     def revert(self) -> None:
-        self._write("revert")
+        """Undo the writes, and what the kernel has reset because of them. Raises SuiteError if it refuses one."""
+        left = self._write("revert")
+        if refused := [f"{left[path]} for {path}" for path in left.paths]:
+            raise SuiteError(
+                f"the kernel of {self._name} refuses to take back {', '.join(refused)}. "
+                f"Run `nodespec clean` to try again. To do without, delete `undo` and `resets` in {FOLDER} first"
+            )
+
+    def seconds_changed(self) -> range:
+        """Return the time from the run's first change to its last restart, in Unix time by the node's clock."""
+        status = self._on_node("status")
+        first, last = status.get("staged"), status.get("stopped")
+        return range(int(first), int(last.split()[1]) + 1) if first and last else range(0)
 
     def needs_undoing(self, change: KubeletChange) -> bool:
         """Return whether the node still has the change. Raises SuiteError if somebody else has edited the files."""
@@ -179,7 +198,7 @@ class KubeletControl:
         self._cluster.before_write()
         with suppress(ShellLost):  # The exec goes through the kubelet, which may stop before the reply arrives.
             self._inspector.shell.run_once(
-                *_command("launch", script("switch_kubelet.sh"), *arguments(source, seconds))
+                *_command("launch", _script("switch_kubelet.sh"), *arguments(source, seconds))
             )
         meanwhile()
         self._await_kubelet(token, patience)
@@ -187,7 +206,7 @@ class KubeletControl:
         if self.awaits_plugins:
             await_plugins(self._cluster, before, Wait.POD_START if source == "reboot" else Wait.REACTION)
         if complaint:
-            raise KubeletRolledBack(f"the kubelet of {self._name} did not come back:\n{complaint}")
+            raise KubeletRolledBack(f"the kubelet of {self._name} did not come back:\n{redaction.free_text(complaint)}")
 
     def _uids_of_our_pods_and_all(self) -> list[str]:
         """Return the two lists by which the node tells a newcomer. Raises PinnedPodArrived if one is here already."""
@@ -246,4 +265,8 @@ def _told(status: NodeFiles, name: str, token: str) -> list[str]:
 
 
 def _command(*arguments: str) -> list[str]:
-    return [*ON_NODE, "/bin/sh", "-c", script("stage_kubelet.sh"), "stage", *arguments]
+    return [*ON_NODE, "/bin/sh", "-c", _script("stage_kubelet.sh"), "stage", *arguments]
+
+
+def _script(name: str) -> str:
+    return script("undo_hardware.sh") + script(name)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from support.cluster.api import Cluster
 from support.cluster.kinds import Object, annotations_of, labels_of, name_of
 from support.cluster.leases import RUN_LABEL
+from support.cluster.taints import taint_patch
 from support.errors import NodeUnavailable, SuiteError
 
 ANNOTATION = "nodespec.test/changes"
@@ -66,11 +67,12 @@ def record_change(cluster: Cluster, node: Object, run_id: str, **changes: Any) -
 
 
 def erase(cluster: Cluster, node: Object) -> None:
-    """Remove the node's change record and run label, unless the label has changed since `node` was read."""
+    """Remove the node's change record, run label and taint, unless the label has changed since `node` was read."""
 
     def clear(current: Object) -> Object:
         if labels_of(current).get(RUN_LABEL) != labels_of(node).get(RUN_LABEL):
             return {}
-        return {"metadata": {"labels": {RUN_LABEL: None}, "annotations": {ANNOTATION: None}}}
+        metadata = {"labels": {RUN_LABEL: None}, "annotations": {ANNOTATION: None}}
+        return {"metadata": metadata} | taint_patch(current, False)
 
     cluster.update(node, clear)

@@ -1,12 +1,14 @@
 """Restores a node: the kubelet's original settings, and the cpusets of other people's containers."""
 
 from support import progress
+from support.cluster.taints import set_taint
 from support.cpu.cpulist import named
 from support.deadlines import Wait, attempts
 from support.errors import NotRun, SuiteError
 from support.node.kubelet_control import NoRoomOnDisk, PinnedPodArrived
 from support.node.kubelet_requirement import KubeletRequirement
 from support.node.record import KubeletChange
+from support.node.started_meanwhile import left_changed, started_within
 from support.node.target import TargetNode
 
 SHARE_EVERY_CPU = KubeletRequirement(policy="static")  # With every option off.
@@ -35,7 +37,7 @@ def outside_the_pool(target: TargetNode) -> list[str]:
 def restore_kubelet(target: TargetNode, change: KubeletChange) -> list[str]:
     """Undo the kubelet change, and return the remaining problems that a retry would not fix.
 
-    Raises SuiteError if the change could not be undone.
+    Raises SuiteError if the change could not be undone, or a pod still has something of it.
     """
     try:
         if target.kubelet.control.needs_undoing(change):
@@ -53,8 +55,21 @@ def restore_kubelet(target: TargetNode, change: KubeletChange) -> list[str]:
     except NoRoomOnDisk as error:
         raise SuiteError(f"{error}, so its kubelet is still changed. Free some space there") from None
     odd = _once_reconciled(target)
+    set_taint(target.cluster, target.node, False)
+    target.kubelet.control.revert()
+    _require_none_left_changed(target)
     target.kubelet.control.forget()
     return [f"on {target.name}, the kubelet has its own settings again, but {each}" for each in odd]
+
+
+def _require_none_left_changed(target: TargetNode) -> None:
+    seconds, own = target.kubelet.control.seconds_changed(), target.kubelet.settings
+    pods = [pod for pod in target.other_pods() if started_within(pod, seconds)]
+    if pods and (left := list(left_changed(pods, target.cpus.snapshot(), own, seconds))):
+        raise SuiteError(
+            f"{target.name} has its own kubelet settings again, but what started under the run's keeps those: "
+            f"{'; '.join(left)}. Replace each such pod"
+        )
 
 
 def _undo(target: TargetNode, change: KubeletChange) -> None:

@@ -1,5 +1,6 @@
 # Prepares and monitors a restart of the kubelet. Runs in the node's own mount namespace, and prints
 # "name<TAB>value". What it keeps on the node is in $folder, until the original settings are back.
+# It runs after undo_hardware.sh.
 set -e
 umask 077
 folder=/var/lib/nodespec
@@ -57,12 +58,14 @@ alter)  # WHEN PATH VALUE UNDO-PATH UNDO-VALUE: writes a file of sysfs now, or w
         for pods in /sys/fs/cgroup/kubepods /sys/fs/cgroup/kubepods.slice; do
             [ ! -e "$pods/cpuset.cpus" ] || printf '%s %s\n' "$pods/cpuset.cpus" "$(cat "$pods/cpuset.cpus")" >> "$folder/undo"
         done
+        save_resets "${2%/*}"
     esac
     if [ "$1" = now ]; then echo "$3" > "$2"; else printf '%s %s\n' "$2" "$3" > "$folder/writes"; fi
     ;;
-revert)  # Undoes what `alter` has written, under a kubelet that need not restart for it.
-    [ ! -e "$folder/undo" ] || while read -r path value; do echo "$value" > "$path"; done < "$folder/undo"
-    rm -f "$folder/undo"
+revert)  # Undoes what `alter` has written, under a kubelet that need not restart for it. Prints what is left.
+    undo_hardware 2> /dev/null || true
+    [ ! -e "$folder/undo" ] || tr ' ' '\t' < "$folder/undo"
+    [ ! -e "$folder/resets" ] || sed 1d "$folder/resets" | cut -d ' ' -f 1,2 | tr ' ' '\t'
     ;;
 arm)  # UNIT COMMAND: has the node run the command once, when it next starts the kubelet's unit
     printf '%s\n' "$2" > "$folder/after-boot.sh"
@@ -80,6 +83,7 @@ launch)  # SCRIPT TOKEN ARGUMENT...
     systemd-run --quiet --collect --no-block --unit="nodespec-$1" /bin/sh "$folder/switch.sh" "$folder" "$@"
     ;;
 status)
+    [ ! -d "$folder/original" ] || printf 'staged\t%s\n' "$(stat -c %Y "$folder/original")"
     for name in stopped refused rolled-back; do
         [ ! -e "$folder/$name" ] || while IFS= read -r line; do printf '%s\t%s\n' "$name" "$line"; done < "$folder/$name"
     done

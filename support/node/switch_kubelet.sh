@@ -7,6 +7,8 @@
 # $source is `next` or `original` for those files. `unchanged` keeps the files and the checkpoints, and so do:
 # `slowly`, which leaves the kubelet stopped for a moment; `reboot`; and `booted`, which watches over that reboot.
 #
+# It runs after undo_hardware.sh.
+#
 # $ours are the ids of the run's own pods, and $known those of all pods that the run has already checked for pinning.
 folder=$1 token=$2 unit=$3 root=$4 seconds=$5 source=$6 ours=$7 known=$8
 shift 8
@@ -38,19 +40,6 @@ is_refused() {
     [ -n "$found" ] && echo "$token" $found > refused
 }
 
-# Does the writes to sysfs that a file lists, and removes the file if all were taken.
-write_all() {
-    [ -e "$1" ] || return 0
-    failed=
-    while read -r path value; do
-        case $path in */kubepods.slice/cpuset.cpus)  # Otherwise systemd would write back what it remembers.
-            systemctl set-property --runtime kubepods.slice "AllowedCPUs=$value" || failed=yes
-        esac
-        echo "$value" > "$path" || failed=yes
-    done < "$1"
-    [ -n "$failed" ] || rm "$1"
-}
-
 # Fails, with the kubelet's files and checkpoints as they were, if `strangers` finds a pod.
 restart_with() {
     from=$1
@@ -66,7 +55,7 @@ restart_with() {
             n=$((n + 1))
             cmp -s "$from/$n" "$file" || tee "applied.$n" < "$from/$n" > "$file"
         done
-        write_all undo
+        undo_hardware
         # A kubelet will not start on a checkpoint that was made under other settings.
         rm -f "$root/cpu_manager_state" "$root/memory_manager_state"
     fi

@@ -15,7 +15,8 @@ BOTH = Allocatable([ListedDevices(CARD, ["a"]), ListedDevices(CARD, ["b"])])
 
 
 def pod(name):
-    return {"metadata": {"name": name, "namespace": "ns", "ownerReferences": [{"kind": DAEMON_SET.name, "name": "ds"}]}}
+    metadata = {"name": name, "namespace": "ns", "ownerReferences": [{"kind": DAEMON_SET.name, "name": "ds"}]}
+    return {"metadata": metadata, "spec": {"tolerations": [{"operator": "Exists"}]}}
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ from hamcrest import assert_that
 
 from support.cluster.kinds import DAEMON_SET, POD, Object, name_of
 from support.cluster.pods import is_leaving, is_running
+from support.cluster.taints import admitting
 from support.deadlines import Wait, attempts
 from support.earlier_steps import missing_step
 from support.engine.world import ScenarioFixture, World
@@ -58,8 +59,6 @@ class Plugin(ScenarioFixture):
 
         if not (old := of_plugin([pod for pod in self._target.pods() if pod["metadata"]["namespace"] == namespace])):
             raise NotRun(f"{self._target.name} has no pod of the DaemonSet {namespace}/{name}")
-        for pod in old:
-            self.cluster.delete(pod)
 
         def is_back(pods: list[Object]) -> bool:
             found = of_plugin(pods)
@@ -67,7 +66,11 @@ class Plugin(ScenarioFixture):
             return bool(found) and all(fresh)
 
         fields = f"spec.nodeName={self._target.name}"
-        if not is_back(self.cluster.watch(POD, is_back, Wait.POD_START, namespace, fields=fields)):
+        with admitting(self.cluster, self._target.node, old[0]):
+            for pod in old:
+                self.cluster.delete(pod)
+            pods = self.cluster.watch(POD, is_back, Wait.POD_START, namespace, fields=fields)
+        if not is_back(pods):
             raise SuiteError(f"the DaemonSet {namespace}/{name} has started no new pod on {self._target.name}")
         self._await_registration()
 

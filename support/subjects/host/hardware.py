@@ -103,6 +103,8 @@ class Hardware(ScenarioFixture):
         for target, before in self._pod_cpus.items():
             if target.kubelet.hardware_changed:
                 target.kubelet.configure({})
+            if self._resource:
+                target.kubelet.control.revert()
             if (now := _pod_cpus(target)) != before:
                 raise SuiteError(f"pods on {target.name} can now have only CPUs {now}, and could have {before}")
 
