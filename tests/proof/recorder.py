@@ -3,8 +3,10 @@
 import json
 import os
 import signal
+import sys
 import threading
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -30,6 +32,18 @@ def _end_with(lifeline):
     """Nothing needs to be cleaned up, since a lab ends with the process that started it."""
     os.read(lifeline, 1)
     os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def _untraced(function, *arguments):
+    """Call it in a thread that has no tracer, under which parsing the source takes eight times as long."""
+
+    def call():
+        sys.settrace(None)
+        with hints.unrecorded():
+            return function(*arguments)
+
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(call).result()
 
 
 class Trace:
@@ -60,8 +74,7 @@ class Recorder:
     def __init__(self, tests):
         self._tests = tests
         self._trace = Trace(hints.tracer.log)
-        with hints.unrecorded():
-            self._checkout = Checkout(hints.tracer.root)
+        self._checkout = _untraced(Checkout, hints.tracer.root)
         self._always = {os.getpid()}  # This process keeps state, so all that it has done so far counts.
         self._own, self._reports = set(), []
         self._fixtures = {}  # The sources of each shared fixture that is set up.
@@ -107,8 +120,7 @@ class Recorder:
         result = yield
         sources = self._always | self._own | self._trace.read()
         if not any(report.failed for report in self._reports):
-            with hints.unrecorded():
-                self._save(item, self._trace.events(sources))
+            _untraced(self._save, item, self._trace.events(sources))
         return result
 
     def _save(self, item, events):

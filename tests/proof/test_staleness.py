@@ -115,7 +115,7 @@ def test_a_build_of_the_lab_that_was_made_again(checkout, proved, tmp_path, monk
 
 def test_a_skipped_test_runs_once_it_has_what_it_lacked(checkout, tmp_path, monkeypatch):
     monkeypatch.setenv("LAB_IMAGES", str(tmp_path))
-    assert "test_images" in stale() and "test_feature" not in stale()
+    assert stale() == {"test_images"}
 
 
 def test_other_packages_or_a_broken_record(checkout, proved, tmp_path, monkeypatch):
