@@ -1,20 +1,22 @@
 """Runs scenarios in this process, in an order that saves kubelet restarts."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from nodespec.jobs import job_of
+from nodespec.journal import Journal
 from nodespec.library import Config, Feature
 from nodespec.ordering import in_order, kubelet_of
 from nodespec.runner import Runner
-from support.report.model import Report
+from support.report.model import Report, Result
 from support.run.hooks import Hooks
 from support.run.selection import Scenario
 from support.run.session import Session
 from support.vocabulary import Context
 
 
-def run(config: Config, features: list[Feature]) -> int:
-    config.hooks_class = _OrderedHooks
+def run(config: Config, features: list[Feature], journal: Journal) -> int:
+    config.hooks_class = partial(_OrderedHooks, journal)
     for scenario in (scenario for feature in features for scenario in feature.walk_scenarios()):
         if not scenario.should_run(config):
             scenario.mark_skipped()  # As behave would. Otherwise its reporters count the scenario as untested.
@@ -26,7 +28,8 @@ def _batches(runner: Runner) -> Iterator[list[Scenario]]:
     hooks = runner.our_hooks
     assert hooks.session
     targets = sorted(hooks.session.run.targets, key=lambda target: not target.disposable)
-    scenarios = {job_of(scenario): scenario for scenario in hooks.selected}
+    done = {result.location for result in hooks.session.results}
+    scenarios = {job_of(scenario): scenario for scenario in hooks.selected if str(scenario.location) not in done}
     jobs = in_order(list(scenarios), next(filter(None, map(kubelet_of, targets)), None))
     yield from batches_of(scenarios[job] for job in jobs)
 
@@ -48,10 +51,22 @@ class _OrderedHooks(Hooks):
     behave's reporters, such as --junit, get each feature once and complete, at the end of the run.
     """
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, journal: Journal, context: Context) -> None:
         super().__init__(context)
+        self._journal = journal
         self._reporters = self.config.reporters[:-1]
         del self.config.reporters[:-1]
+
+    def open(self) -> Session:
+        session = super().open()
+        for result in self._journal.begin(session.run, session.started):
+            session.results.append(result)
+            session.take_over(result)
+        return session
+
+    def announce(self, result: Result) -> None:
+        self._journal.add(result)
+        super().announce(result)
 
     def conclude(self, session: Session, report: Report) -> int:
         places = {str(scenario.location): place for place, scenario in enumerate(self.selected)}
@@ -60,4 +75,5 @@ class _OrderedHooks(Hooks):
             for feature in self._runner.features:
                 reporter.feature(feature)
             reporter.end()
-        return super().conclude(session, report)
+        is_finished = len(report.scenarios) == len(self.selected) and not (session.stopped or self._runner.aborted)
+        return super().conclude(session, self._journal.close(report, is_finished))

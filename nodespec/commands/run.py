@@ -10,8 +10,9 @@ from pathlib import Path
 from behave.__main__ import run_behave
 
 from lab import session as lab_session
-from nodespec import lab_parts, lab_use, library, serial
+from nodespec import fingerprint, lab_parts, lab_use, library, serial
 from nodespec.in_cluster import starting
+from nodespec.journal import Journal
 from nodespec.library import Config, Feature
 from nodespec.parallel import coordinator
 from nodespec.runner import Runner
@@ -19,7 +20,7 @@ from support import progress
 from support.catalog import load_settings
 from support.engine.run import connect
 from support.engine.survey import given_nodes
-from support.errors import BadInput
+from support.errors import BadInput, SuiteError
 from support.report.text import plural
 from support.run.hooks import is_summary
 from support.run.launch import program, rerun_options
@@ -41,6 +42,8 @@ def run_with(config: Config, args: argparse.Namespace, is_shard: bool = False) -
     side_by_side = (jobs > 1 or args.each_node) and not config.dry_run
     if side_by_side and (config.format or config.outfiles or config.junit):
         raise BadInput("behave's --format, --outfile and --junit need one process: leave out --jobs and --each-node")
+    if args.resume and args.in_cluster:
+        raise BadInput("--resume needs the journal on this machine. A run with --in-cluster goes on by itself")
     settings = lab_use.check(args, config.userdata, reports=not config.dry_run)
     starting.check_options(args, config, settings)
     library.load_steps(config)
@@ -59,9 +62,10 @@ def run_with(config: Config, args: argparse.Namespace, is_shard: bool = False) -
             given_nodes(workspace.cluster, workspace.settings)
         if args.in_cluster:
             return starting.run(args, config, selected, jobs)
+        journal = _journal(args, load_settings(config.userdata), selected)
         if side_by_side:
-            return coordinator.run(config, args.behave_arguments, selected, jobs, args.each_node)
-        return serial.run(config, features)
+            return coordinator.run(config, args.behave_arguments, selected, jobs, args.each_node, journal)
+        return serial.run(config, features, journal)
 
 
 def own_arguments(args: argparse.Namespace) -> list[str]:
@@ -71,6 +75,17 @@ def own_arguments(args: argparse.Namespace) -> list[str]:
         words.append(f"--jobs={'all' if args.jobs == sys.maxsize else args.jobs}")
     words += ["--each-node"] * args.each_node + ["--in-cluster"] * args.in_cluster
     return [*words, f"--shards={args.shards}"] if args.shards else words
+
+
+def _journal(args: argparse.Namespace, settings: CoreSettings, selected: list[Scenario]) -> Journal:
+    """Return the run's journal. To resume a run that was killed, clean up after it first."""
+    command = fingerprint.of_command(selected, settings, args.each_node)
+    journal = Journal(settings.reports, command, fingerprint.of_files(selected, settings))
+    if args.resume:
+        journal.resume()
+    if journal.untidy and (problems := clean(connect(settings), after=journal.untidy)):
+        raise SuiteError(f"cannot clean up after run {journal.untidy}: {'; '.join(problems)}")
+    return journal
 
 
 def _clean_after_earlier_runs(settings: CoreSettings) -> None:

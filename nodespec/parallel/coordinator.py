@@ -3,11 +3,13 @@
 from collections import Counter
 
 from nodespec.jobs import Job, job_of
+from nodespec.journal import Journal
 from nodespec.library import Config
-from nodespec.parallel.job_queues import EachNode, JobQueue, Shared, Together
+from nodespec.parallel.job_queues import EachNode, Shared, Together
 from nodespec.parallel.merging import merge
 from nodespec.parallel.results import ResultCollector
 from nodespec.parallel.worker_pool import WorkerPool
+from support.cluster.pulls import bad_input_of
 from support.node.facts import kind_of_node, ready_condition, taints_of
 from support.node.target import TargetNode
 from support.report.model import Report, Result
@@ -17,13 +19,29 @@ from support.run.selection import Scenario
 from support.run.session import Session, open_run
 
 
-def run(config: Config, behave_arguments: list[str], selected: list[Scenario], at_a_time: int, each_node: bool) -> int:
+def run(
+    config: Config,
+    behave_arguments: list[str],
+    selected: list[Scenario],
+    at_a_time: int,
+    each_node: bool,
+    journal: Journal,
+) -> int:
     settings = check_input(config.userdata)
     session = Session(open_run(settings, passive=True, run_id=getattr(config, "run_id", None)))
     jobs = [job_of(scenario) for scenario in selected]
     nodes = [target.name for target in _best_first(session.run.targets)]
-    queue = EachNode(jobs, nodes) if each_node else Shared(jobs, nodes[:at_a_time], spare=len(nodes) > at_a_time)
-    collector = ResultCollector(selected, _expected(jobs, queue))
+    collector = ResultCollector(selected, _expected(jobs, nodes if each_node else []), journal.add)
+    for result in journal.begin(session.run, session.started):
+        collector.take_over(result)
+        session.take_over(result)
+    awaited = {location for location, _ in collector.awaited}
+    jobs = [job for job in jobs if job.location in awaited]
+    queue = (
+        EachNode(jobs, nodes, collector.awaited)
+        if each_node
+        else Shared(jobs, nodes[:at_a_time], spare=len(nodes) > at_a_time)
+    )
     pool = WorkerPool(session.run, behave_arguments, collector, config.stop)
     handle_signals(pool.interrupt)
     try:
@@ -32,8 +50,8 @@ def run(config: Config, behave_arguments: list[str], selected: list[Scenario], a
     finally:
         handle_signals(be_patient)
         pool.dismiss()
-    bad_input = next((each.bad_input for each in collector.runs if each.bad_input), None)
-    report = _report(session, collector, pool.stopped)
+    report = journal.close(_report(session, collector, pool.stopped), not (pool.stopped or collector.problems))
+    bad_input = bad_input_of((each.bad_input for each in collector.runs), report.images)
     return publisher(config)(report, settings, config.rerun_command, config.userdata, bad_input)
 
 
@@ -52,9 +70,8 @@ def _best_first(targets: list[TargetNode]) -> list[TargetNode]:
     return sorted(targets, key=rank)
 
 
-def _expected(jobs: list[Job], queue: JobQueue) -> list[tuple[str, str | None]]:
-    everywhere = {job for job in jobs if isinstance(queue, EachNode) and job not in queue.later}
-    return [(job.location, node) for job in jobs for node in (queue.nodes if job in everywhere else [None])]
+def _expected(jobs: list[Job], each_of: list[str]) -> list[tuple[str, str | None]]:
+    return [(job.location, node) for job in jobs for node in (each_of if each_of and job.least_nodes == 1 else [None])]
 
 
 def _report(session: Session, collector: ResultCollector, stopped: str | None) -> Report:

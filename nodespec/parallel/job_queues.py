@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from nodespec.jobs import Job
@@ -111,13 +111,15 @@ class Shared(JobQueue):
 
 
 class EachNode(JobQueue):
-    """A queue in which each job runs on every node."""
+    """A queue in which each job runs on every node, or for those pairs of location and node that are in `only`."""
 
-    def __init__(self, jobs: Sequence[Job], nodes: Sequence[str]) -> None:
+    def __init__(
+        self, jobs: Sequence[Job], nodes: Sequence[str], only: Container[tuple[str, str | None]] | None = None
+    ) -> None:
         own = [job for job in jobs if job.least_nodes == 1]
-        super().__init__(nodes if own else [])
+        self._pending = {node: [job for job in own if only is None or (job.location, node) in only] for node in nodes}
+        super().__init__([node for node in nodes if self._pending[node]])
         self.later = [job for job in jobs if job.least_nodes > 1]
-        self._pending = {node: list(own) for node in self.nodes}
 
     def take(self, node: str, kubelet: KubeletForecast | None) -> Job | None:
         jobs = [job for job in self._pending[node] if self._may_start(node, job)]

@@ -1,5 +1,7 @@
 """Collects the results of a parallel run, and prints a line for each as it arrives."""
 
+from collections.abc import Callable
+
 from nodespec.parallel.messages import Finished
 from support.report.console import say
 from support.report.grouping import natural
@@ -17,23 +19,35 @@ class ResultCollector:
     `expected` has the location of each result to come, with its node if it must come from a particular one.
     """
 
-    def __init__(self, selected: list[Scenario], expected: list[tuple[str, str | None]]) -> None:
+    def __init__(
+        self,
+        selected: list[Scenario],
+        expected: list[tuple[str, str | None]],
+        on_result: Callable[[Result], None] = lambda result: None,
+    ) -> None:
+        self._on_result = on_result
         self._scenarios = {str(scenario.location): scenario for scenario in selected}
-        self._awaited = dict.fromkeys(expected)
+        self.awaited = dict.fromkeys(expected)
         self._total = len(expected)
         self._results: list[Result] = []
         self._spool = Spool()
         self.runs: list[Finished] = []
         self.problems: list[str] = []
 
+    def take_over(self, result: Result) -> None:
+        """Accept an earlier run's result."""
+        del self.awaited[result.location, result.node if (result.location, result.node) in self.awaited else None]
+        self._results.append(self._spool.result(result))
+
     def add(self, result: Result, node: str | None) -> None:
-        if node and (result.location, node) in self._awaited:
-            del self._awaited[result.location, node]
+        if node and (result.location, node) in self.awaited:
+            del self.awaited[result.location, node]
             result.node = node
             if result.reason and result.reason.startswith(f"{node} "):  # So that equal reasons are grouped.
                 result.reason = f"the node{result.reason.removeprefix(node)}"
         else:
-            del self._awaited[result.location, None]
+            del self.awaited[result.location, None]
+        self._on_result(result)
         self._results.append(self._spool.result(result))
         count = f"[{len(self._results):>{len(str(self._total))}}/{self._total}]"
         facts = f"  ({result.node}, {duration(result.seconds)})" if result.node else ""
@@ -51,7 +65,7 @@ class ResultCollector:
 
     def results(self, why_unreached: str) -> list[Result]:
         """Return all results in file order, with a not-run result for each that never arrived."""
-        stand_ins = (self._stand_in(location, node, "not-run", why_unreached) for location, node in self._awaited)
+        stand_ins = (self._stand_in(location, node, "not-run", why_unreached) for location, node in self.awaited)
         unreached = [self._spool.result(each) for each in stand_ins]
         places = {location: place for place, location in enumerate(self._scenarios)}
         return sorted(self._results + unreached, key=lambda it: (places[it.location], natural(it.node or "")))

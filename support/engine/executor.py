@@ -20,7 +20,7 @@ from support.engine.survey import untested_kinds
 from support.engine.timeline import Timeline
 from support.engine.waivers import covering, read_waivers
 from support.engine.world import World
-from support.errors import INTERRUPTED, BadInput, NodeLost, NotRun, SuiteError
+from support.errors import AT_BAD_INPUT, INTERRUPTED, BadInput, NodeLost, NotRun, SuiteError
 from support.matchers.findings import recording
 from support.node.facts import versions_of
 from support.node.target import TargetNode
@@ -45,7 +45,7 @@ class Executor:
         self.tested: set[str] = set()
         self._waivers = read_waivers(run.settings.waivers)
         self._keeping = False
-        self._started = datetime.now(UTC)
+        self.started = datetime.now(UTC)
         self._began = 0.0
         self._error: BaseException | None = None
         self._recording = ExitStack()
@@ -140,7 +140,7 @@ class Executor:
             self._judge_known_faults(result, target)
             self._waive(result)
         if isinstance(error, BadInput):
-            self.stopped, self.bad_input = "the run stopped at bad input", str(error)
+            self.stopped, self.bad_input = AT_BAD_INPUT, str(error)
         elif result.outcome in ("failed", "error") and not result.waivers and self.run.settings.keep_failed:
             self.stopped, self._keeping = f"keep_failed stopped the run at {result.id}", True
             return result
@@ -186,7 +186,7 @@ class Executor:
 
     def _covering(self, result: Result) -> list[WaiverRecord]:
         nodes = {target.name: labels_of(target.node) for target in self._world.targets}
-        return covering(result, list(self._failures), self._waivers, nodes, self._started)
+        return covering(result, list(self._failures), self._waivers, nodes, self.started)
 
     def _waive(self, result: Result) -> None:
         """Mark a failure or a known fault as waived if waivers cover it, and account for the steps that did not run."""
@@ -203,6 +203,10 @@ class Executor:
                 break
         if world.halted and not world.unperformed:
             world.leave_out(f"{some_names(sorted(world.halted))}: the steps that cannot run after the waived failure")
+
+    def take_over(self, result: Result) -> None:
+        """Count the nodes of an earlier run's result as tested."""
+        self.tested.update(result.ran_on or filter(None, [result.node]))
 
     def untested(self) -> list[NodeKind]:
         """Return the cluster's kinds of node on which no scenario ran, or the run's if the nodes cannot be listed."""
@@ -222,7 +226,7 @@ class Executor:
             problems.append(f"the nodes could not be pictured ({type(error).__name__}: {error})")
         return Report(
             run=run.workspace.id,
-            started=self._started,
+            started=self.started,
             seconds=cluster.stopwatch.elapsed,
             context=cluster.connection.context,
             server=cluster.connection.server,
@@ -255,7 +259,8 @@ class Executor:
             result.kubelet = target.kubelet.settings.summary()
         self.tested.update(target.name for target in world.targets)
         if len(world.targets) > 1:
-            world.note(f"Ran on {', '.join(sorted(target.name for target in world.targets))}.")
+            result.ran_on = sorted(target.name for target in world.targets)
+            world.note(f"Ran on {', '.join(result.ran_on)}.")
         return target
 
     def _lost_lease(self) -> LeaseLost | None:

@@ -66,6 +66,7 @@ class Result(BaseModel):
     waivers: list[WaiverRecord] = []  # If it has any, its failure or known fault is waived.
     reason: str | None = None
     node: str | None = None
+    ran_on: list[str] = []  # If it ran on several nodes, all of them.
     failed_on: list[str] = []  # If its steps ran on each of several nodes, those on which one failed.
     unjudged: dict[str, str] = {}  # Each given node that it had to judge and could not, with the reason.
     seconds: float = 0

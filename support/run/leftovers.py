@@ -72,9 +72,10 @@ def _take_leases(cluster: Cluster, run: str) -> bool:
     return all(leases.holder(lease) != run for lease in _leases(cluster))
 
 
-def clean(workspace: Workspace) -> list[str]:
+def clean(workspace: Workspace, after: str = "") -> list[str]:
     """Undo what dead runs left behind, and return a message for each thing that could not be undone.
 
+    With `after` it leaves alone all but that run and its workers, whose ids start with its own.
     With the setting `owner` it looks only at the runs of that ClusterRole, and needs no more rights than they had.
     """
     cluster, owner, problems = workspace.cluster, workspace.owner, []
@@ -87,7 +88,7 @@ def clean(workspace: Workspace) -> list[str]:
         target.lease.take_over()
         return target
 
-    dead = dead_runs(cluster, owner)
+    dead = [run for run in dead_runs(cluster, owner) if run.startswith(after)]
     try:
         for run in dead:
             if not _take_leases(cluster, run):
