@@ -57,7 +57,6 @@ def pinned_cpus_are_exclusive(context: Context) -> None:
 
 
 @then("the kernel agrees with the kubelet's checkpoint")
-@then("the kernel agrees with the kubelet's record of pinned CPUs")
 def agrees_with_checkpoint(context: Context) -> None:
     assert_of_pinned(context.world, audit.agree_with_the_checkpoint())
 

@@ -31,7 +31,6 @@ precondition(
     'the policy option "{option:Option}" is {on:Switch}',
     lambda option, on: [KubeletWith(KubeletRequirement(options={option: on}))],
 )
-precondition("any other policy option may be on", [KubeletWith(KubeletRequirement(any_other_option=True))])
 precondition("CPUs are reserved by {way:Way}", lambda way: [KubeletWith(KubeletRequirement(reservation=way))])
 precondition("the kubelet reserves {which:Reserved}", lambda which: [hardware.Reservation(which)])
 precondition("the kubelet enforces CPU limits", [KubeletWith(KubeletRequirement(quotas=True))])

@@ -16,7 +16,7 @@ from support.workloads import disturbances
 from support.workloads.containers import Workloads
 from support.workloads.matchers import is_undisturbed_since, was_rejected
 from support.workloads.pod_table import CONTAINERS, pod_in
-from support.workloads.request import RUNS_ONCE, ContainerRequest, PodRequest
+from support.workloads.request import RUNS_ONCE, PodRequest
 from support.workloads.scheduled import Scheduled
 
 
@@ -82,22 +82,6 @@ def scheduled_pod_runs(context: Context) -> None:
 @step("the pod gets an ephemeral container", needs=[Permission(ADD_EPHEMERAL)])
 def add_ephemeral(context: Context) -> None:
     add_ephemeral_container(Workloads.of(context))
-
-
-@pod_step("a {qos:Qos} pod runs one container with {first:Amount} and one with {second:Amount}")
-def pod_of_two(qos: str, first: Amount, second: Amount) -> PodRequest:
-    return PodRequest.of(qos, first, second)
-
-
-@pod_step("a guaranteed pod runs with {amount:Amount} after an init container with {init:Amount}")
-def pod_with_init(amount: Amount, init: Amount) -> PodRequest:
-    return PodRequest("guaranteed", (ContainerRequest("init", init, "init"), ContainerRequest("app", amount)))
-
-
-@pod_step("a guaranteed pod runs an init container, a sidecar and a container, each with {amount:Amount}")
-def pod_with_sidecar(amount: Amount) -> PodRequest:
-    early = (ContainerRequest("init", amount, "init"), ContainerRequest("sidecar", amount, "sidecar"))
-    return PodRequest("guaranteed", (*early, ContainerRequest("app", amount)))
 
 
 @when("the {qos:Qos} pod is deleted")
