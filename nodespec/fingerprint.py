@@ -8,7 +8,7 @@ import xxhash
 from nodespec import ROOT
 from nodespec.user_files import files_of
 from support.engine.run import Run
-from support.node.facts import hardware_of, versions_of
+from support.kube.nodes import hardware_of, versions_of
 from support.run.selection import Scenario
 from support.settings import CoreSettings
 

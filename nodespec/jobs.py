@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from support.engine.planner import node_count, stated_requirement
-from support.node.kubelet_requirement import KubeletRequirement
+from support.kubelet.requirement import KubeletRequirement
 from support.run.selection import Scenario
 from support.vocabulary import needs_of
 from support.workloads.hardware import Reservation

@@ -6,8 +6,8 @@ from typing import Self
 
 from nodespec.jobs import Job
 from support.errors import NotRun, SuiteError
-from support.node.facts import ready_condition
-from support.node.kubelet_settings import KubeletSettings
+from support.kube.nodes import ready_condition
+from support.kubelet.settings import KubeletSettings
 from support.node.target import TargetNode
 
 

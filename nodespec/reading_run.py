@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from support import progress
 from support.catalog import SUBJECTS
 from support.cluster.api import Cluster
-from support.cluster.kinds import NODE, Object, name_of
 from support.cluster.workspace import Workspace
 from support.engine.run import Run, Survey
 from support.errors import BadInput
+from support.kube.kinds import NODE, Object, name_of
 from support.run.hooks import be_patient, handle_signals
 from support.run.session import Session
 from support.settings import NAME

@@ -4,7 +4,7 @@ from hamcrest import assert_that
 
 from support.earlier_steps import missing_step
 from support.errors import NotRun
-from support.node.facts import taint_text
+from support.kube.nodes import taint_text
 from support.subjects.nfd import matchers, rules
 from support.subjects.nfd.e2e_config import load_e2e_config
 from support.subjects.nfd.hardware_labels import promised_labels

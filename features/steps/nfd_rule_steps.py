@@ -4,9 +4,9 @@ from typing import Any
 
 from hamcrest import assert_that, matches_regexp
 
-from support.cluster.kinds import NAMESPACE, name_of
 from support.engine.bystanders import Eviction
 from support.engine.needs import Need, Nodes
+from support.kube.kinds import NAMESPACE, name_of
 from support.subjects.nfd.disputes import Published, disputes
 from support.subjects.nfd.groups import Groups
 from support.subjects.nfd.labelling import Labelling

@@ -2,7 +2,7 @@
 
 import support.workloads.phrases  # noqa: F401
 from support.engine.needs import KubeletWith
-from support.node.kubelet_requirement import KubeletRequirement
+from support.kubelet.requirement import KubeletRequirement
 from support.vocabulary import precondition
 from support.workloads import hardware
 from support.workloads.feature_gates import feature_gate

@@ -3,8 +3,8 @@
 from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
-from support.cluster.kinds import name_of
 from support.cpu.cpulist import Cpus
+from support.kube.kinds import name_of
 from support.subjects.devices import agreement
 from support.subjects.devices.holdings import NodeDevices
 from support.subjects.devices.pod_resources import Allocatable, ListedPod, Listing, PodResourcesApi, ask

@@ -4,8 +4,8 @@ from hamcrest import assert_that
 
 import support.subjects.scheduling.phrases
 import support.workloads.phrases  # noqa: F401
-from support.cluster.kinds import name_of
 from support.cpu.amounts import Amount
+from support.kube.kinds import name_of
 from support.subjects.scheduling import matchers as scheduling
 from support.subjects.scheduling import pinning
 from support.subjects.scheduling.outcomes import Outcomes

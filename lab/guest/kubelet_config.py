@@ -10,7 +10,7 @@ from typing import Any
 from lab.errors import LabError
 from lab.progress import say
 from support.errors import BadInput
-from support.node.kubelet_fields import ANY_KEY, FIELDS, NEWEST_RELEASE, Scalar
+from support.kubelet.schema import ANY_KEY, FIELDS, NEWEST_RELEASE, Scalar
 from support.userfile import UserFile, go_values, suggestion
 
 

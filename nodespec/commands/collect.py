@@ -6,9 +6,9 @@ from nodespec import library
 from nodespec.in_cluster import collecting
 from nodespec.in_cluster.account import JOB_LABEL
 from support import progress
-from support.cluster.kinds import JOB, Object, labels_of
 from support.engine.run import connect
 from support.errors import BadInput
+from support.kube.kinds import JOB, Object, labels_of
 from support.run.launch import check_input
 from support.userfile import suggestion
 

@@ -7,9 +7,9 @@ import time
 from nodespec.in_cluster.account import job_name
 from nodespec.in_cluster.watching import Watcher
 from support.cluster.api import Cluster
-from support.cluster.connection import Connection
-from support.cluster.kinds import CLUSTER_ROLE_BINDING, JOB
+from support.cluster.client.connection import Connection
 from support.errors import BadInput
+from support.kube.kinds import CLUSTER_ROLE_BINDING, JOB
 
 PAUSE_SECONDS = 5.0
 

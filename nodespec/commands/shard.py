@@ -17,10 +17,10 @@ from nodespec.in_cluster.storage import Stored, store
 from support import progress
 from support.catalog import Settings
 from support.cluster.api import Cluster
-from support.cluster.kinds import JOB
 from support.engine.run import connect
 from support.engine.survey import selected_nodes
 from support.errors import BadInput
+from support.kube.kinds import JOB
 from support.report.model import Report, Result
 from support.report.spool import Spool
 from support.report.text import headline, tally

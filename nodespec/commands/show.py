@@ -8,13 +8,13 @@ from nodespec import library
 from nodespec.reading_run import named_node, reading_run
 from support import progress
 from support.cluster.api import Cluster
-from support.cluster.kinds import POD, Object
 from support.cluster.pods import has_ended, pod_title
 from support.engine.needs import Audit
 from support.engine.planner import Planner
 from support.engine.run import Run, connect
 from support.engine.survey import given_nodes
 from support.errors import BadInput, NotRun, SuiteError
+from support.kube.kinds import POD, Object
 from support.node.containers import kubelet_uid
 from support.node.target import TargetNode
 from support.report.console import say

@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 from nodespec.in_cluster.roles import DIRECTING, SENDING_FILES, rules_for_a_job, rules_for_manifests
 from support.cluster.api import Cluster
-from support.cluster.kinds import (
+from support.cluster.owner import reference_to
+from support.cluster.permissions import lacking, permit
+from support.cluster.workspace import Workspace
+from support.errors import BadInput
+from support.kube.kinds import (
     CLUSTER_ROLE,
     CLUSTER_ROLE_BINDING,
     NAMESPACE,
@@ -14,10 +18,6 @@ from support.cluster.kinds import (
     labels_of,
     name_of,
 )
-from support.cluster.owner import reference_to
-from support.cluster.permissions import lacking, permit
-from support.cluster.workspace import Workspace
-from support.errors import BadInput
 from support.settings import CoreSettings
 from support.workloads.manifest.contents import Manifest
 

@@ -10,10 +10,10 @@ from nodespec.in_cluster.plan import KEY, Plan
 from nodespec.in_cluster.watching import Watcher
 from support import progress
 from support.cluster.api import Cluster
-from support.cluster.kinds import CONFIG_MAP, Object, labels_of, name_of
 from support.cluster.pulls import bad_input_of
 from support.cluster.workspace import Workspace
 from support.errors import BadInput, SuiteError
+from support.kube.kinds import CONFIG_MAP, Object, labels_of, name_of
 from support.report.model import Report
 from support.report.spool import Spool
 from support.run.hooks import be_patient, handle_signals

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from nodespec.in_cluster.account import JOB_LABEL, Account, job_name
 from nodespec.in_cluster.plan import FILES_KEY, KEY
-from support.cluster.kinds import CONFIG_MAP, JOB, SECRET, Object, name_of
 from support.cluster.owner import reference_to
 from support.cluster.pods import UNPRIVILEGED
+from support.kube.kinds import CONFIG_MAP, JOB, SECRET, Object, name_of
 from support.settings import CoreSettings
 
 PLAN_FOLDER = "/etc/nodespec"

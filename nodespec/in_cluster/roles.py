@@ -7,7 +7,9 @@ import yaml
 
 from nodespec import ROOT
 from support.cluster.api import Cluster
-from support.cluster.kinds import (
+from support.cluster.permissions import MANIFEST, OPTIONAL_MANIFEST, OWN, held, permit
+from support.errors import SuiteError
+from support.kube.kinds import (
     CLUSTER_ROLE,
     CLUSTER_ROLE_BINDING,
     CONFIG_MAP,
@@ -17,8 +19,6 @@ from support.cluster.kinds import (
     SECRET,
     Object,
 )
-from support.cluster.permissions import MANIFEST, OPTIONAL_MANIFEST, OWN, held, permit
-from support.errors import SuiteError
 from support.workloads.manifest.contents import Manifest
 from support.workloads.manifest.documents import Written
 

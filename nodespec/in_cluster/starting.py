@@ -9,12 +9,12 @@ from nodespec.in_cluster.account import account_for, make_account, make_namespac
 from nodespec.in_cluster.planning import gather_files, make_plan
 from nodespec.library import Config
 from support import progress
-from support.cluster.kinds import JOB, NODE, Object, name_of
 from support.cluster.owner import reference_to
 from support.cluster.workspace import Workspace
 from support.engine.run import connect
 from support.engine.survey import given_nodes
 from support.errors import BadInput, SuiteError
+from support.kube.kinds import JOB, NODE, Object, name_of
 from support.report.text import plural
 from support.run.hooks import be_patient, handle_signals
 from support.run.launch import check_input

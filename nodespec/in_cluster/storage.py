@@ -7,9 +7,9 @@ import tempfile
 from dataclasses import dataclass
 
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import CONFIG_MAP, Object, name_of
 from support.cluster.owner import reference_to
 from support.errors import SuiteError
+from support.kube.kinds import CONFIG_MAP, Object, name_of
 from support.report import report_json
 from support.report.model import Report
 from support.report.spool import Spool

@@ -10,7 +10,7 @@ from nodespec.parallel.merging import merge
 from nodespec.parallel.results import ResultCollector
 from nodespec.parallel.worker_pool import WorkerPool
 from support.cluster.pulls import bad_input_of
-from support.node.facts import kind_of_node, ready_condition, taints_of
+from support.kube.nodes import kind_of_node, ready_condition, taints_of
 from support.node.target import TargetNode
 from support.report.model import Report, Result
 from support.run.hooks import be_patient, handle_signals

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from nodespec.ordering import KubeletForecast
-from support.cluster.kinds import Object
 from support.cluster.pulls import Pulls
+from support.kube.kinds import Object
 from support.report.model import Report, Result
 
 

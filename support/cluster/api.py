@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 from hamcrest.core.matcher import Matcher
 
 from support import redaction
-from support.cluster.connection import RETRYABLE_STATUSES, Connection, is_web_page, web_page_complaint
-from support.cluster.kinds import NODE, POD, Kind, Object, known_kind, name_of
-from support.cluster.transport import TRANSPORT_ERRORS, root_cause
+from support.cluster.client.connection import RETRYABLE_STATUSES, Connection, is_web_page, web_page_complaint
+from support.cluster.client.transport import TRANSPORT_ERRORS, root_cause
 from support.deadlines import Wait, attempts, eventually
 from support.errors import BadInput, SuiteError
+from support.kube.kinds import NODE, POD, Kind, Object, known_kind, name_of
 from support.stopwatch import Stopwatch
 from support.userfile import suggestion
 

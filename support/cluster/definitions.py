@@ -2,11 +2,11 @@
 
 from support import progress
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import CRD, Kind, Object, name_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.workspace import Workspace
 from support.deadlines import Wait
 from support.errors import SuiteError
+from support.kube.kinds import CRD, Kind, Object, name_of
 
 
 def define(workspace: Workspace, *kinds: Kind, with_status: tuple[Kind, ...] = ()) -> None:

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import LEASE, Object, name_of
 from support.errors import BadInput, NotRun, SuiteError
+from support.kube.kinds import LEASE, Object, name_of
 
 RUN_LABEL = "nodespec.test/run"
 SUBJECT = "nodespec.test/subject"

@@ -1,8 +1,8 @@
 """The adjustments that the run's pods need to pass admission on OpenShift."""
 
 from support.cluster.api import Cluster
-from support.cluster.kinds import NAMESPACE, Object, annotations_of
 from support.deadlines import Wait
+from support.kube.kinds import NAMESPACE, Object, annotations_of
 
 UID_RANGE = "openshift.io/sa.scc.uid-range"  # Such as 1000650000/10000.
 # Without this, OpenShift derives a namespace's Pod Security labels from the SCCs of its service accounts.

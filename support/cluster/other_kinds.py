@@ -1,8 +1,8 @@
 """ConfigMaps that record each undeclared kind that a run creates, so that any later clean-up finds its objects."""
 
 from support.cluster.api import Cluster
-from support.cluster.kinds import CONFIG_MAP, Kind, Object
 from support.cluster.leases import RUN_LABEL
+from support.kube.kinds import CONFIG_MAP, Kind, Object
 
 NOTE_LABEL = "nodespec.test/kind-note"
 

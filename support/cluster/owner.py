@@ -1,8 +1,8 @@
 """The ClusterRole of the setting `owner`. When it is deleted, Kubernetes removes what its runs have left."""
 
 from support.cluster.api import Cluster
-from support.cluster.kinds import CLUSTER_ROLE, POD, SWEPT, Kind, Object, name_of
 from support.errors import BadInput
+from support.kube.kinds import CLUSTER_ROLE, POD, SWEPT, Kind, Object, name_of
 
 
 def owner_role(cluster: Cluster, name: str) -> Object:

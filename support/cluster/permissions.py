@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from support.cluster.api import Cluster
-from support.cluster.kinds import ACCESS_REVIEW, SCC, Object
+from support.kube.kinds import ACCESS_REVIEW, SCC, Object
 
 MANIFEST = Path(__file__).with_name("rbac.yaml")
 OPTIONAL_MANIFEST = MANIFEST.with_name("rbac-optional.yaml")

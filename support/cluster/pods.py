@@ -6,11 +6,11 @@ from typing import Any
 
 from support import progress
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import EVENT, POD, Object, name_of
 from support.cluster.workspace import NOBODY, Workspace
 from support.cluster.workspace import ROLE_LABEL as ROLE_LABEL
 from support.deadlines import Wait
 from support.errors import BadInput, NotRun, SuiteError
+from support.kube.kinds import EVENT, POD, Object, name_of
 from support.quantities import millis
 
 IDLE = ["sh", "-c", "trap exit TERM; sleep 2147483647 & wait"]

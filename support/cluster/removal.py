@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from support.cluster.api import Cluster
-from support.cluster.kinds import Kind, Object, name_of
 from support.deadlines import Wait
 from support.errors import SuiteError
+from support.kube.kinds import Kind, Object, name_of
 
 
 def remove_all(cluster: Cluster, kind: Kind, selector: str, stuck: Callable[[Object], bool] = lambda _: False) -> None:

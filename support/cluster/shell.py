@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from support import redaction
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import Object, name_of, path_of
 from support.deadlines import Wait, attempts
 from support.errors import SuiteError
+from support.kube.kinds import Object, name_of, path_of
 
 if TYPE_CHECKING:
     from kubernetes.stream.ws_client import WSClient

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from support.cluster.api import Cluster
-from support.cluster.kinds import Object
+from support.kube.kinds import Object
+from support.kube.nodes import RECONFIGURED
 from support.settings import Toleration
 
-RECONFIGURED = {"key": "nodespec.test/reconfigured", "effect": "NoSchedule"}
 TOLERATION = RECONFIGURED | {"operator": "Exists"}
 
 

@@ -7,7 +7,13 @@ from functools import cached_property
 
 from support.cluster import openshift, other_kinds
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import (
+from support.cluster.leases import RUN_LABEL, Leases
+from support.cluster.owner import owner_role, reference_to
+from support.cluster.pulls import Pulls
+from support.cluster.taints import TOLERATION
+from support.deadlines import Wait
+from support.errors import BadInput, SuiteError
+from support.kube.kinds import (
     NAMESPACE,
     POD,
     PRIORITY_CLASS,
@@ -20,12 +26,6 @@ from support.cluster.kinds import (
     is_known,
     labels_of,
 )
-from support.cluster.leases import RUN_LABEL, Leases
-from support.cluster.owner import owner_role, reference_to
-from support.cluster.pulls import Pulls
-from support.cluster.taints import TOLERATION
-from support.deadlines import Wait
-from support.errors import BadInput, SuiteError
 from support.settings import CoreSettings
 
 PRIORITY = -100  # Below -10, a pending pod wakes no cluster autoscaler.

@@ -7,8 +7,8 @@ from typing import Self
 
 from support.engine.needs import Candidate, Condition, KubeletWith, Need, Passive
 from support.errors import NotRun
-from support.node.kubelet_requirement import KubeletRequirement
-from support.node.kubelet_settings import KubeletSettings
+from support.kubelet.requirement import KubeletRequirement
+from support.kubelet.settings import KubeletSettings
 
 STATIC_CPUS = "the static CPU policy"
 

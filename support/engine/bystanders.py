@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import DAEMON_SET, DISRUPTION_BUDGET, Object, labels_of, name_of
 from support.cluster.pods import ROLE_LABEL, is_leaving, pod_title
-from support.cluster.taints import RECONFIGURED, tolerates
+from support.cluster.taints import tolerates
 from support.engine.needs import Candidate, Consent
 from support.errors import NotRun
+from support.kube.kinds import DAEMON_SET, DISRUPTION_BUDGET, Object, labels_of, name_of
+from support.kube.nodes import RECONFIGURED
+from support.kube.selectors import selects
 from support.node.api_node import ApiNode
-from support.node.selectors import selects
 
 
 def bystanders(node: ApiNode) -> list[Object]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from support.cluster.kinds import Object
 from support.engine.as_is import is_excusable
 from support.engine.needs import CONSENT, Need
 from support.errors import NodeLacks, NotRun
-from support.node.kubelet_requirement import KubeletRequirement
-from support.node.kubelet_settings import KubeletSettings
+from support.kube.kinds import Object
+from support.kubelet.requirement import KubeletRequirement
+from support.kubelet.settings import KubeletSettings
 
 
 def require_harmless(settings: KubeletSettings, requirement: KubeletRequirement, needs: Sequence[Need]) -> None:

@@ -7,9 +7,9 @@ import yaml
 
 from support import redaction
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import SECRET, Object, name_of
 from support.cluster.pods import containers_of, events_of
 from support.engine.world import World
+from support.kube.kinds import SECRET, Object, name_of
 
 MOST_OBJECTS = 12
 

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from functools import partial
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import NODE, labels_of
 from support.cluster.leases import LeaseLost
 from support.engine import evidence, known_faults
 from support.engine.failures import Failures
@@ -21,8 +20,9 @@ from support.engine.timeline import Timeline
 from support.engine.waivers import covering, read_waivers
 from support.engine.world import World
 from support.errors import AT_BAD_INPUT, INTERRUPTED, BadInput, NodeLost, NotRun, SuiteError
+from support.kube.kinds import NODE, labels_of
+from support.kube.nodes import versions_of
 from support.matchers.findings import recording
-from support.node.facts import versions_of
 from support.node.target import TargetNode
 from support.report.model import NodeKind, NodeRecord, Report, Result, StepRecord, WaiverRecord
 from support.report.text import some_names

@@ -7,9 +7,9 @@ from pathlib import Path
 import yaml
 from pydantic import BaseModel, ConfigDict
 
-from support.cluster.kinds import Object, labels_of
-from support.node.facts import versions_of
-from support.node.kubelet_settings import parse_version
+from support.kube.kinds import Object, labels_of
+from support.kube.nodes import versions_of
+from support.kubelet.settings import parse_version
 from support.report.model import FindingRecord, Result
 
 OWN_BUILD = "nodespec.test/own-build"

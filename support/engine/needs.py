@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from support.cluster.kinds import Object, labels_of
 from support.cpu.capacity import CpuCapacity
 from support.errors import NodeLacks, NotRun
+from support.kube.kinds import Object, labels_of
 from support.kube.requests import requested
-from support.node.kubelet_requirement import KubeletRequirement
-from support.node.kubelet_settings import WHOLE_CORES, KubeletSettings
+from support.kubelet.requirement import KubeletRequirement
+from support.kubelet.settings import WHOLE_CORES, KubeletSettings
 from support.node.target import TargetNode
 
 if TYPE_CHECKING:

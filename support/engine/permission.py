@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from support.cluster.kinds import Object
 from support.cluster.permissions import lacking
 from support.engine.needs import Passive
 from support.engine.run import Run
 from support.errors import NotRun
+from support.kube.kinds import Object
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,6 @@ from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING
 
-from support.cluster.kinds import Object
 from support.engine.consent import require_as_is, require_harmless
 from support.engine.needs import (
     BUNDLED,
@@ -23,11 +22,12 @@ from support.engine.needs import (
     only_reads,
 )
 from support.errors import DoesNotApply, NodeLacks, NodeLost, NodeUnavailable, NoInspector, NotRun, TooFewNodes
-from support.node.conditions import with_conditions
-from support.node.facts import DISTRESS_TAINTS, kind_of_node, ready_condition, taint_text, taints_of
+from support.kube.conditions import with_conditions
+from support.kube.kinds import Object
+from support.kube.nodes import DISTRESS_TAINTS, kind_of_node, ready_condition, taint_text, taints_of
+from support.kubelet.requirement import KubeletRequirement
 from support.node.kubelet_control import pinned_pods
 from support.node.kubelet_install import require_no_operator
-from support.node.kubelet_requirement import KubeletRequirement
 from support.node.record import require_not_reconfigured
 from support.node.restore import require_restorable
 from support.node.target import OnlyARunCanTell, TargetNode

@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import Self
 
 from support.cluster.api import Cluster
-from support.cluster.connection import Connection
-from support.cluster.kinds import Object, name_of
+from support.cluster.client.connection import Connection
 from support.cluster.pulls import MOST_NODES
 from support.cluster.workspace import Workspace
 from support.engine.needs import Need
 from support.engine.planner import Placement, Planner
 from support.engine.subject import Subject
 from support.engine.survey import Program, given_nodes, installed_programs
+from support.kube.kinds import Object, name_of
 from support.node.target import TargetNode
 from support.report.view import NodeView
 from support.settings import CoreSettings

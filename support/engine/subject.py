@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from support.cluster.api import Cluster
-from support.cluster.kinds import Kind, Object
 from support.engine.known_faults import KnownFault
+from support.kube.kinds import Kind, Object
 from support.node.probe import AnyProbe
 from support.node.record import ChangeRecord
 from support.settings import CoreSettings, SubjectSettings

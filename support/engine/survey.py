@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import NODE, POD, Object, name_of
 from support.cluster.leases import RUN_LABEL
 from support.errors import BadInput
-from support.node.facts import kind_of_node
+from support.kube.kinds import NODE, POD, Object, name_of
+from support.kube.nodes import kind_of_node
 from support.report.model import NodeKind
 from support.report.text import some_names
 from support.settings import CoreSettings

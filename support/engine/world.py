@@ -6,7 +6,6 @@ from functools import partial
 from typing import Protocol, Self
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import Object
 from support.cluster.leases import LeaseLost
 from support.cluster.pods import create
 from support.cpu.picture import CpuMap
@@ -15,6 +14,7 @@ from support.engine.needs import Candidate, EachGivenNode, Need
 from support.engine.run import Run
 from support.engine.timeline import Timeline
 from support.errors import BadInput, DoesNotApply, NotRun, SuiteError, TooFewNodes
+from support.kube.kinds import Object
 from support.matchers.findings import Ledger
 from support.node.target import TargetNode
 

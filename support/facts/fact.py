@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass
 from typing import Protocol
 
-from support.cluster.kinds import Object
 from support.cpu.topology import Topology
 from support.errors import BadInput
 from support.facts.values import NOT_SET, Wanted
+from support.kube.kinds import Object
 from support.matchers.base import Expectation, Finding
 from support.step_data import Table
 from support.userfile import suggestion

@@ -9,14 +9,14 @@ from typing import Any
 import yaml
 
 from support import redaction
-from support.cluster.kinds import Object
 from support.cpu.cpulist import parse_list
 from support.errors import SuiteError
 from support.facts.fact import Fact, Node, Rows, node_with, pairs_in
 from support.facts.values import NOT_SET, Scale, Wanted, amounts, stated
+from support.kube.kinds import Object
+from support.kubelet.schema import ANY_KEY, FIELDS, NAME, SWITCH, Scalar
+from support.kubelet.table import SETTINGS
 from support.matchers.base import Expectation
-from support.node.kubelet_fields import ANY_KEY, FIELDS, NAME, SWITCH, Scalar
-from support.node.kubelet_table import SETTINGS
 from support.step_data import Table
 from support.userfile import suggestion
 

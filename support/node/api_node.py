@@ -1,11 +1,11 @@
 """A node as the API server shows it: its Node object and its pods."""
 
-from support.cluster.kinds import NODE, POD, Object, name_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.pods import ROLE_LABEL, has_ended
 from support.cluster.workspace import Workspace
 from support.deadlines import Wait
 from support.errors import NodeLost, SuiteError
+from support.kube.kinds import NODE, POD, Object, name_of
 
 
 class ApiNode:

@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
-from support.cluster.kinds import Object
 from support.cpu.cpulist import Cpus, parse_list
 from support.errors import SuiteError
+from support.kube.kinds import Object
 from support.node.files import NodeFiles
 
 CPU, MEMORY = "cpu_manager_state", "memory_manager_state"

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Collection
 
-from support.cluster.kinds import Object
 from support.cpu.allocation import NodeSnapshot
 from support.cpu.cpulist import Cpus, parse_list, union
 from support.cpu.topology import Topology
 from support.deadlines import Wait, attempts
 from support.errors import SuiteError
+from support.kube.kinds import Object
+from support.kubelet.settings import KubeletSettings
 from support.node.api_node import ApiNode
 from support.node.checkpoints import Assignments, UnusableCheckpoint, assignments_in, checkpoint_in
 from support.node.containers import running_containers, unexamined_of
 from support.node.files import NodeFiles
 from support.node.inspector import TOPOLOGY, Inspector
 from support.node.kubelet import NodeKubelet
-from support.node.kubelet_settings import KubeletSettings
 
 
 def snapshot_of(

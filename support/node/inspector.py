@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from support.cluster.kinds import NODE, Object
 from support.cluster.pods import NO_REQUESTS, await_tool, container, create, describe, is_running, pod_manifest
 from support.cluster.shell import Shell
 from support.cluster.workspace import Workspace
 from support.errors import SuiteError
+from support.kube.kinds import NODE, Object
+from support.kube.nodes import ready_condition
 from support.node.cgroups import CGROUPS
-from support.node.facts import ready_condition
 from support.node.files import NodeFiles, topology_of
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall, install_in
 from support.node.probe import SCRIPTS, AnyProbe, Probe

@@ -6,15 +6,15 @@ from functools import cached_property
 
 from support import progress
 from support.cluster.api import ApiError
-from support.cluster.kinds import NODE, Object, annotations_of
 from support.deadlines import Wait
 from support.errors import NodeLost, SuiteError
+from support.kube.conditions import with_conditions
+from support.kube.kinds import NODE, Object, annotations_of
+from support.kube.nodes import ready_condition
+from support.kubelet.settings import KubeletSettings
 from support.node.api_node import ApiNode
-from support.node.conditions import with_conditions
-from support.node.facts import ready_condition
 from support.node.inspector import Inspector
 from support.node.kubelet_control import KubeletControl, KubeletRolledBack, NoRoomOnDisk, PinnedPodArrived
-from support.node.kubelet_settings import KubeletSettings
 from support.node.lease import NodeLease
 from support.node.record import ANNOTATION
 

@@ -11,15 +11,15 @@ from functools import cached_property
 
 from support import redaction
 from support.cluster.api import Cluster
-from support.cluster.kinds import POD, Object, labels_of, name_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.pods import containers_of, has_ended, pod_title
 from support.cluster.shell import ShellLost
 from support.cluster.taints import set_taint
 from support.deadlines import Wait, attempts
 from support.errors import NotRun, SuiteError
+from support.kube.kinds import POD, Object, labels_of, name_of
+from support.kube.nodes import LIFECYCLE_TAINTS, ready_condition
 from support.node.containers import asks_for_pinning, kubelet_uid
-from support.node.facts import LIFECYCLE_TAINTS, ready_condition
 from support.node.files import NodeFiles
 from support.node.inspector import ON_NODE, Inspector, script
 from support.node.kubelet_install import rewritten

@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from support.cluster.kinds import Object, annotations_of
 from support.errors import NotRun
 from support.flags import flags_in
+from support.kube.kinds import Object, annotations_of
+from support.kubelet.settings import merge_patch
+from support.kubelet.table import setting
 from support.node.files import NodeFiles
-from support.node.kubelet_settings import merge_patch
-from support.node.kubelet_table import setting
 from support.userfile import go_values
 
 DEFAULT_ROOT = "/var/lib/kubelet"

@@ -2,8 +2,8 @@
 
 from support import progress
 from support.cluster.api import Cluster
-from support.cluster.kinds import Object, name_of
 from support.deadlines import Wait
+from support.kube.kinds import Object, name_of
 
 
 def withdrawn(before: Object, now: Object) -> list[str]:

@@ -5,10 +5,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from support.cluster.api import Cluster
-from support.cluster.kinds import Object, annotations_of, labels_of, name_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.taints import taint_patch
 from support.errors import NodeUnavailable, SuiteError
+from support.kube.kinds import Object, annotations_of, labels_of, name_of
 
 ANNOTATION = "nodespec.test/changes"
 

@@ -5,8 +5,8 @@ from support.cluster.taints import set_taint
 from support.cpu.cpulist import named
 from support.deadlines import Wait, attempts
 from support.errors import NotRun, SuiteError
+from support.kubelet.requirement import KubeletRequirement
 from support.node.kubelet_control import NoRoomOnDisk, PinnedPodArrived
-from support.node.kubelet_requirement import KubeletRequirement
 from support.node.record import KubeletChange
 from support.node.started_meanwhile import left_changed, started_within
 from support.node.target import TargetNode

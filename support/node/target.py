@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import Object
 from support.cluster.workspace import Workspace
 from support.cpu.topology import Topology
 from support.errors import BadInput, NoInspector, SuiteError
+from support.kube.conditions import with_conditions
+from support.kube.kinds import Object
+from support.kube.nodes import hardware_of, ready_condition
 from support.node.api_node import ApiNode
-from support.node.conditions import with_conditions
 from support.node.cpus import NodeCpus
-from support.node.facts import hardware_of, ready_condition
 from support.node.inspector import TOPOLOGY, Inspector
 from support.node.kubelet import NodeKubelet
 from support.node.lease import NodeLease

@@ -7,11 +7,11 @@ from support import progress
 from support.cluster import leases
 from support.cluster.api import ApiError, Cluster
 from support.cluster.definitions import remove_definitions
-from support.cluster.kinds import CRD, LEASE, NODE, PRIORITY_CLASS, Kind, Object, labels_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.owner import belongs_to, creatable_kinds
 from support.cluster.workspace import Workspace
 from support.deadlines import attempts
+from support.kube.kinds import CRD, LEASE, NODE, PRIORITY_CLASS, Kind, Object, labels_of
 from support.node.target import TargetNode
 from support.run.sweep import Sweep
 

@@ -3,8 +3,8 @@
 import yaml
 
 from support.catalog import SUBJECTS
-from support.cluster.kinds import DISRUPTION_BUDGET, LEASE, PRIORITY_CLASS, SCC, Object
 from support.cluster.permissions import MANIFEST, OPTIONAL_MANIFEST, OWN, READ, permit
+from support.kube.kinds import DISRUPTION_BUDGET, LEASE, PRIORITY_CLASS, SCC, Object
 
 HEAD = """\
 # What a run needs. Bind it to whoever runs the suite:

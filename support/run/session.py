@@ -7,13 +7,13 @@ from behave.model_type import Status
 
 from support import progress
 from support.catalog import SUBJECTS
-from support.cluster.kinds import Object, name_of
 from support.engine.as_is import Topic
 from support.engine.executor import Executor
 from support.engine.run import Run, connect
 from support.engine.timeline import Timeline
 from support.engine.world import World
 from support.errors import SuiteError
+from support.kube.kinds import Object, name_of
 from support.node.target import TargetNode
 from support.report.model import Result
 from support.run.leftovers import dead_runs, leave

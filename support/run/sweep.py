@@ -5,14 +5,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from support.catalog import SUBJECTS
-from support.cluster import kinds
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import NODE, POD, Kind, Object, name_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.other_kinds import noted_kinds
 from support.cluster.pods import ROLE_LABEL
 from support.cluster.removal import remove_listed
 from support.errors import NotRun, SuiteError
+from support.kube import kinds
+from support.kube.kinds import NODE, POD, Kind, Object, name_of
 from support.node.record import erase, record_of
 from support.node.restore import restore_kubelet
 from support.node.target import TargetNode

@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
-from support.cluster.kinds import Object
 from support.cluster.pods import any_network, await_pod, has_ended, pod_manifest, settled, statuses_of
 from support.cluster.shell import Shell
 from support.cluster.workspace import NOBODY
@@ -17,6 +16,7 @@ from support.cpu.drawing import cpu_map
 from support.deadlines import Wait
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
+from support.kube.kinds import Object
 from support.workloads.matchers import is_undisturbed_since, runs
 from support.workloads.naming import WHO as WHO
 from support.workloads.naming import named_by

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from hamcrest import assert_that
 
-from support.cluster.kinds import Object
 from support.cluster.pods import await_pod, describe, has_ended, is_running
 from support.cluster.shell import ShellLost
 from support.errors import SuiteError
+from support.kube.kinds import Object
 from support.node.kubelet_control import KubeletControl, KubeletRolledBack
 from support.workloads.containers import Container, Workloads
 from support.workloads.matchers import came_back, container_ids, pod_that

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from support.engine.needs import KubeletWith, Need
 from support.errors import NodeLacks
-from support.node.kubelet_requirement import KubeletRequirement
-from support.node.kubelet_settings import QUOTA_GATE
+from support.kubelet.requirement import KubeletRequirement
+from support.kubelet.settings import QUOTA_GATE
 from support.node.target import TargetNode
 from support.userfile import suggestion
 

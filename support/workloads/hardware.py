@@ -7,8 +7,8 @@ from support.cpu.cpulist import Cpus, union
 from support.cpu.topology import Topology
 from support.engine.needs import CONSENT, Candidate, Condition, Need
 from support.errors import NodeLacks, NotRun
-from support.node.kubelet_requirement import KubeletRequirement
-from support.node.kubelet_settings import REJECTING
+from support.kubelet.requirement import KubeletRequirement
+from support.kubelet.settings import REJECTING
 from support.node.target import TargetNode
 
 

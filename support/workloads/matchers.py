@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from support.cluster.kinds import Object, name_of
 from support.cluster.pods import describe, has_ended, is_ending, is_running, statuses_of
+from support.kube.kinds import Object, name_of
 from support.matchers.base import Expectation, Finding
 
 

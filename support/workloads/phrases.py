@@ -3,8 +3,8 @@
 import re
 
 from support.cpu import amounts
-from support.node.kubelet_settings import OPTIONS
-from support.node.kubelet_table import setting
+from support.kubelet.settings import OPTIONS
+from support.kubelet.table import setting
 from support.vocabulary import parameter_type
 from support.workloads.containers import QOS_CLASSES, WHO
 from support.workloads.hardware import RESERVATIONS

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from support.cluster.kinds import Object
+from support.kube.kinds import Object
 
 
 def confined_to(nodes: Sequence[str], preferred: Sequence[str] = ()) -> Object:

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import ClassVar, Literal, Self
 
-from support.cluster.kinds import Object
 from support.cluster.pods import IDLE, container
 from support.cpu.amounts import Amount, Millicpus
 from support.cpu.capacity import CpuCapacity
 from support.cpu.cpulist import counted
 from support.engine.needs import BUNDLED, CONSENT, Candidate, Need, Passive
 from support.errors import NotRun
+from support.kube.kinds import Object
 from support.kube.requests import effective_request, requested
-from support.node.kubelet_requirement import KubeletRequirement
-from support.node.kubelet_settings import REJECTING, WHOLE_CORES, KubeletSettings
+from support.kubelet.requirement import KubeletRequirement
+from support.kubelet.settings import REJECTING, WHOLE_CORES, KubeletSettings
 from support.node.target import TargetNode
 from support.quantities import quantity
 from support.report.text import size

@@ -2,11 +2,11 @@
 
 from hamcrest import assert_that
 
-from support.cluster.kinds import Object
 from support.cluster.pods import await_pod
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.world import ScenarioFixture, World
+from support.kube.kinds import Object
 from support.workloads.containers import Workload, Workloads
 from support.workloads.matchers import pod_that, runs
 from support.workloads.placement import confined_to, node_of, refusal_of

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import ClassVar
 
-from support.cluster.kinds import Object
 from support.cpu.amounts import Amount
 from support.cpu.capacity import CpuCapacity
+from support.kube.kinds import Object
 from support.kube.requests import Role, containers_by_role
+from support.kubelet.requirement import KubeletRequirement
 from support.node.containers import allocated_millicpus
-from support.node.kubelet_requirement import KubeletRequirement
 from support.node.target import TargetNode
 from support.quantities import millis, quantity
 from support.settings import Toleration

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from support.cluster.kinds import Object
 from support.cluster.pods import pod_title
 from support.errors import SuiteError
+from support.kube.kinds import Object
 from support.node.containers import container_name
 from support.workloads.request import ContainerRequest, PodRequest
 

@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 import yaml
 
 from support.cpu.cpulist import format_list, parse_list, union
+from support.kubelet.settings import KubeletSettings
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall
-from support.node.kubelet_settings import KubeletSettings
 from support.subjects.audit.checks.base import Cause, Gap, Note
 from support.subjects.audit.reading import reading_of
 from tests.cpu.machines import LAB

@@ -3,8 +3,8 @@ import json
 import pytest
 import yaml
 
+from support.kube.selectors import unmet
 from support.node.kubelet_install import DEFAULT_ROOT
-from support.node.selectors import unmet
 from support.subjects.audit.checks.checkpoints import fit_the_machine
 from support.subjects.audit.checks.kubelet_files import say_what_runs
 from support.subjects.audit.checks.pinning import are_pinned

@@ -4,8 +4,8 @@ import pytest
 
 from nodespec.cli import parse
 from nodespec.commands import show
-from support.cluster.kinds import PRIORITY_CLASS
 from support.errors import BadInput
+from support.kube.kinds import PRIORITY_CLASS
 from tests.standin.builders import api_server, node, pod, workspace_on
 
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from support.cluster.api import Cluster
-from support.cluster.connection import Connection
-from support.cluster.kinds import NODE, POD
+from support.cluster.client.connection import Connection
+from support.kube.kinds import NODE, POD
 from tests.bench.measuring import measured, outcomes, show
 from tests.onlab import tools
 from tests.onlab.proxy import proxied

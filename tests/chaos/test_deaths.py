@@ -23,7 +23,7 @@ REFUSED = """Feature: Settings that no kubelet accepts
 """
 UNCHECKED = """
 from support.engine.needs import KubeletWith
-from support.node.kubelet_requirement import KubeletRequirement
+from support.kubelet.requirement import KubeletRequirement
 from support.vocabulary import precondition
 
 precondition("a kubelet with a gate that does not exist", [KubeletWith(KubeletRequirement(gates={"NoSuchGate": True}))])

@@ -5,9 +5,9 @@ import base64
 import yaml
 
 from support.cluster.api import Cluster
-from support.cluster.connection import Connection
-from support.cluster.kinds import POD
+from support.cluster.client.connection import Connection
 from support.cluster.shell import Shell
+from support.kube.kinds import POD
 from tests.cluster.servers import EXEC_OUTPUT
 
 

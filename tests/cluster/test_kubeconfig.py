@@ -134,7 +134,7 @@ def test_broken_yaml_is_named_by_file_and_line(listing):
 
 
 def test_a_pod_uses_its_service_account_unless_a_context_is_named(api, authority, monkeypatch, tmp_path):
-    monkeypatch.setattr("support.cluster.kubeconfig.SERVICE_ACCOUNT_FOLDER", tmp_path)
+    monkeypatch.setattr("support.cluster.client.kubeconfig.SERVICE_ACCOUNT_FOLDER", tmp_path)
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(api.port))
     write(tmp_path / "ca.crt", authority.certificate.encode())

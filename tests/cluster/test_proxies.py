@@ -1,7 +1,7 @@
 import pytest
 from urllib3.util import parse_url
 
-from support.cluster.proxies import address, proxy_for
+from support.cluster.client.proxies import address, proxy_for
 from support.errors import BadInput
 from tests.cluster.clients import connect, run_in_pod
 from tests.cluster.servers import HttpProxy, SocksProxy

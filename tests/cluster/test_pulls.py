@@ -5,10 +5,10 @@ import pytest
 from nodespec.parallel.job_queues import EachNode
 from nodespec.parallel.messages import Ended
 from nodespec.parallel.worker_pool import WorkerPool
-from support.cluster.kinds import POD, SCC
 from support.cluster.pulls import MOST_NODES, Pulls, bad_input_of
 from support.engine.needs import EVERY_NODE, Condition
 from support.errors import BadInput
+from support.kube.kinds import POD, SCC
 from support.report.model import Result
 from support.run.session import Session
 from tests.command.work import job

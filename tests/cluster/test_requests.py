@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import NODE
 from support.errors import BadInput
+from support.kube.kinds import NODE
 from tests.cluster.clients import connect, run_in_pod
 from tests.cluster.servers import as_json, refusal
 

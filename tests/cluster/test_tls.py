@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from lab.control import pki
-from support.cluster.connection import Connection
+from support.cluster.client.connection import Connection
 from support.errors import BadInput
 from tests.cluster.clients import connect, encoded, run_in_pod
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from support.catalog import SUBJECTS, Settings
-from support.cluster import kinds, other_kinds
+from support.cluster import other_kinds
 from support.cluster.api import ApiError
 from support.cluster.permissions import missing_permissions
 from support.cluster.pods import any_network, await_pod, container, is_running, pod_manifest, require_admission
@@ -15,6 +15,7 @@ from support.engine import evidence
 from support.engine.run import Run, Survey
 from support.engine.world import World
 from support.errors import BadInput, NotRun, SuiteError
+from support.kube import kinds
 from support.subjects.scheduling.kinds import VOLCANO_JOB
 from support.subjects.topology_updater.updater import TopologyUpdater, Updaters
 from tests.cluster.clients import connect

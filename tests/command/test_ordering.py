@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nodespec.ordering import KubeletForecast, choose, in_order
-from support.node.kubelet_settings import KubeletSettings
+from support.kubelet.settings import KubeletSettings
 from tests.command.work import ANY_STATIC, ANYTHING, FRESH, NO_POLICY, STATIC, STRICT, WHOLE, job, restarts
 
 

@@ -4,8 +4,8 @@ import itertools
 
 from nodespec.jobs import Job
 from nodespec.ordering import KubeletForecast
-from support.node.kubelet_requirement import KubeletRequirement
-from support.node.kubelet_settings import STRICT_RESERVATION, WHOLE_CORES, KubeletSettings
+from support.kubelet.requirement import KubeletRequirement
+from support.kubelet.settings import STRICT_RESERVATION, WHOLE_CORES, KubeletSettings
 
 _SETTINGS = KubeletSettings({"cpuManagerPolicy": "none", "reservedSystemCPUs": "0"}, (1, 34, 3))
 FRESH = KubeletForecast(_SETTINGS, _SETTINGS)

@@ -2,11 +2,11 @@
 
 import pytest
 
-from support.cluster.kinds import DISRUPTION_BUDGET
 from support.engine.bystanders import Eviction, require_still_dispensable
 from support.engine.needs import KubeletWith
 from support.errors import NotRun
-from support.node.kubelet_requirement import KubeletRequirement
+from support.kube.kinds import DISRUPTION_BUDGET
+from support.kubelet.requirement import KubeletRequirement
 from support.subjects.host.reboot import Reboot
 from support.subjects.host.registration import NodeDeletion
 from tests.standin.builders import api_server, node, pod, run_on

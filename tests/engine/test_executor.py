@@ -6,12 +6,12 @@ import sys
 import pytest
 
 from nodespec import ROOT
-from support.cluster.kinds import CONFIG_MAP
 from support.engine.executor import Executor
 from support.engine.needs import Condition
 from support.engine.run import RunFixture
 from support.engine.scenario import Scenario, Step
 from support.errors import NotRun, SuiteError
+from support.kube.kinds import CONFIG_MAP
 from tests.standin.builders import api_server, node, run_on
 
 MAKE = Step("When", "an object is made", lambda world: world.create(CONFIG_MAP.manifest("made")))

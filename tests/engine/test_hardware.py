@@ -11,7 +11,7 @@ from support.cpu.capacity import CpuCapacity
 from support.engine.needs import KubeletWith
 from support.engine.planner import stated_requirement
 from support.errors import NotRun
-from support.node.kubelet_requirement import KubeletRequirement
+from support.kubelet.requirement import KubeletRequirement
 from support.workloads.hardware import LenientTopologyPolicy
 from support.workloads.request import PodRequest
 from tests.cpu.machines import LAB, machine, server, servers

@@ -4,7 +4,7 @@ import pytest
 
 from support.engine.planner import stated_requirement
 from support.errors import NotRun
-from support.node.kubelet_settings import STRICT_RESERVATION, KubeletSettings
+from support.kubelet.settings import STRICT_RESERVATION, KubeletSettings
 from tests.standin.builders import STATIC_KUBELET, STOCK_KUBELET, node
 
 PARTITIONED = node("a", capacity={"management.workload.openshift.io/cores": "12k"}, kubeletVersion="v1.31.6")

@@ -3,13 +3,13 @@ from types import SimpleNamespace
 import pytest
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import NODE, POD, SCC
 from support.cluster.leases import Leases
 from support.engine.needs import EVERY_NODE, Condition, Consent, KubeletRestart, KubeletWith, Nodes
 from support.engine.planner import LOOKS_FOR_EACH_KIND, TRIES_FOR_EACH_KIND, unavailability
 from support.errors import NotRun, SuiteError, TooFewNodes
+from support.kube.kinds import NODE, POD, SCC
+from support.kubelet.requirement import KubeletRequirement
 from support.node.inspector import Inspector
-from support.node.kubelet_requirement import KubeletRequirement
 from support.node.record import ANNOTATION
 from tests.standin.builders import STATIC_KUBELET, STOCK_KUBELET, api_server, node, pod, run_on
 

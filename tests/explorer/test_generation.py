@@ -6,7 +6,7 @@ import pytest
 from lab import options
 from nodespec import cli
 from nodespec.lab_shapes import draw_shape
-from support.node.kubelet_settings import OPTIONS, RIVALS
+from support.kubelet.settings import OPTIONS, RIVALS
 from support.subjects.explorer.coverage import Coverage
 from support.subjects.explorer.explorer import ROUND
 from support.subjects.explorer.generation import Generator

@@ -7,10 +7,10 @@ import pytest
 from behave.parser import parse_feature
 
 from support.catalog import known_faults
-from support.cluster.kinds import POD
 from support.engine.executor import Executor
 from support.engine.known_faults import OWN_BUILD
 from support.engine.scenario import Scenario
+from support.kube.kinds import POD
 from support.report.model import FindingRecord
 from support.subjects.explorer.discovery import Discovery, Exploration, node_traits
 from support.subjects.explorer.explorer import Explorer

@@ -4,8 +4,8 @@ import json
 from pathlib import PurePosixPath
 from types import SimpleNamespace
 
-from support.cluster.kinds import POD, name_of
 from support.cpu.cpulist import format_list, union
+from support.kube.kinds import POD, name_of
 from support.node import target
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall
 from support.quantities import millis

@@ -2,7 +2,7 @@ import pytest
 
 from nodespec import cli, library
 from nodespec.in_cluster import watching
-from support.cluster.kinds import JOB
+from support.kube.kinds import JOB
 from support.run import hooks
 from support.run.selection import select
 from support.workloads.manifest.contents import read_manifest

@@ -15,7 +15,8 @@ from nodespec.in_cluster.account import JOB_LABEL
 from nodespec.in_cluster.plan import KEY
 from nodespec.in_cluster.watching import INDEX
 from support.catalog import load_settings
-from support.cluster.kinds import (
+from support.errors import BadInput, SuiteError
+from support.kube.kinds import (
     CLUSTER_ROLE,
     CLUSTER_ROLE_BINDING,
     JOB,
@@ -28,7 +29,6 @@ from support.cluster.kinds import (
     labels_of,
     name_of,
 )
-from support.errors import BadInput, SuiteError
 from support.report import files
 from support.report.spool import Spool
 from support.run.selection import result_of, select

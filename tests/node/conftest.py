@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from support.cluster.kinds import SCC
+from support.kube.kinds import SCC
 from support.node import target
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall
 from tests.cpu.machines import LAB

@@ -1,6 +1,6 @@
 import pytest
 
-from support.node.facts import hardware_of, kind_of_node, ready_condition, taint_text, taints_of
+from support.kube.nodes import hardware_of, kind_of_node, ready_condition, taint_text, taints_of
 
 
 def node(labels=None, taints=None, **status):

@@ -7,7 +7,7 @@ record, and the node's files except switch.sh, which each restart replaces. Node
 import json
 from pathlib import Path
 
-from support.cluster.kinds import NODE, PRIORITY_CLASS
+from support.kube.kinds import NODE, PRIORITY_CLASS
 from support.run.leftovers import clean
 from tests.node.machine import CONFIG, CPU, FOLDER
 from tests.standin.builders import workspace_on

@@ -3,8 +3,8 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from support.errors import NotRun
-from support.node.kubelet_requirement import KubeletRequirement
-from support.node.kubelet_settings import KubeletSettings
+from support.kubelet.requirement import KubeletRequirement
+from support.kubelet.settings import KubeletSettings
 
 WHOLE, STRICT = "full-pcpus-only", "strict-cpu-reservation"
 NUMA, CORES = "distribute-cpus-across-numa", "distribute-cpus-across-cores"

@@ -1,6 +1,6 @@
 import pytest
 
-from support.node.kubelet_settings import KubeletSettings, merge_patch, parse_version
+from support.kubelet.settings import KubeletSettings, merge_patch, parse_version
 from tests.cpu.machines import FAR_SIBLINGS
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from support.engine.needs import KubeletWith
 from support.errors import BadInput, NotRun
-from support.node.kubelet_requirement import KubeletRequirement
-from support.node.kubelet_settings import KubeletSettings
-from support.node.kubelet_table import SETTINGS, SWITCH, Setting
+from support.kubelet.requirement import KubeletRequirement
+from support.kubelet.settings import KubeletSettings
+from support.kubelet.table import SETTINGS, SWITCH, Setting
 from support.workloads.feature_gates import feature_gate
 from tests.standin.builders import STOCK_KUBELET, api_server, node, run_on
 from tests.standin.inspector import Inspectors

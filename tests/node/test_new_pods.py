@@ -5,8 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from support.cluster.kinds import DAEMON_SET, NODE, POD
-from support.cluster.taints import RECONFIGURED, admitting, is_reconfigured, tolerates
+from support.cluster.taints import admitting, is_reconfigured, tolerates
+from support.kube.kinds import DAEMON_SET, NODE, POD
+from support.kube.nodes import RECONFIGURED
 from support.node.record import record_of
 from support.run.leftovers import clean
 from support.subjects.host.registration import copy_of

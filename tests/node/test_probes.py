@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.cluster.kinds import LEASE
+from support.kube.kinds import LEASE
 from support.node import inspector
 from support.node.cgroups import CGROUPS
 from support.node.checkpoints import BrokenCheckpoint, checkpoint_in

@@ -10,7 +10,7 @@ from support.facts.huge_pages import has_huge_pages
 from support.facts.kernel_arguments import has_kernel_arguments, lacks_kernel_argument
 from support.facts.kubelet_settings import has_kubelet_settings
 from support.facts.profile import FACTS, profile_of
-from support.node.kubelet_settings import KubeletSettings
+from support.kubelet.settings import KubeletSettings
 from support.run.feature_file import read_feature
 from support.subjects.pools.configuration import EVERY_GIVEN_NODE, NodeConfiguration
 from support.vocabulary import needs_of, registry

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.cluster.kinds import EVENT, POD, name_of
 from support.engine.needs import HostChange
 from support.engine.timeline import Timeline
 from support.engine.world import World
 from support.errors import BadInput, NotRun, SuiteError
+from support.kube.kinds import EVENT, POD, name_of
 from support.workloads.containers import Workloads
 from support.workloads.manifest.running import run_manifest
 from tests.standin.builders import api_server, node, run_on

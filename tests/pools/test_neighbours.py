@@ -5,11 +5,11 @@ import json
 import pytest
 
 from support.catalog import SUBJECTS
-from support.cluster.kinds import CONFIG_MAP, POD, Kind
 from support.cluster.workspace import Workspace
 from support.engine.run import Run
 from support.engine.world import World
 from support.errors import NotRun
+from support.kube.kinds import CONFIG_MAP, POD, Kind
 from support.workloads.manifest.adapting import volumes_of
 from support.workloads.manifest.contents import read_manifest
 from support.workloads.manifest.needs import needs_of_manifest

@@ -9,10 +9,10 @@ import pytest
 from behave.parser import parse_steps
 from hamcrest import assert_that
 
-from support.cluster.kinds import CONFIG_MAP, POD, SECRET
 from support.engine.executor import Executor
 from support.engine.scenario import Scenario, Step
 from support.facts.profile import profile_of
+from support.kube.kinds import CONFIG_MAP, POD, SECRET
 from support.node import target
 from support.node.kubelet_install import DEFAULT_ROOT, install_in
 from support.report import files

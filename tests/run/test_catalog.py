@@ -2,8 +2,8 @@
 
 from nodespec import ROOT
 from support import catalog
-from support.cluster import kinds
 from support.cluster.permissions import MANIFEST
+from support.kube import kinds
 from support.run import role, sweep
 
 

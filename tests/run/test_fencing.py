@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 
 from support.cluster import leases
-from support.cluster.kinds import LEASE, NODE
 from support.errors import SuiteError
+from support.kube.kinds import LEASE, NODE
 from support.node.record import erase, record_change, record_of
 from tests.standin.builders import api_server, node, workspace_on
 

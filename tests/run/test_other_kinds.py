@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import LEASE, POD, ROLE, Kind
 from support.cluster.leases import RUN_LABEL
+from support.kube.kinds import LEASE, POD, ROLE, Kind
 from support.run.leftovers import clean
 from support.run.session import Session
 from tests.standin.builders import api_server, node, run_on, workspace_on

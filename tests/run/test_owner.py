@@ -3,10 +3,10 @@
 import pytest
 
 from support.cluster import leases
-from support.cluster.kinds import CLUSTER_ROLE, CONFIG_MAP, LEASE, NAMESPACE, NODE, POD, PRIORITY_CLASS, ROLE
 from support.cluster.permissions import permit
 from support.cluster.pods import container, pod_manifest
 from support.errors import BadInput
+from support.kube.kinds import CLUSTER_ROLE, CONFIG_MAP, LEASE, NAMESPACE, NODE, POD, PRIORITY_CLASS, ROLE
 from support.run.leftovers import clean, dead_runs
 from support.run.session import Session
 from support.subjects.audit.needs import IsolatedNodes

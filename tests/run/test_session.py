@@ -5,9 +5,9 @@ from behave.model_type import Status
 from behave.parser import parse_feature
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import CONFIG_MAP, NODE, PRIORITY_CLASS
 from support.cluster.leases import RUN_LABEL
 from support.errors import BadInput, SuiteError
+from support.kube.kinds import CONFIG_MAP, NODE, PRIORITY_CLASS
 from support.run.session import Session
 from tests.engine.specification import scenarios
 from tests.standin.builders import STOCK_KUBELET, api_server, node, run_on

@@ -2,12 +2,12 @@ from datetime import timedelta
 
 import pytest
 
-from support.cluster import kinds
 from support.cluster.definitions import define
-from support.cluster.kinds import CRD, LEASE, NAMESPACE, NODE, POD, PRIORITY_CLASS, name_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.pods import ROLE_LABEL
 from support.errors import SuiteError
+from support.kube import kinds
+from support.kube.kinds import CRD, LEASE, NAMESPACE, NODE, POD, PRIORITY_CLASS, name_of
 from support.node.record import ANNOTATION, record_change
 from support.run import leftovers
 from support.run.leftovers import clean, dead_runs, leave

@@ -1,4 +1,4 @@
-from support.cluster.kinds import Object
+from support.kube.kinds import Object
 from support.subjects.scheduling.pod_counts import PodCounts, SubmissionStatus
 from support.subjects.scheduling.resources import MIB, Resources, free_on
 

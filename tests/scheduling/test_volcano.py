@@ -2,9 +2,9 @@ from subprocess import CompletedProcess
 
 import pytest
 
-from support.cluster.kinds import Object
 from support.errors import NotRun
 from support.flags import flag_value
+from support.kube.kinds import Object
 from support.subjects.scheduling.matchers import lists, state_of
 from support.subjects.scheduling.volcano_config import VolcanoConfig, parse_config
 

@@ -1,9 +1,9 @@
 """Nodes, pods and runs for the API server's stand-in."""
 
 from support.catalog import SUBJECTS, Settings
-from support.cluster.kinds import NODE, POD
 from support.cluster.workspace import Workspace
 from support.engine.run import Run
+from support.kube.kinds import NODE, POD
 from tests.standin.server import SHORT_DEADLINES, ApiServer
 
 STOCK_KUBELET = {"cpuManagerPolicy": "none", "evictionHard": {"memory.available": "100Mi"}}

@@ -17,9 +17,9 @@ from urllib.parse import unquote
 import urllib3
 
 import support.catalog  # noqa: F401  It declares the subjects' kinds.
-from support.cluster import kinds
 from support.cluster.api import Cluster
-from support.cluster.kinds import NAMESPACE, NODE, SERVICE_ACCOUNT, Kind, name_of
+from support.kube import kinds
+from support.kube.kinds import NAMESPACE, NODE, SERVICE_ACCOUNT, Kind, name_of
 from tests.standin.selectors import field_selector, label_selector
 
 VERBS = frozenset({"get", "list", "watch", "create", "patch", "delete"})

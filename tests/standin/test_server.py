@@ -4,8 +4,8 @@ import pytest
 
 from support.cluster import api
 from support.cluster.api import ApiError
-from support.cluster.kinds import CONFIG_MAP, NAMESPACE, NODE, POD, name_of
 from support.deadlines import Wait
+from support.kube.kinds import CONFIG_MAP, NAMESPACE, NODE, POD, name_of
 from support.subjects.scheduling.kinds import QUEUE
 from tests.standin.builders import STATIC_KUBELET, api_server, node, pod
 

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 from behave.parser import parse_steps
 from behave.runner import the_step_registry as registry
 
-from support.cluster.kinds import POD
 from support.engine.world import World
 from support.errors import NotRun
+from support.kube.kinds import POD
 from support.vocabulary import needs_of
 from tests.standin.builders import run_on
 

@@ -4,7 +4,7 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from support.cluster.kinds import DAEMON_SET
+from support.kube.kinds import DAEMON_SET
 from support.subjects.devices import plugin
 from support.subjects.devices.pod_resources import Allocatable, ListedDevices
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from support.cluster.kinds import NODE, PRIORITY_CLASS
 from support.cluster.leases import RUN_LABEL
 from support.cpu.allocation import Allocation, CgroupState, NodeSnapshot, Quota, RunningContainer
 from support.engine.needs import CONTROL_PLANE, HostChange
 from support.errors import NotRun
+from support.kube.kinds import NODE, PRIORITY_CLASS
 from support.node.record import ANNOTATION, ChangeRecord
 from support.subjects.host.reboot import Reboot
 from support.subjects.host.registration import COPY, NodeDeletion, copy_of, put_nodes_back

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.cluster.kinds import CONFIG_MAP, CRD, NAMESPACE, NODE, POD
 from support.errors import NotRun
+from support.kube.kinds import CONFIG_MAP, CRD, NAMESPACE, NODE, POD
 from support.subjects.nfd.kinds import FEATURE_RULE, NODE_FEATURE
 from tests.standin.builders import api_server, node, pod
 from tests.subjects.machines import machine

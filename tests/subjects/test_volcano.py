@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from support.cluster.kinds import CONFIG_MAP
 from support.errors import NotRun, SuiteError
+from support.kube.kinds import CONFIG_MAP
 from support.subjects.scheduling.kinds import QUEUE
 from tests.standin.builders import api_server, node, pod
 

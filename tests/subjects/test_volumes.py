@@ -2,8 +2,8 @@
 
 import pytest
 
-from support.cluster.kinds import EVENT, POD, name_of
 from support.errors import NotRun, SuiteError
+from support.kube.kinds import EVENT, POD, name_of
 from support.subjects.volumes.driver import DELAYED
 from support.subjects.volumes.kinds import CLAIM, STORAGE_CLASS, VOLUME
 from tests.standin.builders import api_server, node

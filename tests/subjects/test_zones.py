@@ -2,8 +2,8 @@
 
 import pytest
 
-from support.cluster.kinds import POD
 from support.errors import SuiteError
+from support.kube.kinds import POD
 from support.node.cpus import NodeCpus
 from support.subjects.nfd.kinds import RESOURCE_TOPOLOGY
 from support.subjects.topology_updater.figures import FINGERPRINT, fingerprint

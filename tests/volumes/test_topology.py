@@ -3,7 +3,7 @@ from typing import Any
 import pytest
 from hamcrest import assert_that
 
-from support.cluster.kinds import Object
+from support.kube.kinds import Object
 from support.subjects.volumes.matchers import is_in, lies_within
 from support.subjects.volumes.topology import Reach, VolumeTopology, admits, by_topology
 

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.cluster.kinds import POD
 from support.cluster.pods import await_pod, describe, has_settled, is_running, settled
 from support.engine.world import World
 from support.errors import SuiteError
+from support.kube.kinds import POD
 from support.subjects.explorer.admission import is_decided
 from support.workloads.containers import Container, Workload, Workloads
 from support.workloads.matchers import lives

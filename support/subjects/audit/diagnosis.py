@@ -6,7 +6,7 @@ from typing import Any
 
 from support.cluster.pods import pod_title
 from support.deadlines import Wait
-from support.node.kubelet_settings import WHOLE_CORES
+from support.kubelet.settings import WHOLE_CORES
 from support.report.text import plural
 from support.report.view import CauseView
 from support.subjects.audit import matchers

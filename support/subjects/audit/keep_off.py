@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from support.cluster.kinds import labels_of
 from support.cluster.pods import ROLE_LABEL
 from support.cpu.cpulist import union
+from support.kube.kinds import labels_of
 from support.node.target import TargetNode
 from support.subjects.audit.reading import Reading
 

@@ -4,12 +4,12 @@ from contextlib import suppress
 from functools import cached_property
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import NODE, labels_of
 from support.engine.needs import Audit, Candidate, Need
 from support.engine.run import Run, RunFixture
 from support.engine.survey import selected_nodes
 from support.engine.world import World
 from support.errors import BadInput, DoesNotApply, NotRun
+from support.kube.kinds import NODE, labels_of
 from support.label_selector import label_selector
 from support.node.kubelet_control import pinned_pods
 from support.node.record import record_of, require_not_reconfigured

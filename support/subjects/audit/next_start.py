@@ -7,11 +7,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from support import redaction
-from support.cluster.kinds import Object
 from support.errors import BadInput
-from support.node.kubelet_fields import ANY_KEY, FIELDS, SWITCH, TEXT, WHOLE
-from support.node.kubelet_settings import KubeletSettings, merge_patch
-from support.node.kubelet_table import SETTINGS
+from support.kube.kinds import Object
+from support.kubelet.schema import ANY_KEY, FIELDS, SWITCH, TEXT, WHOLE
+from support.kubelet.settings import KubeletSettings, merge_patch
+from support.kubelet.table import SETTINGS
 from support.quantities import quantity, seconds
 from support.subjects.audit.reading import Reading
 from support.userfile import go_values, suggestion

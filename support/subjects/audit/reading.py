@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
-from support.cluster.kinds import Object, labels_of, name_of
 from support.cluster.pods import ROLE_LABEL, pod_title
 from support.cpu.allocation import NodeSnapshot, RunningContainer
 from support.cpu.cpulist import Cpus, union
+from support.kube.kinds import Object, labels_of, name_of
+from support.kubelet.settings import KubeletSettings
 from support.node.checkpoints import Assignments, UnusableCheckpoint, assignments_in
 from support.node.containers import kubelet_uid, unexamined_of
 from support.node.cpus import assigned_to_others, missing_checkpoint, snapshot_of
@@ -17,7 +18,6 @@ from support.node.files import NodeFiles
 from support.node.hardware import HARDWARE, Hardware
 from support.node.inspector import TOPOLOGY
 from support.node.kubelet_install import KubeletInstall
-from support.node.kubelet_settings import KubeletSettings
 from support.subjects.audit.owners import KERNEL, Owner, owner_of
 from support.subjects.audit.probes.interrupts import INTERRUPTS, Interrupt
 from support.subjects.audit.probes.kubelet_files import KUBELET_FILES, KubeletFiles

@@ -7,7 +7,7 @@ from support.cluster.pods import pod_title
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import Cpus, union
 from support.cpu.drawing import cpu_map
-from support.node.facts import versions_of
+from support.kube.nodes import versions_of
 from support.node.files import offline_cpus_of
 from support.node.pages import elsewhere
 from support.report import view

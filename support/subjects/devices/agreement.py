@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from support.cluster.kinds import name_of
 from support.cpu.allocation import NodeSnapshot
 from support.cpu.cpulist import Cpus, format_list, named
+from support.kube.kinds import name_of
 from support.matchers.base import Expectation, Finding
 from support.quantities import quantity
 from support.subjects.devices.holdings import NodeDevices

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from hamcrest import assert_that
 
-from support.cluster.kinds import Kind, Object, name_of
 from support.cluster.permissions import OWN, permit
 from support.cpu.amounts import Amount
 from support.deadlines import Wait
@@ -15,6 +14,7 @@ from support.engine.permission import Permission
 from support.engine.run import Run
 from support.engine.world import ScenarioFixture, World
 from support.errors import NodeLacks, NotRun
+from support.kube.kinds import Kind, Object, name_of
 from support.matchers.base import Expectation, Finding
 from support.node.devices import PCI_ADDRESS
 from support.node.inspector import ON_NODE

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from support.cluster.kinds import Object, name_of
 from support.cpu.cpulist import format_list
+from support.kube.kinds import Object, name_of
 from support.matchers.base import Expectation, Finding
 from support.matchers.cpus import numa_nodes_of
 from support.subjects.devices.holdings import Holding

@@ -2,13 +2,13 @@
 
 from hamcrest import assert_that
 
-from support.cluster.kinds import DAEMON_SET, POD, Object, name_of
 from support.cluster.pods import is_leaving, is_running
 from support.cluster.taints import admitting
 from support.deadlines import Wait, attempts
 from support.earlier_steps import missing_step
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
+from support.kube.kinds import DAEMON_SET, POD, Object, name_of
 from support.node.devices import pci_device_of
 from support.node.kubelet_control import SysfsWrite
 from support.subjects.devices.holdings import NodeDevices

@@ -6,10 +6,10 @@ from functools import cached_property
 
 from hamcrest import assert_that
 
-from support.cluster.kinds import Object, name_of
 from support.cluster.pods import describe, has_ended, is_ending, is_leaving
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun
+from support.kube.kinds import Object, name_of
 from support.kube.requests import requested
 from support.matchers.base import Expectation, Finding
 from support.node.containers import kubelet_uid

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from support.node.kubelet_settings import BY_SOCKET, RIVALS
+from support.kubelet.settings import BY_SOCKET, RIVALS
 from support.subjects.explorer.coverage import Coverage
 from support.subjects.explorer.machine import Machine
 from support.subjects.explorer.operations import Draw

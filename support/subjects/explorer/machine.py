@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from support.cpu.topology import Topology
 from support.engine.needs import Candidate
 from support.errors import NotRun
-from support.node.kubelet_settings import OPTIONS
+from support.kubelet.settings import OPTIONS
 from support.subjects.explorer.trial import Configuration
 from support.subjects.resize.needs import RESIZES
 from support.workloads.hardware import RESERVATIONS

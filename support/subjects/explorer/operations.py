@@ -4,7 +4,7 @@ from dataclasses import replace
 from random import Random
 from string import ascii_lowercase
 
-from support.node.kubelet_settings import WHOLE_CORES
+from support.kubelet.settings import WHOLE_CORES
 from support.subjects.explorer.machine import Machine
 from support.subjects.explorer.trial import (
     APP,

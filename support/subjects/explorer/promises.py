@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from support.cpu.cpulist import Cpus
-from support.node.kubelet_settings import STRICT_RESERVATION, WHOLE_CORES
+from support.kubelet.settings import STRICT_RESERVATION, WHOLE_CORES
 from support.workloads.containers import Container, Workloads
 
 ACROSS_CORES = "distribute-cpus-across-cores"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from support.cpu.capacity import CpuCapacity
 from support.cpu.cpulist import union
-from support.node.kubelet_settings import REJECTING, STRICT_RESERVATION, KubeletSettings
+from support.kubelet.settings import REJECTING, STRICT_RESERVATION, KubeletSettings
 from support.quantities import quantity
 from support.subjects.explorer.bookings import Bookings
 from support.subjects.explorer.placement import Ask, Room, place

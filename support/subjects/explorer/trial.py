@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 
 from support.kube.requests import effective_request
-from support.node.kubelet_settings import REJECTING, KubeletSettings
+from support.kubelet.settings import REJECTING, KubeletSettings
 from support.workloads.pod_table import ROLES
 
 COLUMNS = ("name", "kind", "cpu", "memory", "huge pages", "devices")

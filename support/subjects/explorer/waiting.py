@@ -3,11 +3,11 @@
 from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
-from support.cluster.kinds import Object
 from support.cluster.pods import has_ended
 from support.cpu.allocation import Allocation, CgroupState, NodeSnapshot, RunningContainer
 from support.cpu.cpulist import Cpus, union
 from support.deadlines import Wait
+from support.kube.kinds import Object
 from support.node.containers import kubelet_uid
 from support.subjects.explorer.admission import is_decided
 from support.subjects.explorer.bookings import read_bookings

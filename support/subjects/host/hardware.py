@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from hamcrest import assert_that
 
-from support.cluster.kinds import Object, name_of
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.needs import Candidate, HostChange
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
+from support.kube.kinds import Object, name_of
 from support.matchers.base import Expectation, Finding
 from support.node.hardware import HARDWARE
 from support.node.kubelet_control import SysfsWrite

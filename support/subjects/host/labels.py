@@ -1,8 +1,8 @@
 """A label of the run's own, by which a node stops matching a pod that runs on it."""
 
 from support.cluster.api import Cluster
-from support.cluster.kinds import Object
 from support.engine.world import World
+from support.kube.kinds import Object
 from support.node.record import ChangeRecord, record_change
 
 LABEL = "nodespec.test/changed"

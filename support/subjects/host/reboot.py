@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from hamcrest import assert_that
 
-from support.cluster.kinds import Object
 from support.cluster.pods import await_pod, is_running, pod_title
 from support.engine.bystanders import bystanders, require_dispensable, require_still_dispensable
 from support.engine.needs import Candidate, HostChange
 from support.errors import NotRun, SuiteError
+from support.kube.kinds import Object
 from support.node.started_meanwhile import would_start_otherwise
 from support.quantities import seconds
 from support.workloads.containers import Workloads

@@ -5,17 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import NODE, PRIORITY_CLASS, Object, annotations_of, labels_of, name_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.permissions import permit
-from support.cluster.taints import RECONFIGURED, is_reconfigured
+from support.cluster.taints import is_reconfigured
 from support.cluster.workspace import PRIORITY
 from support.deadlines import Wait
 from support.engine.bystanders import bystanders, require_dispensable, require_still_dispensable
 from support.engine.needs import Candidate, HostChange
 from support.engine.world import World
 from support.errors import NotRun, SuiteError
-from support.node.facts import taints_of
+from support.kube.kinds import NODE, PRIORITY_CLASS, Object, annotations_of, labels_of, name_of
+from support.kube.nodes import RECONFIGURED, taints_of
 from support.node.record import record_of
 from support.subjects.nfd.keys import BOOKKEEPING, bears_nfd
 from support.subjects.nfd.master import NfdMaster

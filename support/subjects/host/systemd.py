@@ -6,7 +6,7 @@ from support.cluster.shell import ShellLost
 from support.deadlines import Wait, attempts
 from support.engine.needs import Candidate, Need
 from support.errors import NotRun, SuiteError
-from support.node.facts import versions_of
+from support.kube.nodes import versions_of
 from support.node.inspector import ON_NODE
 from support.node.record import record_change
 from support.node.target import TargetNode

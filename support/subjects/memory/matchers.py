@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from support.cluster.kinds import Object
 from support.cpu.allocation import Allocation
 from support.cpu.cpulist import counted, format_list
+from support.kube.kinds import Object
 from support.matchers.base import Expectation, Finding
 from support.matchers.cpus import numa_nodes_of
 from support.node.pages import elsewhere, remote_resident

@@ -1,7 +1,7 @@
 """Cleanup of what the run's own NFD programs have put on a node."""
 
 from support.cluster.api import Cluster
-from support.cluster.kinds import Object, name_of
+from support.kube.kinds import Object, name_of
 from support.node.record import ChangeRecord
 from support.subjects.nfd.keys import ANNOTATIONS, LABELS, RESOURCES, TAINTS, listed, qualified
 from support.subjects.nfd.kinds import RESOURCE_TOPOLOGY

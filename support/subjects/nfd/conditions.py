@@ -6,8 +6,8 @@ that must match as well, and `or` an alternative.
 
 import re
 
-from support.cluster.kinds import Object
 from support.errors import SuiteError
+from support.kube.kinds import Object
 from support.subjects.nfd.keys import qualified
 
 SUBJECTS = {"flag": "fake.flag", "attribute": "fake.attribute", "instance": "fake.instance", "label": "rule.matched"}

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from support.cluster.kinds import Object
 from support.errors import BadInput, NotRun
 from support.flags import flags_in
-from support.node.kubelet_settings import merge_patch
+from support.kube.kinds import Object
+from support.kubelet.settings import merge_patch
 from support.userfile import go_values
 
 _SWITCHES = {"label": "disableLabels", "annotation": "disableAnnotations", "resource": "disableExtendedResources"}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from support.cluster.api import Cluster
-from support.cluster.kinds import Object, labels_of, name_of
+from support.kube.kinds import Object, labels_of, name_of
 from support.matchers.base import Expectation, Finding
 from support.subjects.nfd.keys import qualified
 from support.subjects.nfd.kinds import NODE_FEATURE

@@ -1,11 +1,11 @@
 """NFD's garbage collector, and objects for it to find."""
 
 from support.cluster.definitions import define
-from support.cluster.kinds import Object, kind_of, name_of
 from support.cluster.permissions import permit
 from support.cluster.pods import await_tool
 from support.deadlines import Wait
 from support.engine.world import ScenarioFixture, World
+from support.kube.kinds import Object, kind_of, name_of
 from support.subjects.nfd.kinds import NODE_FEATURE, RESOURCE_TOPOLOGY
 from support.subjects.nfd.labelling import Labelling
 from support.subjects.nfd.programs import NFD_GROUP, TOPOLOGY_GROUP, Programs

@@ -2,10 +2,10 @@
 
 from hamcrest import assert_that, equal_to
 
-from support.cluster.kinds import Object, name_of
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.world import ScenarioFixture
+from support.kube.kinds import Object, name_of
 from support.node.target import TargetNode
 from support.subjects.nfd.conditions import ALWAYS, matching
 from support.subjects.nfd.kinds import FEATURE_GROUP

@@ -3,11 +3,11 @@
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from support.cluster import kinds
-from support.cluster.kinds import Object, labels_of
 from support.engine.run import Run, RunFixture
 from support.engine.survey import Program
 from support.errors import NotRun
+from support.kube import kinds
+from support.kube.kinds import Object, labels_of
 from support.subjects.nfd.config import Config, MasterConfig, WorkerConfig, flag
 from support.subjects.nfd.kinds import FEATURE_RULE
 from support.subjects.nfd.versions import Versions

@@ -1,6 +1,6 @@
 """NFD's key prefixes, and the annotations in which a master lists what it has set on a node."""
 
-from support.cluster.kinds import Object, annotations_of
+from support.kube.kinds import Object, annotations_of
 
 FEATURE = "feature.node.kubernetes.io"
 BOOKKEEPING = "nfd.node.kubernetes.io"

@@ -1,6 +1,6 @@
 """NFD's kinds of object."""
 
-from support.cluster.kinds import declare
+from support.kube.kinds import declare
 
 _NFD = "nfd.k8s-sigs.io/v1alpha1"
 NODE_FEATURE = declare(_NFD, "NodeFeature", "nodefeatures")

@@ -6,12 +6,12 @@ from functools import partial
 from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
-from support.cluster.kinds import NODE, Object, name_of
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.evidence import as_yaml
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
+from support.kube.kinds import NODE, Object, name_of
 from support.node.record import record_change
 from support.subjects.nfd import rules
 from support.subjects.nfd.installation import Installation

@@ -4,9 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
-from support.cluster import kinds
 from support.cluster.definitions import define
-from support.cluster.kinds import Object, name_of
 from support.cluster.permissions import READ, permit
 from support.cluster.pods import await_tool, create
 from support.engine.needs import Candidate, Need
@@ -14,6 +12,8 @@ from support.engine.run import Run, RunFixture
 from support.engine.survey import Program
 from support.engine.world import World
 from support.errors import NotRun
+from support.kube import kinds
+from support.kube.kinds import Object, name_of
 from support.node.record import record_change
 from support.node.target import TargetNode
 from support.subjects.nfd.installation import Installation

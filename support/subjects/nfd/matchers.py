@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from support.cluster.kinds import Object, annotations_of, labels_of, name_of
+from support.kube.kinds import Object, annotations_of, labels_of, name_of
 from support.matchers.base import Expectation, Finding
 from support.subjects.nfd.e2e_config import DefaultFeatures, NodeEntry
 from support.subjects.nfd.hardware_labels import HardwareLabels, keys_checked

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from support.cluster import kinds
-from support.cluster.kinds import Object
 from support.cluster.pods import NO_REQUESTS, UNPRIVILEGED, any_network, container, pod_manifest
 from support.engine.run import Run, RunFixture
+from support.kube import kinds
+from support.kube.kinds import Object
 from support.subjects.nfd.kinds import NODE_FEATURE, RESOURCE_TOPOLOGY
 from support.subjects.nfd.settings import NfdSettings
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from support.cluster.kinds import Object
 from support.errors import SuiteError
+from support.kube.kinds import Object
 from support.subjects.nfd.conditions import ALWAYS, SUBJECTS, matching
 from support.subjects.nfd.keys import qualified
 

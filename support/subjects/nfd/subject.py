@@ -1,9 +1,9 @@
 """Declares Node Feature Discovery as a subject."""
 
-from support.cluster.kinds import CRD, DAEMON_SET, ROLE
 from support.cluster.permissions import OWN, READ, permit
 from support.engine.known_faults import known_faults_beside
 from support.engine.subject import Subject
+from support.kube.kinds import CRD, DAEMON_SET, ROLE
 from support.subjects.nfd.cleanup import clean_node
 from support.subjects.nfd.e2e_config import load_e2e_config
 from support.subjects.nfd.kinds import FEATURE_GROUP, FEATURE_RULE, NODE_FEATURE, RESOURCE_TOPOLOGY

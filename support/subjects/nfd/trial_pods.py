@@ -2,11 +2,11 @@
 
 from hamcrest import assert_that
 
-from support.cluster.kinds import POD, Object, name_of
 from support.cluster.pods import any_network, await_pod, container, is_leaving, is_running, pod_manifest
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.world import ScenarioFixture, World
+from support.kube.kinds import POD, Object, name_of
 from support.workloads.matchers import pod_that, runs
 from support.workloads.placement import confined_to, node_of
 

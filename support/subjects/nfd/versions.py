@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import POD, Object, name_of
 from support.engine.run import Run, RunFixture
 from support.engine.survey import Program
 from support.errors import NotRun
 from support.image_tags import release_of, tag_of
+from support.kube.kinds import POD, Object, name_of
 from support.node.target import TargetNode
 from support.subjects.nfd.settings import NfdSettings
 

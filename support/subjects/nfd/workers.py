@@ -6,8 +6,6 @@ from typing import Any
 
 from hamcrest import assert_that
 
-from support.cluster import kinds
-from support.cluster.kinds import Object, name_of
 from support.cluster.permissions import permit
 from support.cluster.pods import await_pod, await_tool, create, has_ended, is_running, log_tail
 from support.deadlines import Wait
@@ -16,6 +14,8 @@ from support.engine.needs import Candidate, Need
 from support.engine.run import Run, RunFixture
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
+from support.kube import kinds
+from support.kube.kinds import Object, name_of
 from support.node.target import TargetNode
 from support.subjects.nfd.keys import qualified
 from support.subjects.nfd.kinds import NODE_FEATURE

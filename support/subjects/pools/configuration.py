@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from support.cluster.kinds import Object, labels_of
 from support.cpu.topology import Topology
 from support.engine.needs import Audit, Candidate, EachGivenNode
-from support.node.facts import versions_of
+from support.kube.kinds import Object, labels_of
+from support.kube.nodes import versions_of
 from support.node.hardware import HARDWARE, Hardware
 from support.node.record import record_of, require_not_reconfigured
 from support.node.target import TargetNode

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from support.cluster.kinds import POD, Object, name_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.pods import has_ended, is_leaving, pod_title
 from support.engine.needs import Audit, EachGivenNode, Need
@@ -10,6 +9,7 @@ from support.engine.run import Run
 from support.engine.survey import given_nodes
 from support.engine.world import World
 from support.errors import BadInput, DoesNotApply, NotRun
+from support.kube.kinds import POD, Object, name_of
 from support.label_selector import label_selector
 from support.node.target import TargetNode
 from support.workloads.containers import Workload, Workloads

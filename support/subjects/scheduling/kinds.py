@@ -1,6 +1,6 @@
 """Volcano's kinds of object."""
 
-from support.cluster.kinds import declare
+from support.kube.kinds import declare
 
 QUEUE = declare("scheduling.volcano.sh/v1beta1", "Queue", "queues", namespaced=False)
 POD_GROUP = declare("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from subprocess import CompletedProcess
 
-from support.cluster.kinds import Object, name_of
 from support.cluster.pods import describe, is_leaving, is_running
+from support.kube.kinds import Object, name_of
 from support.matchers.base import Expectation, Finding
 from support.subjects.scheduling.pod_counts import PodCounts, SubmissionStatus
 from support.subjects.scheduling.resources import Resources

@@ -5,10 +5,10 @@ import time
 from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
-from support.cluster.kinds import POD, Object, name_of
 from support.cluster.pods import await_pod
 from support.deadlines import Wait
 from support.engine.world import ScenarioFixture
+from support.kube.kinds import POD, Object, name_of
 from support.subjects.scheduling.matchers import stands_at
 from support.subjects.scheduling.pod_counts import PodCounts, SubmissionStatus
 from support.subjects.scheduling.queues import Queues

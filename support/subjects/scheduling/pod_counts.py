@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from support.cluster.kinds import Object
 from support.cluster.pods import is_leaving
+from support.kube.kinds import Object
 from support.workloads.placement import node_of, refusal_of
 
 

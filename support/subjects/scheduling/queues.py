@@ -2,11 +2,11 @@
 
 from hamcrest import assert_that
 
-from support.cluster.kinds import Object, name_of
 from support.cluster.pods import is_leaving
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.world import ScenarioFixture, World
+from support.kube.kinds import Object, name_of
 from support.subjects.scheduling.kinds import QUEUE, VOLCANO_COMMAND
 from support.subjects.scheduling.matchers import is_in_state
 from support.subjects.scheduling.resources import ONE_POD

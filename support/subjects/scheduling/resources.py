@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from support.cluster.kinds import Object
 from support.cluster.pods import has_ended
+from support.kube.kinds import Object
 from support.kube.requests import requested
 from support.quantities import millis, quantity
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from support.cluster.kinds import POD, Object, name_of
 from support.cluster.pods import await_tool
 from support.earlier_steps import missing_step
 from support.engine.needs import Candidate, Consent, Need, Nodes
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun
+from support.kube.kinds import POD, Object, name_of
 from support.subjects.scheduling.resources import ONE_POD, Resources, free_on
 from support.subjects.scheduling.scene import Scene
 

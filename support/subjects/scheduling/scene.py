@@ -1,11 +1,11 @@
 """The objects of a scheduling scenario, and their removal in an order that cannot race."""
 
-from support.cluster import kinds
-from support.cluster.kinds import POD, Object, labels_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.pods import any_network, container, pod_manifest
 from support.cluster.removal import remove_all
 from support.engine.world import ScenarioFixture, World
+from support.kube import kinds
+from support.kube.kinds import POD, Object, labels_of
 from support.subjects.scheduling.kinds import POD_GROUP, QUEUE, VOLCANO_COMMAND, VOLCANO_JOB
 from support.subjects.scheduling.resources import Resources
 

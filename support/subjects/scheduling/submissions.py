@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from enum import Enum
 
-from support.cluster.kinds import PRIORITY_CLASS, Object, name_of
 from support.cluster.pods import require_admission
 from support.cluster.removal import remove_all
 from support.earlier_steps import missing_step
 from support.engine.world import ScenarioFixture, World
 from support.errors import SuiteError
+from support.kube.kinds import PRIORITY_CLASS, Object, name_of
 from support.subjects.scheduling.kinds import POD_GROUP, VOLCANO_JOB
 from support.subjects.scheduling.queues import Queues
 from support.subjects.scheduling.resources import ONE_POD

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from support.cluster import kinds
-from support.cluster.kinds import name_of
 from support.engine.needs import Candidate, Need
 from support.engine.run import Run, RunFixture
 from support.engine.survey import Program
@@ -13,6 +11,8 @@ from support.engine.world import World
 from support.errors import NotRun
 from support.flags import flag_value
 from support.image_tags import release_of, tag_of
+from support.kube import kinds
+from support.kube.kinds import name_of
 from support.subjects.scheduling.kinds import POD_GROUP, QUEUE, VOLCANO_COMMAND, VOLCANO_JOB
 from support.subjects.scheduling.volcano_config import BUILT_IN, VolcanoConfig, parse_config
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from support.cluster.kinds import Object
 from support.errors import BadInput, NotRun
+from support.kube.kinds import Object
 from support.userfile import go_values
 
 # The plugins that choose victims for the preempt action, unless enablePreemptable is off.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import xxhash
 
-from support.cluster.kinds import Object, name_of
 from support.cluster.pods import has_ended
+from support.kube.kinds import Object, name_of
 from support.quantities import quantity
 
 FINGERPRINT = "nodeTopologyPodsFingerprint"

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from support.cpu.allocation import NodeSnapshot
 from support.cpu.topology import Topology
+from support.kubelet.settings import KubeletSettings
 from support.matchers.base import Expectation, Finding
-from support.node.kubelet_settings import KubeletSettings
 from support.subjects.topology_updater.figures import ResourceTopology, zone_name
 
 Complaints = Callable[[ResourceTopology], Iterable[Finding]]

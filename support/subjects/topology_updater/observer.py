@@ -5,13 +5,13 @@ from functools import partial
 from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
-from support.cluster.kinds import POD, Object
 from support.cluster.pods import NO_REQUESTS, container, pod_manifest
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.evidence import as_yaml
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
+from support.kube.kinds import POD, Object
 from support.node.target import TargetNode
 from support.subjects.nfd.kinds import RESOURCE_TOPOLOGY
 from support.subjects.topology_updater.figures import ResourceTopology, fingerprints_of, resource_topology

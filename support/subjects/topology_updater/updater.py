@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from support.cluster import kinds, openshift
+from support.cluster import openshift
 from support.cluster.definitions import define
-from support.cluster.kinds import Object
 from support.cluster.permissions import READ, permit
 from support.cluster.pods import UNPRIVILEGED, await_tool, create, is_running
 from support.engine.needs import Candidate, Need
 from support.engine.run import Run, RunFixture
 from support.engine.world import World
 from support.errors import NotRun
+from support.kube import kinds
+from support.kube.kinds import Object
 from support.node.record import record_change
 from support.node.target import TargetNode
 from support.subjects.nfd.e2e_config import load_e2e_config

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from hamcrest import assert_that
 
-from support.cluster.kinds import NODE, Object, name_of
 from support.cluster.pods import (
     any_network,
     await_pod,
@@ -22,6 +21,7 @@ from support.earlier_steps import missing_step
 from support.engine.evidence import as_yaml
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun
+from support.kube.kinds import NODE, Object, name_of
 from support.subjects.volumes import matchers
 from support.subjects.volumes.cleanup import lingering_volumes, remove_class, volumes_of
 from support.subjects.volumes.driver import Storage

@@ -1,9 +1,9 @@
 """Cleanup of a storage class that the run has created, once its volumes are gone."""
 
 from support.cluster.api import Cluster
-from support.cluster.kinds import Object, name_of
 from support.deadlines import Wait
 from support.errors import SuiteError
+from support.kube.kinds import Object, name_of
 from support.subjects.volumes.kinds import VOLUME
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from support.cluster.kinds import Object, annotations_of, name_of
 from support.engine.run import RunFixture
 from support.errors import BadInput, NotRun
+from support.kube.kinds import Object, annotations_of, name_of
 from support.subjects.volumes.kinds import CSI_NODE, STORAGE_CLASS
 from support.subjects.volumes.settings import VolumeSettings
 from support.subjects.volumes.topology import VolumeTopology

@@ -1,6 +1,6 @@
 """The kinds of object that the volume scenarios use."""
 
-from support.cluster.kinds import declare
+from support.kube.kinds import declare
 
 CLAIM = declare("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
 VOLUME = declare("v1", "PersistentVolume", "persistentvolumes", namespaced=False, swept=False)

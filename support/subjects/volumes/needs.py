@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from support.cluster.kinds import name_of
 from support.engine.needs import Candidate, Need
 from support.engine.run import Run
 from support.engine.world import World
 from support.errors import NotRun
+from support.kube.kinds import name_of
 from support.node.target import TargetNode
 from support.subjects.volumes.driver import Storage
 from support.subjects.volumes.settings import VolumeSettings

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from support.cluster.kinds import Object, labels_of, name_of
+from support.kube.kinds import Object, labels_of, name_of
 
 
 @dataclass(frozen=True, order=True)

@@ -6,9 +6,9 @@ again and again, also after the run had died, and so hide the rejection.
 
 import copy
 
-from support.cluster.kinds import POD, Object
 from support.cluster.pods import pod_manifest
 from support.cluster.workspace import Workspace
+from support.kube.kinds import POD, Object
 from support.settings import CoreSettings
 from support.workloads.manifest.contents import Manifest, template_of
 from support.workloads.manifest.documents import Written

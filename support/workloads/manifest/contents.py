@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from functools import cache, reduce
 from pathlib import Path
 
-from support.cluster.kinds import Object, annotations_of
 from support.errors import BadInput
+from support.kube.kinds import Object, annotations_of
 from support.quantities import is_quantity, quantity
 from support.userfile import suggestion
 from support.workloads.manifest.custom_kinds import pods_in

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from support.cluster.kinds import POD, Object
+from support.kube.kinds import POD, Object
 from support.workloads.manifest.documents import Embedded, Written
 
 Keys = tuple[str | int, ...]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from support.cluster.kinds import Object
 from support.errors import BadInput
+from support.kube.kinds import Object
 from support.userfile import Document, GoDocument, KeyPath, content_of, documents_in
 
 _TEXT_MAPS = ("labels", "annotations", "nodeSelector", "matchLabels", "data", "stringData")

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from support.cluster.kinds import Object, name_of
 from support.cluster.pods import describe, statuses_of
 from support.kube import readiness
+from support.kube.kinds import Object, name_of
 from support.matchers.base import Expectation, Finding
 
 

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.cluster.kinds import POD, Kind, labels_of, name_of
 from support.cluster.pods import pod_title
 from support.engine.needs import OWN_SETTINGS, Candidate, EachGivenNode, Need
 from support.engine.run import Run
 from support.engine.world import World
 from support.errors import BadInput, NotRun, SuiteError
 from support.kube.host_ports import host_ports
-from support.node.selectors import unmet
+from support.kube.kinds import POD, Kind, labels_of, name_of
+from support.kube.selectors import unmet
 from support.workloads.manifest.contents import Manifest, read_manifest, refusal_of_cluster_wide, template_of
 from support.workloads.manifest.storage import require_storage
 from support.workloads.manifest.turns import is_of_this_run, take_turn

@@ -3,9 +3,9 @@
 import re
 
 from support.cluster.api import Cluster
-from support.cluster.kinds import EVENT, Object, name_of
 from support.cluster.pods import containers_of, is_leaving, statuses_of
 from support.errors import NotRun, SuiteError
+from support.kube.kinds import EVENT, Object, name_of
 from support.redaction import free_text
 from support.workloads.manifest.contents import WORKLOADS, template_of
 from support.workloads.manifest.documents import Written

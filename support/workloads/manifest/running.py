@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import Object, labels_of, name_of
 from support.cluster.pods import require_admission
 from support.engine.world import World
 from support.errors import NotRun
+from support.kube.kinds import Object, labels_of, name_of
 from support.report.text import plural, some_names
 from support.workloads.manifest.adapting import pod_of, supporting_object
 from support.workloads.manifest.contents import WORKLOADS, Manifest, read_manifest

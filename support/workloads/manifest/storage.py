@@ -1,8 +1,8 @@
 """Checks that the claims of a manifest can get a volume. One that cannot would wait for ever."""
 
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import Kind, annotations_of, name_of
 from support.errors import NotRun
+from support.kube.kinds import Kind, annotations_of, name_of
 from support.userfile import suggestion
 from support.workloads.manifest.adapting import volumes_of
 from support.workloads.manifest.contents import Manifest

@@ -1,12 +1,12 @@
 """Has the workers of one run take turns in an existing namespace, where a manifest's objects have only one name."""
 
 from support.cluster.api import ApiError
-from support.cluster.kinds import CONFIG_MAP, Object, labels_of
 from support.cluster.leases import RUN_LABEL
 from support.cluster.workspace import Workspace
 from support.deadlines import Wait
 from support.engine.world import World
 from support.errors import NotRun
+from support.kube.kinds import CONFIG_MAP, Object, labels_of
 
 
 def _whole_run(run_id: str) -> str:

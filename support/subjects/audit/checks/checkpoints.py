@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from support.cluster.kinds import Object
 from support.cpu.cpulist import format_list, named, parse_list, union
+from support.kube.kinds import Object
+from support.kubelet.settings import STRICT_RESERVATION, KubeletSettings
 from support.node.checkpoints import CPU, MEMORY, BrokenCheckpoint, UnusableCheckpoint, checkpoint_in
-from support.node.kubelet_settings import STRICT_RESERVATION, KubeletSettings
 from support.quantities import quantity
 from support.report.text import size
 from support.subjects.audit.checks.base import Check, Gap, Observation, cause

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from support.node.kubelet_fields import NEWEST_RELEASE
+from support.kubelet.schema import NEWEST_RELEASE
 from support.subjects.audit.checks.base import Check, Gap, Note, Observation, cause
 from support.subjects.audit.next_start import next_start
 from support.subjects.audit.reading import Reading

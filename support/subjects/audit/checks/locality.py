@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from support.cluster.kinds import Object
 from support.cluster.pods import containers_of
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import format_list, union
-from support.node.kubelet_settings import REJECTING, KubeletSettings
+from support.kube.kinds import Object
+from support.kubelet.settings import REJECTING, KubeletSettings
 from support.node.pages import Pages, elsewhere, pages_in, remote_resident
 from support.report.text import size
 from support.subjects.audit.checks.base import Check, Gap, Note, Observation, cause, victim_names

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from support.cluster.kinds import Object
 from support.cluster.pods import containers_of, is_leaving, statuses_of
 from support.cpu.cpulist import counted, named
+from support.kube.kinds import Object
 from support.node.containers import allocated_millicpus, container_name, kubelet_uid
 from support.quantities import quantity
 from support.subjects.audit.checks.base import Cause, Check, cause, given_the_checkpoint

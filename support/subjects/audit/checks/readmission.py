@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import combinations
 
-from support.cluster.kinds import Object
 from support.cluster.pods import has_ended, is_leaving, pod_title
 from support.cpu.cpulist import counted, union
+from support.kube.kinds import Object
 from support.kube.requests import containers_by_role, requested
+from support.kube.selectors import unmet
+from support.kubelet.settings import WHOLE_CORES, KubeletSettings
 from support.node.checkpoints import MEMORY, UnusableCheckpoint, checkpoint_in
 from support.node.containers import kubelet_uid
-from support.node.kubelet_settings import WHOLE_CORES, KubeletSettings
-from support.node.selectors import unmet
 from support.quantities import quantity
 from support.report.text import size
 from support.subjects.audit.checks.base import Cause, Check, Gap, Note, Observation, cause

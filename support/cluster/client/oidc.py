@@ -18,8 +18,8 @@ import urllib3
 import yaml
 
 from support import progress
-from support.cluster.kubeconfig import Definition, content_of, read_user
-from support.cluster.transport import TRANSPORT_ERRORS, Transport, root_cause, tls_context
+from support.cluster.client.kubeconfig import Definition, content_of, read_user
+from support.cluster.client.transport import TRANSPORT_ERRORS, Transport, root_cause, tls_context
 from support.errors import BadInput
 from support.userfile import documents_in
 

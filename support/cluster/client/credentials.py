@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 import urllib3
 
-from support.cluster.exec_plugin import run_plugin
-from support.cluster.kubeconfig import Target, UserEntry, content_of
-from support.cluster.oidc import OidcTokens
+from support.cluster.client.exec_plugin import run_plugin
+from support.cluster.client.kubeconfig import Target, UserEntry, content_of
+from support.cluster.client.oidc import OidcTokens
 from support.errors import BadInput
 
 TOKEN_FILE_PERIOD = timedelta(minutes=1)

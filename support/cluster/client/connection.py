@@ -13,10 +13,10 @@ from urllib.parse import urlencode
 
 import urllib3
 
-from support.cluster.credentials import Credential, Credentials, impersonation, source_of
-from support.cluster.kubeconfig import find_target
-from support.cluster.proxies import address
-from support.cluster.transport import Headers, Transport, tls_context
+from support.cluster.client.credentials import Credential, Credentials, impersonation, source_of
+from support.cluster.client.kubeconfig import find_target
+from support.cluster.client.proxies import address
+from support.cluster.client.transport import Headers, Transport, tls_context
 from support.errors import BadInput
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Connection:
     def stream(self, path: str, query: dict[str, Any], timeout: float) -> "WSClient":
         import websocket
 
-        from support.cluster.stream import PROTOCOLS, Stream  # It imports the Kubernetes client, which is slow.
+        from support.cluster.client.stream import PROTOCOLS, Stream  # It imports the Kubernetes client, which is slow.
 
         credential = self._credentials.current()
         opened = websocket.WebSocket()

@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes
 import urllib3
 from urllib3.contrib.socks import SOCKSProxyManager
 
-from support.cluster.proxies import address, proxy_for
+from support.cluster.client.proxies import address, proxy_for
 
 TRANSPORT_ERRORS = (urllib3.exceptions.HTTPError, OSError)
 CONNECT_SECONDS = 10

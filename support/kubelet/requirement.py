@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
-from support.cluster.kinds import Object
 from support.cpu.cpulist import Cpus, format_list
 from support.cpu.topology import Topology
 from support.errors import BadInput, NodeLacks, NotRun
-from support.node.kubelet_limits import require_suitable
-from support.node.kubelet_settings import (
+from support.kube.kinds import Object
+from support.kubelet.limits import require_suitable
+from support.kubelet.settings import (
     BY_SOCKET,
     CLOSEST,
     OPTIONS,
@@ -18,7 +18,7 @@ from support.node.kubelet_settings import (
     STRICT_RESERVATION,
     KubeletSettings,
 )
-from support.node.kubelet_table import SETTINGS, setting
+from support.kubelet.table import SETTINGS, setting
 from support.quantities import quantity
 
 BETA_GATE = "CPUManagerPolicyBetaOptions"

@@ -10,7 +10,7 @@ from typing import Any, Self
 from pydantic import AwareDatetime, ConfigDict, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
-from support.cluster.kubeconfig import ClusterEntry, Entry, ExecEntry, HeaderValue, Target, complaint
+from support.cluster.client.kubeconfig import ClusterEntry, Entry, ExecEntry, HeaderValue, Target, complaint
 from support.errors import BadInput
 from support.userfile import go_values
 

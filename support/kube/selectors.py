@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from support.cluster.kinds import Object, labels_of, name_of
+from support.kube.kinds import Object, labels_of, name_of
 
 
 def unmet(pod: Object, node: Object) -> Iterator[str]:

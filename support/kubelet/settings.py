@@ -5,11 +5,11 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from support.cluster.kinds import Object
 from support.cpu.cpulist import Cpus, parse_list
 from support.cpu.topology import Topology
-from support.node.facts import has_workload_partitioning, versions_of
-from support.node.kubelet_table import SETTINGS, setting
+from support.kube.kinds import Object
+from support.kube.nodes import has_workload_partitioning, versions_of
+from support.kubelet.table import SETTINGS, setting
 from support.quantities import millis, seconds
 
 Version = tuple[int, int, int]

@@ -1,6 +1,6 @@
 """What a Node's conditions say is wrong with it."""
 
-from support.cluster.kinds import Object
+from support.kube.kinds import Object
 
 HEALTHY = {
     "Ready": "True",

@@ -2,7 +2,7 @@
 
 from support.cpu.topology import Topology
 from support.errors import NotRun
-from support.node.kubelet_settings import BY_SOCKET, MOST_NUMA_NODES, STRICT_RESERVATION, KubeletSettings
+from support.kubelet.settings import BY_SOCKET, MOST_NUMA_NODES, STRICT_RESERVATION, KubeletSettings
 
 MASK_BITS = 64  # The kubelet keeps a set of NUMA nodes in one machine word.
 

@@ -1,9 +1,10 @@
 """Facts read from a Node object: readiness, taints, versions and hardware."""
 
-from support.cluster.kinds import Object, labels_of
-from support.cluster.taints import RECONFIGURED
+from support.kube.kinds import Object, labels_of
 from support.quantities import quantity
 
+# A node has it while its kubelet has a run's settings.
+RECONFIGURED = {"key": "nodespec.test/reconfigured", "effect": "NoSchedule"}
 # Added and removed by Kubernetes itself as a kubelet comes and goes.
 LIFECYCLE_TAINTS = {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}
 # With one of these taints a kubelet starts no new pod, whatever that pod tolerates.

@@ -1,0 +1,1 @@
+"""Reaches the API server as kubectl would: kubeconfigs, logins, proxies and TLS."""
