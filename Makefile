@@ -75,7 +75,7 @@ bench: $(READY) ## Measure time, memory and requests. Takes PARTS=, BEFORE=, BAS
 		$${NFD_IMAGE:+"--nfd-image=$$NFD_IMAGE"} $${BEFORE:+"--before=$$BEFORE"}
 
 docs: $(READY) ## Generate docs/steps.md, the roles and the schema of the chart
-	$(BIN)/python -m nodespec.glossary docs/steps.md
+	$(BIN)/python -m nodespec.step_docs docs/steps.md
 	$(BIN)/python -m support.run.role
 	$(BIN)/python -m nodespec.in_cluster.roles
 	$(BIN)/python -m nodespec.in_cluster.chart_schema

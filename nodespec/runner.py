@@ -9,7 +9,7 @@ from behave.runner import Context, ModelRunner
 from behave.runner_util import exec_file
 
 from nodespec import ROOT
-from nodespec.library import Config, Feature
+from nodespec.behave_loader import Config, Feature
 from support.run.hooks import Hooks
 from support.run.selection import Scenario
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from nodespec.behave_loader import Config, Feature
 from nodespec.jobs import job_of
 from nodespec.journal import Journal
-from nodespec.library import Config, Feature
 from nodespec.ordering import in_order, kubelet_of
 from nodespec.runner import Runner
 from support.report.model import Report, Result

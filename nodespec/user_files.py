@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from nodespec.library import FEATURES, step_folders
+from nodespec.behave_loader import FEATURES, step_folders
 from support.run.selection import Scenario
 
 

@@ -8,7 +8,7 @@ from support.engine.permission import Permission
 from support.kubelet.settings import QUOTA_GATE, WHOLE_CORES
 from support.subjects.audit import matchers as audit
 from support.subjects.audit.assertion import assert_of_nodes, assert_of_pinned
-from support.subjects.audit.checks import checkpoints, kubelet_files, locality, pinning, readmission, squeezing
+from support.subjects.audit.checks import checkpoints, cpu_contention, kubelet_files, locality, pinning, readmission
 from support.subjects.audit.needs import (
     ContainersWithWholeCpus,
     InstalledUpdater,
@@ -79,7 +79,7 @@ def pinned_are_local(context: Context) -> None:
 
 @then("no pinned container is squeezed onto a part of its CPUs")
 def pinned_are_not_squeezed(context: Context) -> None:
-    assert_of_pinned(context.world, squeezing.can_use_all_their_cpus())
+    assert_of_pinned(context.world, cpu_contention.can_use_all_their_cpus())
 
 
 @then("the kubelet's files say what it runs with, and have no unknown key")

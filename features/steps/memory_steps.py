@@ -4,8 +4,8 @@ from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
 from support.quantities import quantity
+from support.subjects.memory import allocate
 from support.subjects.memory import matchers as memory
-from support.subjects.memory import using
 from support.vocabulary import Context, given, then, when
 from support.workloads.containers import Workloads
 
@@ -24,29 +24,29 @@ def pod_has_limit(context: Context, amount: int) -> None:
 def can_allocate(context: Context, who: str) -> None:
     workloads = Workloads.of(context)
     for container in workloads.containers(who):
-        assert_that(using.allocate_all(workloads, container), memory.got_its_pages())
+        assert_that(allocate.allocate_all(workloads, container), memory.got_its_pages())
 
 
 @then("{who:Who} cannot allocate one huge page more")
 def cannot_allocate_more(context: Context, who: str) -> None:
     workloads = Workloads.of(context)
     for container in workloads.containers(who):
-        assert_that(using.allocate_one_more(workloads, container), memory.was_refused_pages())
+        assert_that(allocate.allocate_one_more(workloads, container), memory.was_refused_pages())
 
 
 @given("{who:Who} has allocated its huge pages on the first NUMA node")
 def has_allocated(context: Context, who: str) -> None:
     workloads = Workloads.of(context)
     for container in workloads.containers(who):
-        assert_that(using.allocate_all(workloads, container, on_first_cpu=True), memory.got_its_pages())
+        assert_that(allocate.allocate_all(workloads, container, on_first_cpu=True), memory.got_its_pages())
 
 
 @when("{who:Who} allocates its huge pages and touches its memory")
 def uses_memory(context: Context, who: str) -> None:
     workloads = Workloads.of(context)
     for container in workloads.containers(who):
-        assert_that(using.allocate_all(workloads, container), memory.got_its_pages())
-        using.touch_memory(workloads, container)
+        assert_that(allocate.allocate_all(workloads, container), memory.got_its_pages())
+        allocate.touch_memory(workloads, container)
 
 
 @then("the pages of {who:Who} are on the NUMA node of its CPUs")
@@ -54,7 +54,7 @@ def pages_are_local(context: Context, who: str) -> None:
     workloads = Workloads.of(context)
     for container in workloads.containers(who):
         huge = sum(int(quantity(container.request.resources[name])) for name in container.request.huge_pages)
-        assert_that(using.placement_of(workloads, container), memory.has_local_pages(huge))
+        assert_that(allocate.placement_of(workloads, container), memory.has_local_pages(huge))
 
 
 @then("{who:Who} may use the memory of {count:d} NUMA node")

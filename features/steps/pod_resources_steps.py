@@ -5,7 +5,7 @@ from hamcrest import assert_that
 import support.workloads.phrases  # noqa: F401
 from support.cpu.cpulist import Cpus
 from support.kube.kinds import name_of
-from support.subjects.devices import agreement
+from support.subjects.devices import pod_resources_matchers as matchers
 from support.subjects.devices.holdings import NodeDevices
 from support.subjects.devices.pod_resources import Allocatable, ListedPod, Listing, PodResourcesApi, ask
 from support.vocabulary import Context, parameter_type, then
@@ -22,8 +22,8 @@ def lists_truly(context: Context, method: str) -> None:
     for container in workloads.lasting():
         pod = container.workload.pod
         question = bytes(ListedPod(name_of(pod), pod["metadata"]["namespace"])) if method == "Get" else b""
-        true = agreement.held_by(workloads, container, devices)
-        assert_that(ask(workloads.target, method, Listing, question), agreement.lists(method, container, true))
+        true = matchers.held_by(workloads, container, devices)
+        assert_that(ask(workloads.target, method, Listing, question), matchers.lists(method, container, true))
 
 
 @then("the pod-resources API gives as allocatable what the node has and does not reserve", needs=[PodResourcesApi()])
@@ -34,13 +34,13 @@ def allocatable_is_true(context: Context) -> None:
     memory = supplies.bookable_memory(candidate) if settings.memory_policy == "Static" else {}
     blocks = {(name, amount, frozenset({n})) for name, each in memory.items() for n, amount in each.items() if amount}
     healthy = {name: frozenset(ids) for name, ids in devices.checkpoint.healthy.items()}
-    true = agreement.Holdings(cpus, blocks, agreement.placed(devices, healthy))
-    assert_that(ask(target, "GetAllocatableResources", Allocatable), agreement.gives_as_allocatable(target.name, true))
+    true = matchers.Holdings(cpus, blocks, matchers.placed(devices, healthy))
+    assert_that(ask(target, "GetAllocatableResources", Allocatable), matchers.gives_as_allocatable(target.name, true))
 
 
 @then("each CPU is either listed with its holder, reserved or in the shared pool", needs=[PodResourcesApi()])
 def accounts_for_cpus(context: Context) -> None:
     workloads = Workloads.of(context)
     snapshot = workloads.snapshot()
-    matcher = agreement.accounts_for_each_cpu(snapshot, workloads.target.cpus.shared_pool(), workloads.cpus_of_inits())
+    matcher = matchers.accounts_for_each_cpu(snapshot, workloads.target.cpus.shared_pool(), workloads.cpus_of_inits())
     assert_that(ask(workloads.target, "List", Listing), matcher)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from nodespec import library
+from nodespec import behave_loader
 from support import progress
 from support.catalog import load_settings
 from support.engine.run import connect
@@ -12,7 +12,7 @@ from support.run.leftovers import clean
 
 def main(args: argparse.Namespace) -> int:
     refuse_empty_variables()
-    workspace = connect(load_settings(library.userdata(args.behave_arguments)))
+    workspace = connect(load_settings(behave_loader.userdata(args.behave_arguments)))
     connection = workspace.cluster.connection
     progress.say(f"Context {connection.context}, server {connection.server}")
     problems = clean(workspace)

@@ -2,8 +2,8 @@
 
 import argparse
 
-from nodespec import library
-from nodespec.in_cluster import collecting
+from nodespec import behave_loader
+from nodespec.in_cluster import collector
 from nodespec.in_cluster.account import JOB_LABEL
 from support import progress
 from support.engine.run import connect
@@ -16,7 +16,7 @@ from support.userfile import suggestion
 def main(args: argparse.Namespace) -> int:
     if args.stop and args.id is None:
         raise BadInput("--stop needs the id of a run. `nodespec collect` lists them")
-    settings = check_input(library.userdata(args.behave_arguments), reports=args.id is not None)
+    settings = check_input(behave_loader.userdata(args.behave_arguments), reports=args.id is not None)
     cluster = connect(settings).cluster
     namespace = settings.runner_account and settings.runner_account.partition("/")[0]
     jobs = {labels_of(job)[JOB_LABEL]: job for job in cluster.each(JOB, namespace, labels=JOB_LABEL)}
@@ -25,7 +25,7 @@ def main(args: argparse.Namespace) -> int:
         return 0
     if not (job := jobs.get(args.id)):
         raise BadInput(f"no run {args.id!r} waits in context {cluster.connection.context}{suggestion(args.id, jobs)}")
-    return collecting.collect(cluster, settings, job, collecting.plan_of(cluster, job), args.stop)
+    return collector.collect(cluster, settings, job, collector.plan_of(cluster, job), args.stop)
 
 
 def _state(job: Object) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from textwrap import shorten
 
-from nodespec import library
+from nodespec import behave_loader
 from support.cluster.permissions import missing_permissions
 from support.engine.needs import KubeletRestart, Need
 from support.engine.planner import LOOKS_FOR_EACH_KIND, Placement, grouped_reasons, kind_of_target
@@ -35,10 +35,10 @@ class Prognosis:
 
 
 def main(args: argparse.Namespace) -> int:
-    config = library.configure(args.behave_arguments)
+    config = behave_loader.configure(args.behave_arguments)
     settings = check_input(config.userdata, reports=False)
-    library.load_steps(config)
-    selected = select(config, library.read_features(config))
+    behave_loader.load_steps(config)
+    selected = select(config, behave_loader.read_features(config))
     run = open_run(settings, passive=True)  # This also prints which dead runs have left things behind.
     kinds = group_by(run.targets, kind_of_target)
     given = len(run.targets)

@@ -15,7 +15,7 @@ from lab import session as lab_session
 from lab.errors import LabError
 from lab.options import REGULAR
 from lab.state import State
-from nodespec import lab_use, library
+from nodespec import behave_loader, lab_use
 from nodespec.lab_shapes import draw_shape
 from support import progress
 from support.catalog import known_faults
@@ -26,19 +26,19 @@ from support.run.launch import check_input
 from support.run.session import Session, open_run
 from support.subjects.explorer.discovery import Exploration
 from support.subjects.explorer.explorer import Explorer
+from support.subjects.explorer.output import has_results, prepare, save
 from support.subjects.explorer.search import Search
-from support.subjects.explorer.writing import has_results, prepare, save
 
 MINUTES_FOR_A_SHAPE = 30
 HARDWARE = (*REGULAR, "like", "offline_cpus", "cpuless_numa_nodes", "numa_distances", "pci_devices", "hugepages")
 
 
 def main(args: argparse.Namespace) -> int:
-    config = library.configure(args.behave_arguments)
+    config = behave_loader.configure(args.behave_arguments)
     settings = lab_use.check(args, config.userdata, reports=False)
     if settings.keep_failed:
         raise BadInput("keep_failed would stop the exploration at its first finding: leave it out")
-    library.load_steps(config)
+    behave_loader.load_steps(config)
     report = Exploration(seed=secrets.randbelow(1_000_000) if args.seed is None else args.seed)
     search = Search(report, known_faults(), partial(save, report, settings.reports))
     prepare(settings.reports)

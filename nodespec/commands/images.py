@@ -2,11 +2,11 @@
 
 import argparse
 
-from nodespec import library
+from nodespec import behave_loader
 from support.catalog import load_settings
 
 
 def main(args: argparse.Namespace) -> int:
-    settings = load_settings(library.userdata(args.behave_arguments))
+    settings = load_settings(behave_loader.userdata(args.behave_arguments))
     print(*settings.images().values(), sep="\n")
     return 0

@@ -2,8 +2,8 @@
 
 import argparse
 
-from nodespec import library
-from nodespec.reading_run import named_node, reading_run
+from nodespec import behave_loader
+from nodespec.read_only_session import named_node, reading_run
 from support import progress
 from support.engine.planner import Planner
 from support.engine.run import connect
@@ -14,7 +14,7 @@ from support.subjects.pools.configuration import NodeConfiguration, OwnConfigura
 
 
 def main(args: argparse.Namespace) -> int:
-    workspace = connect(check_input(library.userdata(args.behave_arguments), reports=False))
+    workspace = connect(check_input(behave_loader.userdata(args.behave_arguments), reports=False))
     problems = []
     with reading_run(workspace, [named_node(workspace.cluster, args.name)]) as session:
         try:

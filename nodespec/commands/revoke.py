@@ -5,7 +5,7 @@ import os
 import time
 
 from nodespec.in_cluster.account import job_name
-from nodespec.in_cluster.watching import Watcher
+from nodespec.in_cluster.job_watcher import Watcher
 from support.cluster.api import Cluster
 from support.cluster.client.connection import Connection
 from support.errors import BadInput

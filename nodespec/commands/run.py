@@ -10,10 +10,10 @@ from pathlib import Path
 from behave.__main__ import run_behave
 
 from lab import session as lab_session
-from nodespec import fingerprint, lab_parts, lab_use, library, serial
-from nodespec.in_cluster import starting
+from nodespec import behave_loader, fingerprint, lab_parts, lab_use, serial
+from nodespec.behave_loader import Config, Feature
+from nodespec.in_cluster import submit
 from nodespec.journal import Journal
-from nodespec.library import Config, Feature
 from nodespec.parallel import coordinator
 from nodespec.runner import Runner
 from support import progress
@@ -32,7 +32,7 @@ NODES_AT_A_TIME = 4  # For --each-node, unless --jobs says otherwise.
 
 
 def main(args: argparse.Namespace) -> int:
-    return run_with(library.configure(args.behave_arguments), args)
+    return run_with(behave_loader.configure(args.behave_arguments), args)
 
 
 def run_with(config: Config, args: argparse.Namespace, is_shard: bool = False) -> int:
@@ -45,9 +45,9 @@ def run_with(config: Config, args: argparse.Namespace, is_shard: bool = False) -
     if args.resume and args.in_cluster:
         raise BadInput("--resume needs the journal on this machine. A run with --in-cluster goes on by itself")
     settings = lab_use.check(args, config.userdata, reports=not config.dry_run)
-    starting.check_options(args, config, settings)
-    library.load_steps(config)
-    features = library.read_features(config)
+    submit.check_options(args, config, settings)
+    behave_loader.load_steps(config)
+    features = behave_loader.read_features(config)
     selected = select(config, features)
     config.format = _formats(config)
     _check_outputs(config)
@@ -61,7 +61,7 @@ def run_with(config: Config, args: argparse.Namespace, is_shard: bool = False) -
             workspace = connect(load_settings(config.userdata))
             given_nodes(workspace.cluster, workspace.settings)
         if args.in_cluster:
-            return starting.run(args, config, selected, jobs)
+            return submit.run(args, config, selected, jobs)
         journal = _journal(args, load_settings(config.userdata), selected)
         if side_by_side:
             return coordinator.run(config, args.behave_arguments, selected, jobs, args.each_node, journal)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from nodespec import cli, library
+from nodespec import behave_loader, cli
 from nodespec.commands import run
 from nodespec.in_cluster.manifests import PLAN_FOLDER
 from nodespec.in_cluster.plan import FILES_KEY, KEY, Files, Plan, suite_digest
@@ -41,7 +41,7 @@ def main(args: argparse.Namespace) -> int:
     if not shard.nodes:
         return shard.publish(Report(run="none", started=datetime.now(UTC)), settings, [], {}, None)
     args = cli.parse(["run", *shard.lay_out(Files.unpacked(secret.read_bytes()) if secret.exists() else Files())])
-    config = library.configure(args.behave_arguments)
+    config = behave_loader.configure(args.behave_arguments)
     config.publish = shard.publish
     config.run_id = f"{os.environ['JOB_NAME'].rpartition('-')[2]}-{os.environ['JOB_COMPLETION_INDEX']}"
     return run.run_with(config, args, is_shard=True)
@@ -91,7 +91,7 @@ class Shard:
         return 0
 
     def _here(self, path: str) -> str:
-        return f"{self._root / 'files'}{path}" if path.startswith("/") else str(library.FEATURES / path)
+        return f"{self._root / 'files'}{path}" if path.startswith("/") else str(behave_loader.FEATURES / path)
 
     def _at_home(self, text: str) -> str:
         for given, path in self._plan.path_settings.values():

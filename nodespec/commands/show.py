@@ -4,8 +4,8 @@ import argparse
 import re
 from dataclasses import replace
 
-from nodespec import library
-from nodespec.reading_run import named_node, reading_run
+from nodespec import behave_loader
+from nodespec.read_only_session import named_node, reading_run
 from support import progress
 from support.cluster.api import Cluster
 from support.cluster.pods import has_ended, pod_title
@@ -22,15 +22,15 @@ from support.report.view import NodeView, Views
 from support.report.view_terminal import print_view
 from support.run.launch import check_input
 from support.settings import NAME
+from support.subjects.audit.node_view import view_of
 from support.subjects.audit.reader import Reader
-from support.subjects.audit.viewing import view_of
 from support.userfile import suggestion
 
 SAMPLE_SECONDS = 2.0
 
 
 def main(args: argparse.Namespace) -> int:
-    settings = check_input(library.userdata(args.behave_arguments), reports=False)
+    settings = check_input(behave_loader.userdata(args.behave_arguments), reports=False)
     if args.pod is not None and args.names:
         raise BadInput("--pod finds the node by itself: leave out the node's name")
     if args.pod is not None and not re.fullmatch(f"{NAME}/{NAME}", args.pod):

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from lab.errors import LabError
-from nodespec import cli, library
+from nodespec import behave_loader, cli
 from nodespec.commands import run
 from support import progress
 from support.errors import BadInput, SuiteError
@@ -47,7 +47,7 @@ def main(args: argparse.Namespace) -> int:
         args.behave_arguments += [f"--define=reports={reports}"]
         if args.in_cluster:
             raise BadInput("the plugin runs in the cluster already: leave out --in-cluster")
-        config = library.configure(args.behave_arguments)
+        config = behave_loader.configure(args.behave_arguments)
         config.publish = keep
         run.run_with(config, args)
     except (SuiteError, LabError) as error:

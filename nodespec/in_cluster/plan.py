@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Base64Bytes, BaseModel, ValidationError
 
-from nodespec.library import FEATURES
+from nodespec.behave_loader import FEATURES
 from support.errors import BadInput
 from support.report.model import Result
 from support.report.text import size

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from nodespec.behave_loader import Config
 from nodespec.jobs import Job, job_of
 from nodespec.journal import Journal
-from nodespec.library import Config
 from nodespec.parallel.job_queues import EachNode, Shared, Together
 from nodespec.parallel.merging import merge
 from nodespec.parallel.results import ResultCollector

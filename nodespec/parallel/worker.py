@@ -8,7 +8,7 @@ from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
 
-from nodespec import library
+from nodespec import behave_loader
 from nodespec.ordering import kubelet_of
 from nodespec.parallel.messages import Assignment, Ended, Failed, Finished, MoreNodes, WantsPrograms, WantsWork
 from nodespec.runner import Runner
@@ -85,17 +85,17 @@ class WorkerHooks(Hooks):
 def serve(channel: Channel) -> None:
     assignment = channel.listen()
     if assignment:
-        library.load_steps(library.configure(assignment.behave_arguments))
+        behave_loader.load_steps(behave_loader.configure(assignment.behave_arguments))
     while assignment and _carry_out(assignment, channel):
         assignment = channel.listen()
 
 
 def _carry_out(assignment: Assignment, channel: Channel) -> bool:
     """Run one assignment. Return False if it was interrupted."""
-    config = library.configure(assignment.behave_arguments)
+    config = behave_loader.configure(assignment.behave_arguments)
     config.format, config.stop = [], False
     config.hooks_class = partial(WorkerHooks, channel, assignment)
-    runner = Runner(config, library.read_features(config))
+    runner = Runner(config, behave_loader.read_features(config))
     runner.run_batches(_work(runner, channel))
     return not runner.aborted
 

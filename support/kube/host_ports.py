@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from support.kube.requests import Object, containers_by_role
+from support.kube.kinds import Object
+from support.kube.requests import containers_by_role
 
 EVERY_ADDRESS = "0.0.0.0"
 

@@ -1,6 +1,7 @@
 """Whether a pod's containers are Ready, or have done their work."""
 
-from support.kube.requests import Object, containers_by_role
+from support.kube.kinds import Object
+from support.kube.requests import containers_by_role
 
 
 def may_finish(pod: Object) -> bool:

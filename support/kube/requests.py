@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Literal
 
+from support.kube.kinds import Object
 from support.quantities import quantity
 
-Object = dict[str, Any]
 Role = Literal["app", "init", "sidecar"]
 
 

@@ -17,7 +17,7 @@ from support.run.behave_files import also_read
 from support.run.bundled import FEATURES as FEATURES
 from support.run.bundled import TITLES, bundled_prefix
 from support.run.feature_file import CASE_TAG
-from support.run.mistakes import refuse_mistakes
+from support.run.feature_lint import refuse_mistakes
 from support.settings import EMPTY
 from support.userfile import suggestion
 from support.vocabulary import needs_of

@@ -17,9 +17,9 @@ from support.deadlines import Wait
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
 from support.kube.kinds import Object
+from support.workloads.container_references import WHO as WHO
+from support.workloads.container_references import named_by
 from support.workloads.matchers import is_undisturbed_since, runs
-from support.workloads.naming import WHO as WHO
-from support.workloads.naming import named_by
 from support.workloads.request import COMPARES_WITH_BEFORE, RUNS_ONCE, PodRequest, UntouchedCores
 from support.workloads.workload import Container as Container
 from support.workloads.workload import Workload as Workload

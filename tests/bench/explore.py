@@ -3,7 +3,7 @@
 import time
 from random import Random
 
-from nodespec import library
+from nodespec import behave_loader
 from support.catalog import load_settings
 from support.engine.needs import OWN_SETTINGS
 from support.run.session import Session, open_run
@@ -11,7 +11,7 @@ from support.subjects.explorer.coverage import Coverage
 from support.subjects.explorer.generation import Generator
 from support.subjects.explorer.machine import machine_of
 from support.subjects.explorer.trial import Configuration
-from support.subjects.explorer.trying import Attempt
+from support.subjects.explorer.trial_runner import Attempt
 from tests.bench.measuring import show
 from tests.onlab import tools
 
@@ -29,7 +29,7 @@ def rate(run, trials, running):
 
 def main(folder, args):
     """The trials have the lab's own settings and no restart, which would cost both sides the same."""
-    library.load_steps(library.configure([]))
+    behave_loader.load_steps(behave_loader.configure([]))
     with tools.lab("--nodes=1", "--without=nfd,local-path"):
         session = Session(open_run(load_settings({})))
         try:

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime
 
-from nodespec import library
+from nodespec import behave_loader
 from nodespec.parallel.merging import merge
 from nodespec.parallel.results import ResultCollector
 from support.report.model import NodeRecord, Report
@@ -29,7 +29,7 @@ def test_the_parts_add_up():
 
 
 def test_each_node_has_a_result_whether_it_came_was_lost_or_never_had_its_turn(capsys):
-    scenario = library.read_features(library.configure([]))[0].walk_scenarios()[0]
+    scenario = behave_loader.read_features(behave_loader.configure([]))[0].walk_scenarios()[0]
     location = str(scenario.location)
     collector = ResultCollector([scenario], [(location, name) for name in "abc"])
     collector.add_lost(location, "c", "its worker died")

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from nodespec import library
+from nodespec import behave_loader
 from support.run.selection import identity
 from support.vocabulary import needs_of
 
@@ -10,9 +10,9 @@ from support.vocabulary import needs_of
 @cache
 def scenarios():
     """By id and case, as in `NUMA-01/2`."""
-    config = library.configure([])
-    library.load_steps(config)
-    found = (scenario for feature in library.read_features(config) for scenario in feature.walk_scenarios())
+    config = behave_loader.configure([])
+    behave_loader.load_steps(config)
+    found = (scenario for feature in behave_loader.read_features(config) for scenario in feature.walk_scenarios())
     return {"/".join(identity(scenario)): scenario for scenario in found}
 
 

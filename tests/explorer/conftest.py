@@ -1,8 +1,8 @@
 import pytest
 
-from nodespec import library
+from nodespec import behave_loader
 
 
 @pytest.fixture(scope="session", autouse=True)
 def steps():
-    library.load_steps(library.configure([]))
+    behave_loader.load_steps(behave_loader.configure([]))

@@ -15,9 +15,9 @@ from support.report.model import FindingRecord
 from support.subjects.explorer.discovery import Discovery, Exploration, node_traits
 from support.subjects.explorer.explorer import Explorer
 from support.subjects.explorer.failure import Failure, Symptom
+from support.subjects.explorer.output import save
 from support.subjects.explorer.search import Search
 from support.subjects.explorer.trial import APP, INIT, SIDECAR, Configuration, Row, Start, Trial
-from support.subjects.explorer.writing import save
 from support.vocabulary import bound
 from tests.cpu.machines import HYBRID, LAB
 from tests.explorer.toy import Toy

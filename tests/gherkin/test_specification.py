@@ -6,7 +6,7 @@ from pathlib import Path
 from behave.runner import the_step_registry as registry
 
 from nodespec import ROOT
-from nodespec.glossary import definitions
+from nodespec.step_docs import definitions
 from support.engine.needs import Consent
 from support.run.feature_file import read_feature
 from support.run.selection import ID, Scenario, identity
@@ -45,5 +45,5 @@ def test_a_scenario_that_needs_consent_is_tagged_disruptive(scenarios: list[Scen
 
 
 def test_the_page_of_steps_is_current(tmp_path: Path) -> None:
-    subprocess.run([sys.executable, "-m", "nodespec.glossary", tmp_path / "steps.md"], cwd=ROOT, check=True)
+    subprocess.run([sys.executable, "-m", "nodespec.step_docs", tmp_path / "steps.md"], cwd=ROOT, check=True)
     assert (ROOT / "docs/steps.md").read_text() == (tmp_path / "steps.md").read_text(), "run `make docs`"

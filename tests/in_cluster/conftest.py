@@ -1,7 +1,7 @@
 import pytest
 
-from nodespec import cli, library
-from nodespec.in_cluster import watching
+from nodespec import behave_loader, cli
+from nodespec.in_cluster import job_watcher
 from support.kube.kinds import JOB
 from support.run import hooks
 from support.run.selection import select
@@ -15,7 +15,7 @@ POD = "apiVersion: v1\nkind: Pod\nmetadata: {name: du}\nspec: {containers: [{nam
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(watching, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(job_watcher, "PAUSE_SECONDS", 0)
     monkeypatch.setattr(hooks, "SIGNALS", ())
     server = api_server(node("a"), node("b"), node("c", disposable=True))
     server.kinds.add(JOB)
@@ -29,9 +29,9 @@ def command():
 
     def parse(*words):
         args = cli.parse(["run", "--in-cluster", *words])
-        config = library.configure(args.behave_arguments)
+        config = behave_loader.configure(args.behave_arguments)
         config.rerun_command = ["nodespec", "run"]
-        return args, config, select(config, library.read_features(config))
+        return args, config, select(config, behave_loader.read_features(config))
 
     return parse
 

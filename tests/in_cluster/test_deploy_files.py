@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from lab.build import debian, runner
-from nodespec import ROOT, cli, library
+from nodespec import ROOT, behave_loader, cli
 from nodespec.in_cluster import chart_schema, roles
 from support.catalog import load_settings
 from support.version import VERSION
@@ -42,4 +42,4 @@ def test_the_chart_has_the_suites_version():
 def test_an_example_for_ci_has_a_valid_command(example):
     assert yaml.safe_load(example.read_text())
     args = cli.parse(shlex.split(re.search("python3 -m nodespec (.*)", example.read_text())[1]))
-    assert load_settings(library.configure(args.behave_arguments).userdata, {}).namespace == "nodespec-audit"
+    assert load_settings(behave_loader.configure(args.behave_arguments).userdata, {}).namespace == "nodespec-audit"

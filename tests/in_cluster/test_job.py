@@ -8,12 +8,12 @@ from contextlib import suppress
 
 import pytest
 
-from nodespec import library
+from nodespec import behave_loader
 from nodespec.commands import revoke, shard
-from nodespec.in_cluster import collecting, starting, storage
+from nodespec.in_cluster import collector, storage, submit
 from nodespec.in_cluster.account import JOB_LABEL
+from nodespec.in_cluster.job_watcher import INDEX
 from nodespec.in_cluster.plan import KEY
-from nodespec.in_cluster.watching import INDEX
 from support.catalog import load_settings
 from support.errors import BadInput, SuiteError
 from support.kube.kinds import (
@@ -64,20 +64,20 @@ def start(server, command, monkeypatch, tmp_path):
 
     def run(*shards, words=AUDIT, **settings):
         workspace = workspace_on(server, runner_image="runner:1", reports=tmp_path, **settings)
-        monkeypatch.setattr(starting, "check_input", lambda userdata: None)
-        monkeypatch.setattr(starting, "connect", lambda settings: workspace)
-        collect = collecting.collect
+        monkeypatch.setattr(submit, "check_input", lambda userdata: None)
+        monkeypatch.setattr(submit, "connect", lambda settings: workspace)
+        collect = collector.collect
 
         def play(cluster, settings, job, plan):
-            assert plan == collecting.plan_of(cluster, job)
+            assert plan == collector.plan_of(cluster, job)
             for index, end in enumerate(shards):
                 end(job, plan, index) if callable(end) else end_shard(server, job, plan, index, end)
             ended = sum(end != NO_IMAGE for end in shards)
             server.add(job | {"status": {"succeeded": ended}})
             return collect(cluster, settings, job, plan)
 
-        monkeypatch.setattr(collecting, "collect", play)
-        return starting.run(*command(*words), at_a_time=4)
+        monkeypatch.setattr(collector, "collect", play)
+        return submit.run(*command(*words), at_a_time=4)
 
     return run
 
@@ -290,7 +290,7 @@ def test_a_shard_goes_on_without_a_node_that_has_vanished(start, server, monkeyp
     def run_with(config, args, is_shard):
         settings = load_settings(config.userdata, {})
         assert settings.node_names == given
-        blank = result_of(select(config, library.read_features(config))[0], "passed")
+        blank = result_of(select(config, behave_loader.read_features(config))[0], "passed")
         return config.publish(report(blank.model_copy(update={"node": "c"})), settings, [], {}, None)
 
     def late(job, plan, index):

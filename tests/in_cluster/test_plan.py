@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from nodespec import cli, library
+from nodespec import behave_loader, cli
 from nodespec.commands.shard import Shard
 from nodespec.in_cluster.plan import Files, Plan
-from nodespec.in_cluster.planning import gather_files, make_plan, shards_of
+from nodespec.in_cluster.plan_builder import gather_files, make_plan, shards_of
 from support.catalog import load_settings
 from support.errors import BadInput
 from support.run.selection import identity, select
@@ -28,13 +28,15 @@ def plan(command):
 
 def in_the_pod(sent, index, root):
     plan, files = sent
-    return library.configure(cli.parse(["run", *Shard(plan, index, root).lay_out(files)]).behave_arguments)
+    return behave_loader.configure(cli.parse(["run", *Shard(plan, index, root).lay_out(files)]).behave_arguments)
 
 
 @pytest.mark.parametrize("words", [["--tags=@audit"], ["--name=CPU-03 [2]"], ["--tags=@smoke"]])
 def test_a_shard_selects_what_the_caller_did(plan, command, tmp_path, words):
     config = in_the_pod(plan(*words), 0, tmp_path)
-    assert list(map(identity, select(config, library.read_features(config)))) == list(map(identity, command(*words)[2]))
+    assert list(map(identity, select(config, behave_loader.read_features(config)))) == list(
+        map(identity, command(*words)[2])
+    )
 
 
 def test_a_shard_has_the_callers_settings_and_its_own_nodes(plan, team, tmp_path):

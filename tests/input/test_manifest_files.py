@@ -8,8 +8,8 @@ import yaml
 
 from support.errors import BadInput
 from support.userfile import go_values
-from support.workloads.manifest.adapting import pod_of
 from support.workloads.manifest.contents import read_manifest, template_of
+from support.workloads.manifest.rewrite import pod_of
 from tests.standin.builders import api_server, node, workspace_on
 
 SPEC = "{containers: [{name: app, image: app}]}"

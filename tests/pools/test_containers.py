@@ -13,8 +13,8 @@ from support.subjects.audit.checks.base import Cause, Gap
 from support.subjects.pools.one_numa_node import are_on_one_numa_node
 from support.subjects.pools.running_pods import RunningPods, needs_of_running_pods
 from support.workloads import disturbances
+from support.workloads.container_references import named_by
 from support.workloads.containers import Workloads
-from support.workloads.naming import named_by
 from support.workloads.users_pod import request_of
 from support.workloads.workload import Workload
 from tests.audit.nodes import Node

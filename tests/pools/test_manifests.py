@@ -8,9 +8,9 @@ import yaml
 
 from nodespec import ROOT
 from support.errors import BadInput, NotRun
-from support.workloads.manifest.adapting import pod_of, supporting_object
 from support.workloads.manifest.contents import read_manifest, template_of
 from support.workloads.manifest.needs import needs_of_manifest
+from support.workloads.manifest.rewrite import pod_of, supporting_object
 from tests.standin.builders import STATIC_KUBELET, api_server, node, pod, run_on, workspace_on
 
 DU = (ROOT / "examples/telco/du.yaml").read_text()

@@ -10,9 +10,9 @@ from support.engine.run import Run
 from support.engine.world import World
 from support.errors import NotRun
 from support.kube.kinds import CONFIG_MAP, POD, Kind
-from support.workloads.manifest.adapting import volumes_of
 from support.workloads.manifest.contents import read_manifest
 from support.workloads.manifest.needs import needs_of_manifest
+from support.workloads.manifest.rewrite import volumes_of
 from support.workloads.manifest.turns import take_turn
 from tests.standin.builders import api_server, node, pod, run_on, workspace_on
 

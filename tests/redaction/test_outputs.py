@@ -18,8 +18,8 @@ from support.node.kubelet_install import DEFAULT_ROOT, install_in
 from support.report import files
 from support.report.terminal import print_verdict
 from support.report.view_terminal import print_view
+from support.subjects.audit.node_view import view_of
 from support.subjects.audit.reader import Reader
-from support.subjects.audit.viewing import view_of
 from support.subjects.pools.configuration import NodeConfiguration
 from support.vocabulary import bound
 from support.workloads.matchers import runs

@@ -1,6 +1,6 @@
 import pytest
 
-from nodespec import library
+from nodespec import behave_loader
 from support.run.selection import identity
 from tests.subjects.stage import Stage
 
@@ -8,9 +8,9 @@ from tests.subjects.stage import Stage
 @pytest.fixture(scope="session")
 def specification():
     """The shipped scenarios by `ID/case`, with the steps loaded."""
-    config = library.configure([])
-    library.load_steps(config)
-    scenarios = (each for feature in library.read_features(config) for each in feature.walk_scenarios())
+    config = behave_loader.configure([])
+    behave_loader.load_steps(config)
+    scenarios = (each for feature in behave_loader.read_features(config) for each in feature.walk_scenarios())
     return {"/".join(identity(each)): each for each in scenarios}
 
 

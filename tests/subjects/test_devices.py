@@ -7,10 +7,10 @@ import pytest
 from support.cpu.allocation import Allocation, CgroupState, NodeSnapshot, RunningContainer
 from support.errors import NotRun
 from support.node.devices import DEVICES
-from support.subjects.devices.agreement import Holdings, accounts_for_each_cpu, gives_as_allocatable
 from support.subjects.devices.holdings import Holding, NodeDevices
 from support.subjects.devices.matchers import are_beside_their_devices, have_their_devices_to_themselves
 from support.subjects.devices.pod_resources import Allocatable, Listing
+from support.subjects.devices.pod_resources_matchers import Holdings, accounts_for_each_cpu, gives_as_allocatable
 from tests.cpu.machines import LAB
 from tests.node.readings import constructed
 

@@ -12,6 +12,7 @@ from support.report.view import CauseView
 from support.subjects.audit import matchers
 from support.subjects.audit.checks import (
     checkpoints,
+    cpu_contention,
     interrupts,
     intruders,
     kernel_arguments,
@@ -20,7 +21,6 @@ from support.subjects.audit.checks import (
     pinning,
     readmission,
     siblings,
-    squeezing,
 )
 from support.subjects.audit.checks.base import Cause, Check, Gap, Note, Observation, cause, victim_names
 from support.subjects.audit.confirmation import age_of, key_of
@@ -86,7 +86,7 @@ def _checks(node: Reading) -> list[tuple[str, Check[Any]]]:
         ("AUDIT-01", matchers.agree_with_the_checkpoint()),
         ("AUDIT-01", matchers.have_as_many_cpus_as_allocated()),
         ("AUDIT-05", locality.have_local_memory_and_devices()),
-        ("AUDIT-07", squeezing.can_use_all_their_cpus()),
+        ("AUDIT-07", cpu_contention.can_use_all_their_cpus()),
         ("ISO-01", intruders.have_no_host_thread()),
         ("ISO-02", interrupts.get_no_interrupt()),
         ("ISO-03", intruders.have_no_other_sandbox()),

@@ -16,10 +16,10 @@ from support.subjects.explorer.failure import Failure, Symptom
 from support.subjects.explorer.generation import Generator
 from support.subjects.explorer.investigation import Investigator, Suspect
 from support.subjects.explorer.machine import machine_of
-from support.subjects.explorer.pacing import Pacing
+from support.subjects.explorer.plugin_wait import Pacing
 from support.subjects.explorer.search import Search
 from support.subjects.explorer.trial import Trial
-from support.subjects.explorer.trying import Attempt
+from support.subjects.explorer.trial_runner import Attempt
 
 # The trials for each setting of the kubelet: whether the pods run, and whether it restarts. None leaves that to chance.
 # One always has running pods, since a restarted kubelet does not reject a waiting pod as it does a running one.

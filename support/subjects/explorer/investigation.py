@@ -17,7 +17,7 @@ from support.report.model import Result
 from support.subjects.explorer.discovery import Discovery, Exploration, node_traits
 from support.subjects.explorer.failure import KUBELET_DOWN, Failure, Symptom
 from support.subjects.explorer.gherkin import step_of
-from support.subjects.explorer.pacing import Pacing
+from support.subjects.explorer.plugin_wait import Pacing
 from support.subjects.explorer.search import Search
 from support.subjects.explorer.shrinking import shrink
 from support.subjects.explorer.trial import Restart, Trial

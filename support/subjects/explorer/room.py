@@ -7,7 +7,7 @@ from support.cpu.capacity import CpuCapacity
 from support.cpu.cpulist import union
 from support.kubelet.settings import REJECTING, STRICT_RESERVATION, KubeletSettings
 from support.quantities import quantity
-from support.subjects.explorer.bookings import Bookings
+from support.subjects.explorer.checkpoints import Bookings
 from support.subjects.explorer.placement import Ask, Room, place
 from support.workloads.request import PodRequest
 

@@ -10,7 +10,7 @@ from support.matchers.base import Expectation, Finding
 from support.matchers.cpus import numa_nodes_of
 from support.node.pages import elsewhere, remote_resident
 from support.report.text import size
-from support.subjects.memory.using import TOUCHED_MIB, Attempt, Placement
+from support.subjects.memory.allocate import TOUCHED_MIB, Attempt, Placement
 from support.workloads.matchers import pod_that
 
 OUT_OF_PAGES = ("No space left on device", "Cannot allocate memory", "Out of memory")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from support.workloads.manifest.adapting import are_alike
 from support.workloads.manifest.contents import Manifest
+from support.workloads.manifest.rewrite import are_alike
 
 
 def rival_objects(earlier: Iterable[Manifest], manifest: Manifest) -> str | None:

@@ -9,10 +9,10 @@ from support.engine.world import World
 from support.errors import NotRun
 from support.kube.kinds import Object, labels_of, name_of
 from support.report.text import plural, some_names
-from support.workloads.manifest.adapting import pod_of, supporting_object
 from support.workloads.manifest.contents import WORKLOADS, Manifest, read_manifest
 from support.workloads.manifest.documents import Written
 from support.workloads.manifest.lifetime import ManifestPods
+from support.workloads.manifest.rewrite import pod_of, supporting_object
 
 
 def run_manifest(world: World, path: Path, replicas: int = 1) -> None:

@@ -4,8 +4,8 @@ from support.cluster.api import ApiError, Cluster
 from support.errors import NotRun
 from support.kube.kinds import Kind, annotations_of, name_of
 from support.userfile import suggestion
-from support.workloads.manifest.adapting import volumes_of
 from support.workloads.manifest.contents import Manifest
+from support.workloads.manifest.rewrite import volumes_of
 
 _CLASS = Kind("storage.k8s.io/v1", "StorageClass", "storageclasses", namespaced=False)
 _VOLUME = Kind("v1", "PersistentVolume", "persistentvolumes", namespaced=False)

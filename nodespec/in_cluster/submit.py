@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from nodespec.in_cluster import collecting, manifests
+from nodespec.behave_loader import Config
+from nodespec.in_cluster import collector, manifests
 from nodespec.in_cluster.account import account_for, make_account, make_namespace, require_permissions, rules_of_account
-from nodespec.in_cluster.planning import gather_files, make_plan
-from nodespec.library import Config
+from nodespec.in_cluster.plan_builder import gather_files, make_plan
 from support import progress
 from support.cluster.owner import reference_to
 from support.cluster.workspace import Workspace
@@ -70,7 +70,7 @@ def run(args: argparse.Namespace, config: Config, selected: list[Scenario], at_a
         f"  kubectl logs --namespace {account.namespace} --follow job/{name_of(job)}\n"
         f"It goes on if this command ends. `nodespec collect {workspace.id}` then fetches the report.\n"
     )
-    return collecting.collect(cluster, settings, job, plan)
+    return collector.collect(cluster, settings, job, plan)
 
 
 def _manifests_of(selected: list[Scenario]) -> list[Manifest]:
@@ -98,5 +98,5 @@ def _all_or_nothing(workspace: Workspace, manifest: Object) -> Iterator[None]:
         handle_signals(be_patient)
         with suppress(SuiteError):
             namespace = manifest["metadata"]["namespace"]
-            collecting.remove(cluster, workspace.id, namespace, cluster.get(JOB, name_of(manifest), namespace))
+            collector.remove(cluster, workspace.id, namespace, cluster.get(JOB, name_of(manifest), namespace))
         raise

@@ -11,7 +11,7 @@ from support.node.files import NodeFiles
 from support.node.probe import Probe
 from support.node.target import TargetNode
 
-CHECKPOINTS = Probe(Path(__file__).with_name("bookings.sh"), lambda files: files)
+CHECKPOINTS = Probe(Path(__file__).with_name("checkpoints.sh"), lambda files: files)
 Holder = tuple[str, str]  # A pod's uid and a container's name.
 
 

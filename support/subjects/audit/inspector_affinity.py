@@ -20,6 +20,6 @@ def keep_off_pinned_cores(target: TargetNode, reading: Reading) -> None:
         now = union(thread.affinity for thread in threads) & reading.topology.online
         cpuset = next((each.cgroup.cpus for each in reading.containers if each.name == owner.name), None)
         if now & taken and (free := now - taken or (cpuset or reading.topology.online) - taken):
-            script = Path(__file__).with_name("keep_off.sh").read_text()
+            script = Path(__file__).with_name("inspector_affinity.sh").read_text()
             pod, mask = "pod" + owner.pod_uid.replace("-", "[-_]"), f"{sum(1 << cpu for cpu in free):x}"
             target.inspector.shell.run("sh", "-c", script, "keep-off", pod, mask, *(str(each.tid) for each in threads))

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from nodespec.in_cluster import storage
 from nodespec.in_cluster.account import JOB_LABEL, job_name, remove_account
-from nodespec.in_cluster.joining import join
+from nodespec.in_cluster.job_watcher import Watcher
 from nodespec.in_cluster.plan import KEY, Plan
-from nodespec.in_cluster.watching import Watcher
+from nodespec.in_cluster.results import join
 from support import progress
 from support.cluster.api import Cluster
 from support.cluster.pulls import bad_input_of

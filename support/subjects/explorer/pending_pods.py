@@ -10,7 +10,7 @@ from support.deadlines import Wait
 from support.kube.kinds import Object
 from support.node.containers import kubelet_uid
 from support.subjects.explorer.admission import is_decided
-from support.subjects.explorer.bookings import read_bookings
+from support.subjects.explorer.checkpoints import read_bookings
 from support.workloads.containers import Container, Workload, Workloads
 from support.workloads.matchers import pod_that
 from support.workloads.request import PodRequest

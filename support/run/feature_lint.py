@@ -20,9 +20,9 @@ from support.subjects.cpu_manager import ephemeral
 from support.subjects.resize.needs import RoomToGrow
 from support.userfile import suggestion
 from support.vocabulary import needs_of_step
+from support.workloads.container_references import unknown_container
 from support.workloads.manifest.needs import FitsManifest
 from support.workloads.manifest.rivals import rival_objects
-from support.workloads.naming import unknown_container
 from support.workloads.request import PodRequest
 
 Mistake = tuple[str, str]  # file:line, and what is wrong there.

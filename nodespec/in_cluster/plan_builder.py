@@ -6,9 +6,9 @@ import math
 from datetime import UTC, datetime
 from pathlib import Path
 
+from nodespec.behave_loader import FEATURES, Config
 from nodespec.in_cluster.plan import Files, Plan, Selected, suite_digest
 from nodespec.jobs import job_of
-from nodespec.library import FEATURES, Config
 from nodespec.user_files import files_of
 from support import progress
 from support.report.grouping import natural

@@ -16,9 +16,9 @@ from support.quantities import quantity
 from support.subjects.explorer.admission import Admissions
 from support.subjects.explorer.failure import KUBELET_DOWN, Failure, Symptom
 from support.subjects.explorer.gherkin import step_of
-from support.subjects.explorer.promises import is_pinned, promises, promises_at_admission, who
+from support.subjects.explorer.invariants import is_pinned, promises, promises_at_admission, who
+from support.subjects.explorer.pending_pods import WaitingWorkloads
 from support.subjects.explorer.trial import Delete, Operation, Resize, Restart, Start, Trial
-from support.subjects.explorer.waiting import WaitingWorkloads
 from support.workloads.containers import Container, Workloads
 
 FITS, RESTART = "Then the pod runs if it fits", "When the kubelet restarts"
