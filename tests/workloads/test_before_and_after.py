@@ -12,7 +12,7 @@ from support.workloads.containers import Workloads
 from tests.cpu.machines import container, node
 from tests.standin import builders
 
-APP = SimpleNamespace(name="app")
+APP = SimpleNamespace(name="app", workload=SimpleNamespace(request=SimpleNamespace(is_users=False)))
 
 
 class Play:
