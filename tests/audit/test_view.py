@@ -23,6 +23,15 @@ def test_a_healthy_node_has_no_finding_and_nothing_unread():
     assert (view.findings, view.notes, view.unread) == ([], [], [])
 
 
+def test_an_empty_checkpoint_is_one_finding_and_one_gap():
+    node = Node()
+    path = "/var/lib/kubelet/cpu_manager_state"
+    node.files[path] = "\n"
+    view = view_of(node.sampled())
+    assert [each.offender for each in view.findings] == [path]
+    assert view.unread == [f"{path} is empty, so the kubelet would exit at its next start"]
+
+
 def test_a_pod_gets_its_own_causes_with_the_worst_first():
     node = Node()
     node.cgroup_file(node.pod("other", "4-5"), "cpu.max", "1000 100000")

@@ -145,4 +145,5 @@ def diagnose(node: Reading) -> tuple[list[CauseView], list[str], list[str]]:
         for behaviour, each in causes
     ]
     notes = [each.text for _, each in observed if isinstance(each, Note)]
-    return findings, notes, [each.text for _, each in observed if isinstance(each, Gap)] + unseen
+    gaps = dict.fromkeys(each.text for _, each in observed if isinstance(each, Gap))
+    return findings, notes, [*gaps, *unseen]
