@@ -1,8 +1,8 @@
 """Who else may run on the pinned CPUs."""
 
+from support.checks import interrupts, intruders, kernel_arguments, siblings
 from support.engine.needs import EVERY_NODE
 from support.subjects.audit.assertion import assert_of_pinned
-from support.subjects.audit.checks import interrupts, intruders, kernel_arguments, siblings
 from support.subjects.audit.needs import Isolated, IsolatingArguments
 from support.vocabulary import Context, precondition, then
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
+from support.checks import interrupts, intruders, siblings
+from support.checks.base import Check
+from support.checks.one_numa_node import are_on_one_numa_node
 from support.matchers import cpus
+from support.node.reading import Reading
 from support.subjects.audit.assertion import assert_of_containers
-from support.subjects.audit.checks import interrupts, intruders, siblings
-from support.subjects.audit.checks.base import Check
-from support.subjects.audit.reading import Reading
-from support.subjects.pools.one_numa_node import are_on_one_numa_node
 from support.subjects.pools.running_pods import RunningPods, needs_of_running_pods
 from support.vocabulary import Context, given, step, then
 from support.workloads.containers import Container, Workloads

@@ -20,9 +20,9 @@ from support.engine.timeline import Timeline
 from support.engine.waivers import covering, read_waivers
 from support.engine.world import World
 from support.errors import AT_BAD_INPUT, INTERRUPTED, BadInput, NodeLost, NotRun, SuiteError
+from support.findings import recording
 from support.kube.kinds import NODE, labels_of
 from support.kube.nodes import versions_of
-from support.matchers.findings import recording
 from support.node.target import TargetNode
 from support.report.model import NodeKind, NodeRecord, Report, Result, StepRecord, WaiverRecord
 from support.report.text import some_names

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from support.engine.outcome import findings_behind
-from support.matchers.findings import Ledger
+from support.findings import Ledger
 from support.report.model import FindingRecord, Result
 from support.report.text import some_names
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from support.errors import INTERRUPTED, SuiteError
-from support.matchers.findings import Ledger
+from support.findings import Ledger
 from support.report.model import Check, FindingRecord, Outcome, StepRecord
 
 MOST_NAMES = 50

@@ -14,8 +14,8 @@ from support.engine.needs import Candidate, EachGivenNode, Need
 from support.engine.run import Run
 from support.engine.timeline import Timeline
 from support.errors import BadInput, DoesNotApply, NotRun, SuiteError, TooFewNodes
+from support.findings import Ledger
 from support.kube.kinds import Object
-from support.matchers.findings import Ledger
 from support.node.target import TargetNode
 
 

@@ -9,9 +9,9 @@ from typing import Any
 from support import redaction
 from support.errors import BadInput
 from support.facts.fact import Fact, Node, Rows, node_with
-from support.facts.kernel_command_line import Argument, in_force
 from support.facts.values import ANY, AT_LEAST, AT_MOST, EXACTLY, FORMS, NOT_SET, Scale, Wanted, is_condition
 from support.matchers.base import Expectation
+from support.node.kernel_command_line import Argument, in_force
 from support.redaction import Redacted
 from support.step_data import Table
 

@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 from hamcrest.core.base_matcher import BaseMatcher
 from hamcrest.core.description import Description
 
-from support.matchers.findings import NOTHING_EXAMINED, UNTYPED, Finding, Judgement, record
+from support.findings import NOTHING_EXAMINED, UNTYPED, Finding, Judgement, record
 
 __all__ = ["Expectation", "Finding"]
 

@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 
 import yaml
 
+from support.checks.base import Cause, Gap, Note
 from support.cpu.cpulist import format_list, parse_list, union
 from support.kubelet.settings import KubeletSettings
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall
-from support.subjects.audit.checks.base import Cause, Gap, Note
-from support.subjects.audit.reading import reading_of
+from support.node.reading import reading_of
 from tests.cpu.machines import LAB
 from tests.node.readings import constructed, constructed_process, constructed_v2
 from tests.standin import builders

@@ -4,12 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from support.checks.intruders import have_no_host_thread
+from support.checks.kubelet_files import say_what_runs
+from support.checks.locality import have_local_memory_and_devices
 from support.engine.world import World
 from support.errors import DoesNotApply, NotRun
 from support.subjects.audit.assertion import assert_of_nodes, assert_of_pinned
-from support.subjects.audit.checks.intruders import have_no_host_thread
-from support.subjects.audit.checks.kubelet_files import say_what_runs
-from support.subjects.audit.checks.locality import have_local_memory_and_devices
 from support.subjects.audit.confirmation import confirm
 from support.subjects.audit.matchers import have_no_quota, have_their_cpus_to_themselves
 from support.subjects.audit.reader import Reader

@@ -1,10 +1,10 @@
 import pytest
 
-from support.subjects.audit.checks.interrupts import get_no_interrupt
-from support.subjects.audit.checks.intruders import have_no_host_thread, have_no_other_sandbox
-from support.subjects.audit.checks.kernel_arguments import are_isolated_by_the_kernel, kernel_list
-from support.subjects.audit.checks.siblings import share_no_core
-from support.subjects.audit.owners import owner_of
+from support.checks.interrupts import get_no_interrupt
+from support.checks.intruders import have_no_host_thread, have_no_other_sandbox
+from support.checks.kernel_arguments import are_isolated_by_the_kernel, kernel_list
+from support.checks.siblings import share_no_core
+from support.node.owners import owner_of
 from tests.audit.nodes import FIXED, KERNEL, Node, causes, gaps, notes
 from tests.standin.inspector import SYSTEM
 

@@ -3,12 +3,12 @@ import json
 import pytest
 import yaml
 
+from support.checks.checkpoints import fit_the_machine
+from support.checks.kubelet_files import say_what_runs
+from support.checks.pinning import are_pinned
+from support.checks.readmission import would_be_admitted_again
 from support.kube.selectors import unmet
 from support.node.kubelet_install import DEFAULT_ROOT
-from support.subjects.audit.checks.checkpoints import fit_the_machine
-from support.subjects.audit.checks.kubelet_files import say_what_runs
-from support.subjects.audit.checks.pinning import are_pinned
-from support.subjects.audit.checks.readmission import would_be_admitted_again
 from support.subjects.audit.matchers import agree_with_the_checkpoint
 from tests.audit.nodes import CONFIG, GIB, HEAD, MIB, Node, causes, gaps
 from tests.standin import builders

@@ -1,9 +1,9 @@
 import pytest
 
+from support.checks.cpu_contention import can_use_all_their_cpus
+from support.checks.locality import have_local_memory_and_devices
+from support.checks.pinning import are_pinned
 from support.subjects.audit import matchers
-from support.subjects.audit.checks.cpu_contention import can_use_all_their_cpus
-from support.subjects.audit.checks.locality import have_local_memory_and_devices
-from support.subjects.audit.checks.pinning import are_pinned
 from tests.audit.nodes import Node, causes, gaps, notes
 from tests.node.readings import constructed_process
 

@@ -1,9 +1,9 @@
 import pytest
 from hamcrest import assert_that
 
+from support.findings import Ledger, recording
 from support.matchers import cpus
 from support.matchers.base import Expectation, Finding
-from support.matchers.findings import Ledger, recording
 from support.workloads.matchers import was_refused_its_cpus
 from tests.cpu.machines import among, app, container
 from tests.matchers.failures import complaint, failure

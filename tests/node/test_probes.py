@@ -11,10 +11,10 @@ from support.node import inspector
 from support.node.cgroups import CGROUPS
 from support.node.checkpoints import BrokenCheckpoint, checkpoint_in
 from support.node.files import NodeFiles
+from support.node.kubelet_files import KUBELET_FILES
 from support.node.probe import SCRIPTS, Probe
+from support.node.reading import PROBES
 from support.node.target import TargetNode
-from support.subjects.audit.probes.kubelet_files import KUBELET_FILES
-from support.subjects.audit.reading import PROBES
 from tests.standin.builders import api_server, node, workspace_on
 
 

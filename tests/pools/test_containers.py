@@ -4,13 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from support.checks import intruders
+from support.checks.base import Cause, Gap
+from support.checks.one_numa_node import are_on_one_numa_node
 from support.cpu.allocation import Allocation
 from support.engine.world import World
 from support.errors import DoesNotApply, NotRun, SuiteError
 from support.matchers import cpus
-from support.subjects.audit.checks import intruders
-from support.subjects.audit.checks.base import Cause, Gap
-from support.subjects.pools.one_numa_node import are_on_one_numa_node
 from support.subjects.pools.running_pods import RunningPods, needs_of_running_pods
 from support.workloads import disturbances
 from support.workloads.container_references import named_by

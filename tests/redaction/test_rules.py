@@ -6,9 +6,9 @@ import json
 import pytest
 
 from support import redaction
+from support.checks.kubelet_files import say_what_runs
 from support.facts.kernel_arguments import has_kernel_arguments, lacks_kernel_argument
 from support.facts.kubelet_settings import has_kubelet_settings
-from support.subjects.audit.checks.kubelet_files import say_what_runs
 from tests.audit.nodes import Node, causes
 from tests.pools.test_configuration import configured, found
 

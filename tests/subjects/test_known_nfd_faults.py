@@ -7,7 +7,7 @@ from hamcrest import assert_that
 
 from support.catalog import known_faults
 from support.engine.known_faults import judge
-from support.matchers.findings import Ledger, recording
+from support.findings import Ledger, recording
 from support.report.model import FindingRecord, Result, StepRecord
 from support.subjects.topology_updater.matchers import has_fallen
 from tests.matchers.test_zones import published

@@ -6,15 +6,15 @@ from typing import Any
 
 from hamcrest import assert_that
 
+from support.checks.base import Cause, Check, Gap, Note
 from support.cpu.drawing import cpu_map
 from support.deadlines import Wait, attempts
 from support.engine.world import World
 from support.errors import DoesNotApply, NotRun
-from support.subjects.audit.checks.base import Cause, Check, Gap, Note
+from support.node.kubelet_files import CONTENT
+from support.node.reading import Reading
 from support.subjects.audit.confirmation import Confirmation, confirm, key_of
-from support.subjects.audit.probes.kubelet_files import CONTENT
 from support.subjects.audit.reader import Reader
-from support.subjects.audit.reading import Reading
 
 
 def assert_of_pinned(world: World, check: Check[Any], inapplicable: str | None = None) -> None:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from support.checks.base import Cause
 from support.matchers.base import Expectation, Finding
-from support.subjects.audit.checks.base import Cause
-from support.subjects.audit.reading import Reading
+from support.node.reading import Reading
 
 Readings = Sequence[Reading]
 Key = tuple[object, ...]

@@ -4,13 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from support.cluster.pods import pod_title
-from support.deadlines import Wait
-from support.kubelet.settings import WHOLE_CORES
-from support.report.text import plural
-from support.report.view import CauseView
-from support.subjects.audit import matchers
-from support.subjects.audit.checks import (
+from support.checks import (
     checkpoints,
     cpu_contention,
     interrupts,
@@ -22,9 +16,15 @@ from support.subjects.audit.checks import (
     readmission,
     siblings,
 )
-from support.subjects.audit.checks.base import Cause, Check, Gap, Note, Observation, cause, victim_names
+from support.checks.base import Cause, Check, Gap, Note, Observation, cause, victim_names
+from support.cluster.pods import pod_title
+from support.deadlines import Wait
+from support.kubelet.settings import WHOLE_CORES
+from support.node.reading import Reading
+from support.report.text import plural
+from support.report.view import CauseView
+from support.subjects.audit import matchers
 from support.subjects.audit.confirmation import age_of, key_of
-from support.subjects.audit.reading import Reading
 
 # The kinds of cause, the worst first. Those that concern the kubelet's next start come after these.
 WORST_FIRST = [

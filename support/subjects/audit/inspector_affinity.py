@@ -5,8 +5,8 @@ from pathlib import Path
 from support.cluster.pods import ROLE_LABEL
 from support.cpu.cpulist import union
 from support.kube.kinds import labels_of
+from support.node.reading import Reading
 from support.node.target import TargetNode
-from support.subjects.audit.reading import Reading
 
 
 def keep_off_pinned_cores(target: TargetNode, reading: Reading) -> None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from support.checks.base import Cause, Check, given_the_checkpoint
 from support.cpu.allocation import Allocation, NodeSnapshot
 from support.cpu.cpulist import counted, named
 from support.matchers.cpus import splits, trespasses
 from support.report.text import some_names
-from support.subjects.audit.checks.base import Cause, Check, given_the_checkpoint
 from support.subjects.cpu_manager.quotas import quota_text
 
 Nodes = list[NodeSnapshot]

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from functools import cached_property
 
+from support.checks.kernel_arguments import isolating
+from support.checks.pinning import asking_for_whole_cpus
 from support.cluster.api import ApiError
 from support.engine.needs import Audit, Candidate, Need
 from support.engine.run import Run, RunFixture
@@ -14,8 +16,6 @@ from support.label_selector import label_selector
 from support.node.kubelet_control import pinned_pods
 from support.node.record import record_of, require_not_reconfigured
 from support.node.target import OnlyARunCanTell, TargetNode
-from support.subjects.audit.checks.kernel_arguments import isolating
-from support.subjects.audit.checks.pinning import asking_for_whole_cpus
 from support.subjects.audit.reader import Reader
 from support.subjects.audit.settings import AuditSettings
 from support.subjects.nfd.metadata import metadata_of

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from support.deadlines import Wait
 from support.engine.run import Run, RunFixture
+from support.node.reading import PROBES, Reading, reading_of
 from support.node.target import TargetNode
 from support.report.view import NodeView
 from support.subjects.audit.inspector_affinity import keep_off_pinned_cores
 from support.subjects.audit.node_view import view_of
-from support.subjects.audit.reading import PROBES, Reading, reading_of
 
 SAMPLE_SECONDS = 1.0
 

@@ -10,8 +10,8 @@ from support.engine.outcome import findings_behind
 from support.engine.run import Run
 from support.engine.timeline import Timeline
 from support.engine.world import World
+from support.findings import recording
 from support.kube.requests import requested
-from support.matchers.findings import recording
 from support.quantities import quantity
 from support.subjects.explorer.admission import Admissions
 from support.subjects.explorer.failure import KUBELET_DOWN, Failure, Symptom

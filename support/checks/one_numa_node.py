@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from support.checks.base import Check, Gap, Note, Observation, cause, victim_names
+from support.checks.locality import remote_memory, resources_of
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import format_list
-from support.subjects.audit.checks.base import Check, Gap, Note, Observation, cause, victim_names
-from support.subjects.audit.checks.locality import remote_memory, resources_of
-from support.subjects.audit.reading import Reading
+from support.node.reading import Reading
 
 ALIGN = "set topologyManagerPolicy to single-numa-node, and recreate the pod"
 BIND = "set memoryManagerPolicy to Static and topologyManagerPolicy to single-numa-node, and recreate the pod"

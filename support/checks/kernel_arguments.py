@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from support.checks.base import Check, Gap, Observation, cause, victim_names
 from support.cpu.cpulist import Cpus, named
-from support.facts.kernel_command_line import Argument, in_force, isolation_flags
-from support.subjects.audit.checks.base import Check, Gap, Observation, cause, victim_names
-from support.subjects.audit.owners import KERNEL
-from support.subjects.audit.reading import Reading
+from support.node.kernel_command_line import Argument, in_force, isolation_flags
+from support.node.owners import KERNEL
+from support.node.reading import Reading
 
 NAMES = ("isolcpus", "nohz_full", "rcu_nocbs")
 REMEDY = "list there every CPU that is not reserved, and reboot"

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from support.checks.base import Check, Gap, Note, Observation, cause, victim_names
 from support.cluster.pods import containers_of
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import format_list, union
 from support.kube.kinds import Object
 from support.kubelet.settings import REJECTING, KubeletSettings
 from support.node.pages import Pages, elsewhere, pages_in, remote_resident
+from support.node.reading import Reading
 from support.report.text import size
-from support.subjects.audit.checks.base import Check, Gap, Note, Observation, cause, victim_names
-from support.subjects.audit.reading import Reading
 
 REMEDY = "recreate the pod, and find what else writes its cpuset.mems"
 DEVICE_REMEDY = "make sure that the device's plugin reports that NUMA node, and recreate the pod"

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from support.checks.base import Cause, Check, Gap, Observation, cause, victim_names
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import Cpus, named, union
+from support.node.reading import Reading, Sample
 from support.report.grouping import group_by
 from support.report.text import plural
-from support.subjects.audit.checks.base import Cause, Check, Gap, Observation, cause, victim_names
-from support.subjects.audit.reading import Reading, Sample
 
 # Shares of the sample's time.
 ACTIVE = 0.1  # A thread competes for a CPU if it runs or waits for this long.

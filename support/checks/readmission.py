@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import combinations
 
+from support.checks.base import Cause, Check, Gap, Note, Observation, cause
+from support.checks.locality import promises_locality
+from support.checks.next_start import next_start
 from support.cluster.pods import has_ended, is_leaving, pod_title
 from support.cpu.cpulist import counted, union
 from support.kube.kinds import Object
@@ -13,12 +16,9 @@ from support.kube.selectors import unmet
 from support.kubelet.settings import WHOLE_CORES, KubeletSettings
 from support.node.checkpoints import MEMORY, UnusableCheckpoint, checkpoint_in
 from support.node.containers import kubelet_uid
+from support.node.reading import Reading
 from support.quantities import quantity
 from support.report.text import size
-from support.subjects.audit.checks.base import Cause, Check, Gap, Note, Observation, cause
-from support.subjects.audit.checks.locality import promises_locality
-from support.subjects.audit.next_start import next_start
-from support.subjects.audit.reading import Reading
 
 DRAIN = "drain the node before the restart"
 

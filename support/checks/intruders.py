@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from support.checks.base import Cause, Check, Gap, Note, Observation, cause, victim_names
 from support.cpu.cpulist import named, union
+from support.node.owners import KERNEL, Owner
+from support.node.reading import Reading
+from support.node.threads import Thread
 from support.report.grouping import group_by
 from support.report.text import plural, some_names
-from support.subjects.audit.checks.base import Cause, Check, Gap, Note, Observation, cause, victim_names
-from support.subjects.audit.owners import KERNEL, Owner
-from support.subjects.audit.probes.threads import Thread
-from support.subjects.audit.reading import Reading
 
 CONFINE = "confine the host to the reserved CPUs, as with AllowedCPUs= on init.scope, system.slice and user.slice"
 MOVE_KERNEL = "move them to the reserved CPUs with taskset, or name the pinned CPUs in nohz_full"

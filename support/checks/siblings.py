@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from support.checks.base import Cause, Check, cause, victim_names
 from support.cpu.cpulist import named, union
-from support.subjects.audit.checks.base import Cause, Check, cause, victim_names
-from support.subjects.audit.reading import Reading
+from support.node.reading import Reading
 
 REMEDY = "ask for whole cores, and turn on the policy option full-pcpus-only"
 

@@ -1,11 +1,10 @@
 """The files that a kubelet reads when it starts: its configuration, its unit and the device manager's checkpoint."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from support.node.devices import AssignedDevice, device_checkpoint_in
 from support.node.files import NodeFiles
-from support.node.probe import Probe
+from support.node.probe import SCRIPTS, Probe
 
 CONTENT = "config:"  # Starts each line of a configuration file in a reading. Those may hold secrets.
 
@@ -30,4 +29,4 @@ def _kubelet_files(files: NodeFiles) -> KubeletFiles:
     return KubeletFiles(contents, times("config-file"), times("unit-file"), checkpoint.assigned if checkpoint else None)
 
 
-KUBELET_FILES = Probe(Path(__file__).with_name("kubelet_files.sh"), _kubelet_files)
+KUBELET_FILES = Probe(SCRIPTS / "kubelet_files.sh", _kubelet_files)

@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 from support.cpu.allocation import NodeSnapshot
 from support.cpu.drawing import cpu_map, draw
 from support.matchers.base import Expectation, Finding
+from support.node.reading import Reading
 from support.report.text import some_names
-from support.subjects.audit.reading import Reading
 
 N = TypeVar("N", bound=NodeSnapshot)
 MOST_LISTED = 12

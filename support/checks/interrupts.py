@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from support.checks.base import Check, Gap, Note, Observation, cause, victim_names
 from support.cpu.cpulist import named
 from support.node.devices import pci_device_of
+from support.node.reading import Reading
 from support.report.text import plural, some_names
-from support.subjects.audit.checks.base import Check, Gap, Note, Observation, cause, victim_names
-from support.subjects.audit.reading import Reading
 
 REMEDY = (
     "write the reserved CPUs to its smp_affinity_list, boot with irqaffinity=, and ban the pinned CPUs in irqbalance"

@@ -17,11 +17,11 @@ from support.node.devices import AssignedDevice, as_the_kernel_has_it
 from support.node.files import NodeFiles
 from support.node.hardware import HARDWARE, Hardware
 from support.node.inspector import TOPOLOGY
+from support.node.interrupts import INTERRUPTS, Interrupt
+from support.node.kubelet_files import KUBELET_FILES, KubeletFiles
 from support.node.kubelet_install import KubeletInstall
-from support.subjects.audit.owners import KERNEL, Owner, owner_of
-from support.subjects.audit.probes.interrupts import INTERRUPTS, Interrupt
-from support.subjects.audit.probes.kubelet_files import KUBELET_FILES, KubeletFiles
-from support.subjects.audit.probes.threads import THREADS, Thread, Threads
+from support.node.owners import KERNEL, Owner, owner_of
+from support.node.threads import THREADS, Thread, Threads
 
 PROBES = (THREADS, INTERRUPTS, HARDWARE, KUBELET_FILES, TOPOLOGY)
 

@@ -12,8 +12,8 @@ from support.kube.kinds import Object
 from support.kubelet.schema import ANY_KEY, FIELDS, SWITCH, TEXT, WHOLE
 from support.kubelet.settings import KubeletSettings, merge_patch
 from support.kubelet.table import SETTINGS
+from support.node.reading import Reading
 from support.quantities import quantity, seconds
-from support.subjects.audit.reading import Reading
 from support.userfile import go_values, suggestion
 
 Keys = tuple[str, ...]

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from support.checks.base import Check, Gap, Observation, cause
+from support.checks.next_start import next_start
 from support.cpu.cpulist import format_list, named, parse_list, union
 from support.kube.kinds import Object
 from support.kubelet.settings import STRICT_RESERVATION, KubeletSettings
 from support.node.checkpoints import CPU, MEMORY, BrokenCheckpoint, UnusableCheckpoint, checkpoint_in
+from support.node.reading import Reading
 from support.quantities import quantity
 from support.report.text import size
-from support.subjects.audit.checks.base import Check, Gap, Observation, cause
-from support.subjects.audit.next_start import next_start
-from support.subjects.audit.reading import Reading
 
 REMEDY = "undo the change, or drain the node and remove the checkpoint before the restart"
 

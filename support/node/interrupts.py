@@ -2,11 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from support.cpu.cpulist import Cpus, parse_list
 from support.node.files import NodeFiles
-from support.node.probe import Probe
+from support.node.probe import SCRIPTS, Probe
 
 # Before Linux 6.12 nothing shows which interrupts the kernel manages. These drivers' queues are known to be.
 _MANAGED = re.compile(
@@ -53,4 +52,4 @@ def _interrupts(files: NodeFiles) -> list[Interrupt]:
     return found
 
 
-INTERRUPTS = Probe(Path(__file__).with_name("interrupts.sh"), _interrupts)
+INTERRUPTS = Probe(SCRIPTS / "interrupts.sh", _interrupts)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from support.checks.base import Cause, Check, cause, given_the_checkpoint
 from support.cluster.pods import containers_of, is_leaving, statuses_of
 from support.cpu.cpulist import counted, named
 from support.kube.kinds import Object
 from support.node.containers import allocated_millicpus, container_name, kubelet_uid
+from support.node.reading import Reading
 from support.quantities import quantity
-from support.subjects.audit.checks.base import Cause, Check, cause, given_the_checkpoint
-from support.subjects.audit.reading import Reading
 
 
 def asking_for_whole_cpus(pod: Object) -> list[Object]:

@@ -3,12 +3,11 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from support.cpu.cpulist import Cpus, parse_list
 from support.node.files import NodeFiles
-from support.node.probe import Probe
+from support.node.probe import SCRIPTS, Probe
 
 TICKS = 100  # In a second, wherever /proc counts in ticks.
 REAL_TIME = {1: "SCHED_FIFO", 2: "SCHED_RR", 6: "SCHED_DEADLINE"}
@@ -78,4 +77,4 @@ def _threads(files: NodeFiles) -> Threads:
     )
 
 
-THREADS = Probe(Path(__file__).with_name("threads.sh"), _threads)
+THREADS = Probe(SCRIPTS / "threads.sh", _threads)

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 
+from support.checks.base import Check, Gap, Note, Observation, cause
+from support.checks.next_start import next_start
 from support.kubelet.schema import NEWEST_RELEASE
-from support.subjects.audit.checks.base import Check, Gap, Note, Observation, cause
-from support.subjects.audit.next_start import next_start
-from support.subjects.audit.reading import Reading
+from support.node.reading import Reading
 
 CLOCK_SLACK = 2  # Seconds. The time of the boot and that of a file are both rounded.
 

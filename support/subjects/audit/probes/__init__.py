@@ -1,1 +1,0 @@
-"""The probes that only an audit runs: each is a script and its parser."""
