@@ -9,9 +9,11 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from lab import catalog, locks, options
+from lab import catalog, locks
+from lab.arguments import from_arguments
 from lab.control import fingerprint, host, lifecycle, plan, readiness
 from lab.errors import LabError
+from lab.options import Options
 from lab.progress import say
 from lab.state import State
 
@@ -28,7 +30,7 @@ def running(
     in --without, and with `wants_devices` has --devices if it can. One that is up may have any of these or not.
     """
     state = State()
-    supervisor = _ensure(state, options.from_arguments(args), unneeded, wants_devices)
+    supervisor = _ensure(state, from_arguments(args), unneeded, wants_devices)
     try:
         yield environment()
     finally:
@@ -41,13 +43,13 @@ def running(
 
 def up(args: argparse.Namespace) -> None:
     """Make sure that a lab with these options is up, and leave it so."""
-    if supervisor := _ensure(State(), options.from_arguments(args)):
+    if supervisor := _ensure(State(), from_arguments(args)):
         lifecycle.detach(supervisor)
 
 
 def build(args: argparse.Namespace) -> None:
     """Fill the cache with all that a lab with these options starts from."""
-    chosen = options.from_arguments(args)
+    chosen = from_arguments(args)
     host.prepare(chosen)
     plan.gather(chosen)
 
@@ -85,7 +87,7 @@ def restart_api_server() -> None:
 
 
 def _ensure(
-    state: State, chosen: options.Options, unneeded: Collection[str] = (), wants_devices: bool = False
+    state: State, chosen: Options, unneeded: Collection[str] = (), wants_devices: bool = False
 ) -> subprocess.Popen[bytes] | None:
     """Start a lab and return its supervisor, or return None if a lab with these options is already up."""
     with locks.holding(state.change_lock):

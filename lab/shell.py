@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Sequence
 
+from lab import network
 from lab.commands import is_root
 from lab.errors import LabError
-from lab.guest import network
 from lab.state import State
 
 SSH_OPTIONS = (

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from lab import network
 from lab.build.debian import Debian
 from lab.control import pki
-from lab.guest import network
 from lab.options import Options
 
 SERVER = f"https://{network.API_ADDRESS}:{network.API_PORT}"

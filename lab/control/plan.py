@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from lab.build import binaries, debian, gvisor, images, initramfs, preload, tarball
-from lab.control import controlplane, pki, settings, snapshot
-from lab.guest import accelerator, hardware, monitor, network, nodefiles, qemu
+from lab import network
+from lab.build import binaries, debian, gvisor, initramfs, tarball
+from lab.control import controlplane, nodefiles, pki, settings, snapshot
+from lab.guest import accelerator, hardware, images, monitor, preload, qemu
 from lab.options import Options
 from lab.state import State
 
@@ -78,7 +79,7 @@ def write(state: State, options: Options, materials: Materials, port: int, resum
     )
 
 
-def _disks(state: State, node: network.Node) -> tuple[Path, Path]:
+def _disks(state: State, node: network.LabNode) -> tuple[Path, Path]:
     return state.folder / f"{node.name}.qcow2", state.folder / f"{node.name}.tar"
 
 

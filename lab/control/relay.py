@@ -4,7 +4,7 @@ import asyncio
 import socket
 from contextlib import closing, suppress
 
-from lab.guest import network
+from lab import network
 
 
 async def serve(listener: socket.socket) -> None:

@@ -11,10 +11,10 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from lab import cache, paths, shell
+from lab import cache, network, paths, shell
 from lab.commands import tail
 from lab.errors import LabError
-from lab.guest import monitor, network
+from lab.guest import monitor
 from lab.state import State
 
 KEPT = 2  # The number of snapshots to keep. Each takes about 0.7 GB for each node.

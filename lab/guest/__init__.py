@@ -1,1 +1,1 @@
-"""A node's virtual machine: its QEMU, network and files."""
+"""A node's virtual machine: its QEMU, images and settings."""

@@ -20,13 +20,13 @@ def read_kubelet_config(path: Path, release: str, binaries: Path | None) -> dict
         file = UserFile(path)
         if file.data is None:
             raise BadInput(f"{path}:1: there is no setting in the file")
-        settings: dict[str, Any] = _Reader(file, release, binaries).typed(file.values, FIELDS, ())
+        settings: dict[str, Any] = _SettingsReader(file, release, binaries).typed(file.values, FIELDS, ())
     except BadInput as error:
         raise LabError(f"--kubelet-config: {error}") from None
     return settings
 
 
-class _Reader:
+class _SettingsReader:
     def __init__(self, file: UserFile, release: str, binaries: Path | None) -> None:
         self._file = file
         self._release = tuple(map(int, release.split(".")[:2]))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lab.commands import run
-from lab.guest.network import Node
+from lab.network import LabNode
 
 FINISHED = "lab: finished"  # boot/init prints this when a one-off boot has done its work
 MAIN_BUS = "bus=pci.0"  # Without this, a device may land on the bridge of a NUMA node.
@@ -73,7 +73,7 @@ def disks(root: Path, files: Path) -> list[str]:
     ]
 
 
-def network_card(node: Node) -> list[str]:
+def network_card(node: LabNode) -> list[str]:
     return [
         *("-netdev", f"tap,id=net,ifname={node.name},script=no,downscript=no"),
         *("-device", f"virtio-net-pci,{MAIN_BUS},netdev=net,mac={node.mac},romfile="),

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 import yaml
 
 from lab import shell
-from lab.guest.network import GATEWAY
+from lab.network import GATEWAY
 from lab.state import State
 from tests.deploy.programs import ALERTS, debian_program
 from tests.onlab.tools import until

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from lab import options
+from lab import arguments
 from nodespec import cli
 from nodespec.lab_shapes import draw_shape
 from support.kubelet.settings import OPTIONS, RIVALS
@@ -70,4 +70,4 @@ def test_a_pair_that_has_been_tried_is_less_novel():
 def test_the_lab_can_build_each_shape(seed):
     args = cli.parse(["explore", "--lab", "--devices"])
     vars(args).update(draw_shape(Random(seed)))
-    assert 2 <= options.from_arguments(args).cpus <= 16
+    assert 2 <= arguments.from_arguments(args).cpus <= 16

@@ -4,9 +4,9 @@ import pytest
 import yaml
 
 from lab import cli, paths
+from lab.arguments import from_arguments
 from lab.errors import LabError
 from lab.guest import kubelet
-from lab.options import from_arguments
 
 
 def parse(*argv):

@@ -5,10 +5,11 @@ import pytest
 import yaml
 
 from lab import catalog
-from lab.build import archives, gobuild, images, tarball
+from lab.build import archives, gobuild, tarball
 from lab.build.debian import Debian
 from lab.control import addons
 from lab.errors import LabError
+from lab.guest import images
 from lab.options import Options
 
 

@@ -1,7 +1,8 @@
 import tomllib
 
-from lab.control import settings
-from lab.guest import hardware, kubelet, network, nodefiles
+from lab import network
+from lab.control import nodefiles, settings
+from lab.guest import hardware, kubelet
 from lab.options import Options
 
 

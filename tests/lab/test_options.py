@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from lab import cli, paths
+from lab.arguments import from_arguments
 from lab.control import fingerprint
 from lab.errors import LabError
-from lab.options import Options, from_arguments
+from lab.options import Options
 
 
 def parse(*argv: str) -> Options:

@@ -7,10 +7,10 @@ import pytest
 import yaml
 
 from lab import catalog, session
-from lab.build import debian, images, recipes
+from lab.build import debian, recipes
 from lab.control import fingerprint, lifecycle, settings
 from lab.errors import LabError
-from lab.guest import accelerator, containerd, hardware, isolation
+from lab.guest import accelerator, containerd, hardware, images, isolation
 from lab.options import Options
 from lab.state import State
 from tests.lab.test_options import parse

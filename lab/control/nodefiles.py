@@ -6,13 +6,13 @@ from pathlib import Path
 
 import yaml
 
-from lab import paths
+from lab import network, paths
 from lab.build import binaries
 from lab.build.tarball import Entry, Link, Secret
 from lab.control import controlplane, pki
-from lab.guest import containerd, isolation, kubelet, network
+from lab.guest import containerd, isolation, kubelet
 from lab.guest.containerd import containerd_config as containerd_config
-from lab.guest.network import Node
+from lab.network import LabNode
 from lab.options import Options
 
 DISPOSABLE = "nodespec.test/disposable=true"
@@ -46,7 +46,7 @@ MASKED_GENERATORS = ("fstab", "getty", "gpt-auto", "hibernate-resume", "rc-local
 
 
 def tree(
-    node: Node, options: Options, authority: pki.Authority, kubelet_program: Path, ssh_key: str
+    node: LabNode, options: Options, authority: pki.Authority, kubelet_program: Path, ssh_key: str
 ) -> dict[str, Entry]:
     return {
         **_systemd(),
@@ -78,7 +78,7 @@ def _offline_cpus(cpus: frozenset[int]) -> dict[str, Entry]:
     return {"etc/tmpfiles.d/lab-cpus.conf": rules} if cpus else {}
 
 
-def _network(node: Node, members: list[Node]) -> dict[str, Entry]:
+def _network(node: LabNode, members: list[LabNode]) -> dict[str, Entry]:
     addresses = {"type": "host-local", "subnet": node.pods, "routes": [{"dst": "0.0.0.0/0"}]}
     pods = {"cniVersion": "1.0.0", "name": "lab", "plugins": [{"type": "ptp", "ipam": addresses}]}
     return {
@@ -91,7 +91,7 @@ def _network(node: Node, members: list[Node]) -> dict[str, Entry]:
     }
 
 
-def _kubelet(node: Node, options: Options, authority: pki.Authority) -> dict[str, Entry]:
+def _kubelet(node: LabNode, options: Options, authority: pki.Authority) -> dict[str, Entry]:
     serving = authority.server([node.name], [node.address])
     login = authority.kubeconfig(controlplane.SERVER, f"system:node:{node.name}", "system:nodes")
     labels = [DISPOSABLE, *([OWN_BUILD] if "kubelet" in binaries.own(options.binaries) else [])]

@@ -11,7 +11,7 @@ API_PORT = 443
 
 
 @dataclass(frozen=True)
-class Node:
+class LabNode:
     """The name and addresses of one lab node, derived from its number."""
 
     number: int
@@ -33,11 +33,11 @@ class Node:
         return f"52:54:00:95:00:{self.number:02x}"
 
 
-def nodes(count: int) -> list[Node]:
-    return [Node(number) for number in range(1, count + 1)]
+def nodes(count: int) -> list[LabNode]:
+    return [LabNode(number) for number in range(1, count + 1)]
 
 
-def namespace_setup(members: list[Node]) -> list[str]:
+def namespace_setup(members: list[LabNode]) -> list[str]:
     """Return the `ip -batch` lines that set up the lab's namespace. Each node's tap device has the node's name."""
     lines = [
         "link set lo up",
@@ -55,7 +55,7 @@ def namespace_setup(members: list[Node]) -> list[str]:
     return lines
 
 
-def node_setup(node: Node, members: list[Node]) -> list[str]:
+def node_setup(node: LabNode, members: list[LabNode]) -> list[str]:
     """Return the `ip -batch` lines that set up a node's network. There is no default route."""
     return [
         "link set lo up",
