@@ -24,7 +24,7 @@ NAMES = (
     "scheduling",
     "audit",
     "pools",
-    "explorer",
+    "admission",
 )
 SUBJECTS: tuple[Subject, ...] = tuple(import_module(f"support.subjects.{name}.subject").SUBJECT for name in NAMES)
 

@@ -4,8 +4,8 @@ from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
 from support.cluster.pods import settled
-from support.subjects.explorer.admission import Admissions
-from support.subjects.explorer.crashes import CountsCrashes, Crashes
+from support.subjects.admission.crashes import CountsCrashes, Crashes
+from support.subjects.admission.decisions import Admissions
 from support.vocabulary import Context, then
 from support.workloads.containers import Workloads
 from support.workloads.matchers import lives

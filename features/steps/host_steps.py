@@ -6,6 +6,7 @@ import support.workloads.phrases  # noqa: F401
 from support.cluster.pods import settled
 from support.engine.needs import Consent, HostChange
 from support.engine.permission import Permission
+from support.engine.systemd import Systemd
 from support.subjects.host import labels, reboot, registration, systemd
 from support.subjects.host.hardware import CpuChange, Hardware, HardwareChange
 from support.subjects.host.resources import Change, hold_the_same
@@ -27,7 +28,7 @@ def change_labels(context: Context) -> None:
     labels.change_labels(context.world)
 
 
-@when("systemd reloads its units", needs=[Consent("has systemd reload its units"), systemd.Systemd()])
+@when("systemd reloads its units", needs=[Consent("has systemd reload its units"), Systemd()])
 def reload_units(context: Context) -> None:
     systemd.reload_units(Workloads.of(context))
 

@@ -4,12 +4,12 @@ from hamcrest import assert_that
 
 from support.earlier_steps import missing_step
 from support.errors import NotRun
+from support.kube.nfd_metadata import ASPECTS
 from support.kube.nodes import taint_text
 from support.subjects.nfd import matchers, rules
 from support.subjects.nfd.e2e_config import load_e2e_config
 from support.subjects.nfd.hardware_labels import promised_labels
 from support.subjects.nfd.labelling import Labelling
-from support.subjects.nfd.metadata import ASPECTS
 from support.subjects.nfd.settings import NfdSettings
 from support.vocabulary import Context, Table, parameter_type, step, then
 

@@ -1,7 +1,7 @@
 """Pods that depend on what NFD has put on a node."""
 
+from support.kube.nfd_keys import qualified
 from support.subjects.nfd import rules
-from support.subjects.nfd.keys import qualified
 from support.subjects.nfd.trial_pods import TrialPods
 from support.vocabulary import Context, parameter_type, step, then
 

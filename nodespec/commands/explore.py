@@ -16,6 +16,10 @@ from lab.errors import LabError
 from lab.options import REGULAR
 from lab.state import State
 from nodespec import behave_loader, lab_use
+from nodespec.explorer.discovery import Exploration
+from nodespec.explorer.explorer import Explorer
+from nodespec.explorer.output import has_results, prepare, save
+from nodespec.explorer.search import Search
 from nodespec.lab_shapes import draw_shape
 from support import progress
 from support.catalog import known_faults
@@ -24,10 +28,6 @@ from support.report.text import plural
 from support.run.hooks import be_patient, handle_signals
 from support.run.launch import check_input
 from support.run.session import Session, open_run
-from support.subjects.explorer.discovery import Exploration
-from support.subjects.explorer.explorer import Explorer
-from support.subjects.explorer.output import has_results, prepare, save
-from support.subjects.explorer.search import Search
 
 MINUTES_FOR_A_SHAPE = 30
 HARDWARE = (*REGULAR, "like", "offline_cpus", "cpuless_numa_nodes", "numa_distances", "pci_devices", "hugepages")

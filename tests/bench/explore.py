@@ -4,14 +4,14 @@ import time
 from random import Random
 
 from nodespec import behave_loader
+from nodespec.explorer.coverage import Coverage
+from nodespec.explorer.generation import Generator
+from nodespec.explorer.machine import machine_of
+from nodespec.explorer.trial import Configuration
+from nodespec.explorer.trial_runner import Attempt
 from support.catalog import load_settings
 from support.engine.needs import OWN_SETTINGS
 from support.run.session import Session, open_run
-from support.subjects.explorer.coverage import Coverage
-from support.subjects.explorer.generation import Generator
-from support.subjects.explorer.machine import machine_of
-from support.subjects.explorer.trial import Configuration
-from support.subjects.explorer.trial_runner import Attempt
 from tests.bench.measuring import show
 from tests.onlab import tools
 

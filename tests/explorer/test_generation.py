@@ -5,14 +5,14 @@ import pytest
 
 from lab import arguments
 from nodespec import cli
+from nodespec.explorer.coverage import Coverage
+from nodespec.explorer.explorer import ROUND
+from nodespec.explorer.generation import Generator
+from nodespec.explorer.gherkin import step_of
+from nodespec.explorer.machine import Machine
+from nodespec.explorer.trial import OPERATION_TRAITS, Configuration, Start
 from nodespec.lab_shapes import draw_shape
 from support.kubelet.settings import OPTIONS, RIVALS
-from support.subjects.explorer.coverage import Coverage
-from support.subjects.explorer.explorer import ROUND
-from support.subjects.explorer.generation import Generator
-from support.subjects.explorer.gherkin import step_of
-from support.subjects.explorer.machine import Machine
-from support.subjects.explorer.trial import OPERATION_TRAITS, Configuration, Start
 from tests.cpu.machines import LAB
 
 MACHINE = Machine(LAB, free=11, memory=1800, huge_pages=16, devices=2, options=tuple(OPTIONS), resizes=True)

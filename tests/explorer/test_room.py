@@ -6,8 +6,8 @@ from support.cpu.capacity import CpuCapacity
 from support.cpu.cpulist import parse_list
 from support.kubelet.settings import WHOLE_CORES, KubeletSettings
 from support.node.devices import AssignedDevice
-from support.subjects.explorer.checkpoints import Block, Bookings
-from support.subjects.explorer.room import placement_of
+from support.subjects.admission.checkpoints import Block, Bookings
+from support.subjects.admission.room import placement_of
 from support.workloads.pod_table import pod_in
 from tests.cpu.machines import LAB
 from tests.standin.builders import STATIC_KUBELET, node

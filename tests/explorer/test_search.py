@@ -6,18 +6,18 @@ import json
 import pytest
 from behave.parser import parse_feature
 
+from nodespec.explorer.discovery import Discovery, Exploration, node_traits
+from nodespec.explorer.explorer import Explorer
+from nodespec.explorer.failure import Failure, Symptom
+from nodespec.explorer.output import save
+from nodespec.explorer.search import Search
+from nodespec.explorer.trial import APP, INIT, SIDECAR, Configuration, Row, Start, Trial
 from support.catalog import known_faults
 from support.engine.executor import Executor
 from support.engine.known_faults import OWN_BUILD
 from support.engine.scenario import Scenario
 from support.kube.kinds import POD
 from support.report.model import FindingRecord
-from support.subjects.explorer.discovery import Discovery, Exploration, node_traits
-from support.subjects.explorer.explorer import Explorer
-from support.subjects.explorer.failure import Failure, Symptom
-from support.subjects.explorer.output import save
-from support.subjects.explorer.search import Search
-from support.subjects.explorer.trial import APP, INIT, SIDECAR, Configuration, Row, Start, Trial
 from support.vocabulary import bound
 from tests.cpu.machines import HYBRID, LAB
 from tests.explorer.toy import Toy

@@ -3,11 +3,11 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.subjects.explorer.coverage import Coverage
-from support.subjects.explorer.failure import Failure, Symptom
-from support.subjects.explorer.generation import Generator
-from support.subjects.explorer.shrinking import shrink
-from support.subjects.explorer.trial import APP, Start
+from nodespec.explorer.coverage import Coverage
+from nodespec.explorer.failure import Failure, Symptom
+from nodespec.explorer.generation import Generator
+from nodespec.explorer.shrinking import shrink
+from nodespec.explorer.trial import APP, Start
 from tests.explorer.test_generation import MACHINE
 
 

@@ -1,3 +1,4 @@
+from support.kube.nfd_metadata import metadata_of
 from support.subjects.nfd.e2e_config import DefaultFeatures, NodeEntry
 from support.subjects.nfd.matchers import (
     bears_none_of,
@@ -7,7 +8,6 @@ from support.subjects.nfd.matchers import (
     is_as_before,
     lists_taints,
 )
-from support.subjects.nfd.metadata import metadata_of
 from tests.matchers.failures import mismatch
 
 

@@ -5,8 +5,8 @@ import secrets
 
 import pytest
 
+from nodespec.explorer.discovery import Exploration
 from support.catalog import known_faults
-from support.subjects.explorer.discovery import Exploration
 from tests.onlab.runs import Command
 
 MINUTES = 60

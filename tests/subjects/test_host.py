@@ -10,11 +10,11 @@ from support.cpu.allocation import Allocation, CgroupState, NodeSnapshot, Quota,
 from support.engine.needs import CONTROL_PLANE, HostChange
 from support.errors import NotRun
 from support.kube.kinds import NODE, PRIORITY_CLASS
+from support.kube.nfd_keys import FEATURE, LABELS
 from support.node.record import ANNOTATION, ChangeRecord
 from support.subjects.host.reboot import Reboot
 from support.subjects.host.registration import COPY, NodeDeletion, copy_of, put_nodes_back
 from support.subjects.host.resources import Change, hold_the_same
-from support.subjects.nfd.keys import FEATURE, LABELS
 from support.subjects.nfd.needs import Rules
 from support.vocabulary import needs_of
 from tests.cpu.machines import LAB

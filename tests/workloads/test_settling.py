@@ -8,7 +8,7 @@ from support.cluster.pods import await_pod, describe, has_settled, is_running, s
 from support.engine.world import World
 from support.errors import SuiteError
 from support.kube.kinds import POD
-from support.subjects.explorer.admission import is_decided
+from support.subjects.admission.decisions import is_decided
 from support.workloads.containers import Container, Workload, Workloads
 from support.workloads.matchers import lives
 from support.workloads.request import PodRequest

@@ -12,13 +12,13 @@ from support.engine.survey import selected_nodes
 from support.engine.world import World
 from support.errors import BadInput, DoesNotApply, NotRun
 from support.kube.kinds import NODE, labels_of
+from support.kube.nfd_metadata import metadata_of
 from support.label_selector import label_selector
 from support.node.kubelet_control import pinned_pods
 from support.node.record import record_of, require_not_reconfigured
 from support.node.target import OnlyARunCanTell, TargetNode
 from support.subjects.audit.reader import Reader
 from support.subjects.audit.settings import AuditSettings
-from support.subjects.nfd.metadata import metadata_of
 from support.subjects.nfd.versions import Versions
 from support.subjects.nfd.workers import has_installed_worker
 from support.subjects.topology_updater.updater import PROGRAM, Updaters

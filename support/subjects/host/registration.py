@@ -11,16 +11,15 @@ from support.cluster.taints import is_reconfigured
 from support.cluster.workspace import PRIORITY
 from support.deadlines import Wait
 from support.engine.bystanders import bystanders, require_dispensable, require_still_dispensable
+from support.engine.labelling import AboutLabelling
 from support.engine.needs import Candidate, HostChange
 from support.engine.world import World
 from support.errors import NotRun, SuiteError
 from support.kube.kinds import NODE, PRIORITY_CLASS, Object, annotations_of, labels_of, name_of
+from support.kube.nfd_keys import BOOKKEEPING, bears_nfd
+from support.kube.nfd_metadata import metadata_of
 from support.kube.nodes import RECONFIGURED, taints_of
 from support.node.record import record_of
-from support.subjects.nfd.keys import BOOKKEEPING, bears_nfd
-from support.subjects.nfd.master import NfdMaster
-from support.subjects.nfd.metadata import metadata_of
-from support.subjects.nfd.needs import PublishedFeatures, Rules
 
 DELETE_NODE = permit("", "nodes", "create delete")
 COPY = "nodespec.test/node-copy"  # A label and an annotation of the PriorityClass that keeps the copy.
@@ -41,7 +40,7 @@ class NodeDeletion(HostChange):
             raise NotRun(f"has {ties[0]}, so deleting its Node object could cost it its machine or its pods' network")
         if candidate.settings.config.get("registerNode") is False:
             raise NotRun("has a kubelet that does not register its node")
-        about_nfd = any(isinstance(need, (NfdMaster, PublishedFeatures, Rules)) for need in candidate.needs)
+        about_nfd = any(isinstance(need, AboutLabelling) for need in candidate.needs)
         if about_nfd and bears_nfd(node) and not _has_the_runs_master(node):
             raise NotRun("is labelled by an installed NFD, whose labels the run would have to put back itself")
         require_dispensable(candidate.target.cluster, bystanders(candidate.target), self.action)

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from support.cluster.shell import ShellLost
 from support.deadlines import Wait, attempts
-from support.engine.needs import Candidate, Need
+from support.engine.needs import Candidate
+from support.engine.systemd import Systemd
 from support.errors import NotRun, SuiteError
 from support.kube.nodes import versions_of
 from support.node.inspector import ON_NODE
@@ -27,14 +28,6 @@ def invocation_of(target: TargetNode, unit: str) -> str | None:
     told = target.inspector.shell.run(*ON_NODE, *show, retry_seconds=target.cluster.seconds(Wait.KUBELET_RESTART))
     fields = dict(line.partition("=")[::2] for line in told.splitlines())
     return fields["InvocationID"] if fields.get("ActiveState") == "active" else None
-
-
-class Systemd(Need):
-    """The need for a node whose kubelet is a service of systemd."""
-
-    def check_node(self, candidate: Candidate) -> None:
-        if not (candidate.target.inspector.kubelet and candidate.target.inspector.kubelet.unit):
-            raise NotRun("has no kubelet that is a systemd service of its own")
 
 
 class RuntimeService(Systemd):

@@ -2,8 +2,8 @@
 
 from support.cluster.api import Cluster
 from support.kube.kinds import Object, name_of
+from support.kube.nfd_keys import ANNOTATIONS, LABELS, RESOURCES, TAINTS, listed, qualified
 from support.node.record import ChangeRecord
-from support.subjects.nfd.keys import ANNOTATIONS, LABELS, RESOURCES, TAINTS, listed, qualified
 from support.subjects.nfd.kinds import RESOURCE_TOPOLOGY
 
 

@@ -8,7 +8,7 @@ import re
 
 from support.errors import SuiteError
 from support.kube.kinds import Object
-from support.subjects.nfd.keys import qualified
+from support.kube.nfd_keys import qualified
 
 SUBJECTS = {"flag": "fake.flag", "attribute": "fake.attribute", "instance": "fake.instance", "label": "rule.matched"}
 OPERATORS = {

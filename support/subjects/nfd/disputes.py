@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from support.cluster.api import Cluster
 from support.kube.kinds import Object, labels_of, name_of
+from support.kube.nfd_keys import qualified
 from support.matchers.base import Expectation, Finding
-from support.subjects.nfd.keys import qualified
 from support.subjects.nfd.kinds import NODE_FEATURE
 
 

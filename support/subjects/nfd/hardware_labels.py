@@ -9,11 +9,11 @@ from support.engine.needs import Candidate, Need
 from support.engine.run import Run
 from support.engine.world import World
 from support.errors import NotRun, SuiteError
+from support.kube.nfd_keys import qualified
 from support.node.files import NodeFiles, offline_cpus_of, topology_of
 from support.node.target import TargetNode
 from support.subjects.nfd.e2e_config import DefaultFeatures, NodeEntry, load_e2e_config
 from support.subjects.nfd.installation import Installation
-from support.subjects.nfd.keys import qualified
 from support.subjects.nfd.settings import NfdSettings
 from support.subjects.nfd.system import SYSTEM
 from support.userfile import suggestion

@@ -12,13 +12,13 @@ from support.engine.evidence import as_yaml
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
 from support.kube.kinds import NODE, Object, name_of
+from support.kube.nfd_keys import FEATURE, TAINTS, is_labelled, listed
+from support.kube.nfd_metadata import NodeMetadata, key_of, metadata_of
 from support.node.record import record_change
 from support.subjects.nfd import rules
 from support.subjects.nfd.installation import Installation
-from support.subjects.nfd.keys import FEATURE, TAINTS, is_labelled, listed
 from support.subjects.nfd.kinds import FEATURE_RULE, NODE_FEATURE
 from support.subjects.nfd.matchers import bears_none_of, has_been_labelled, has_gained_exactly, has_labels, is_as_before
-from support.subjects.nfd.metadata import NodeMetadata, key_of, metadata_of
 from support.subjects.nfd.rules import Row
 from support.subjects.nfd.workers import Workers, marker
 from support.vocabulary import Context

@@ -7,17 +7,18 @@ from typing import Any, ClassVar
 from support.cluster.definitions import define
 from support.cluster.permissions import READ, permit
 from support.cluster.pods import await_tool, create
-from support.engine.needs import Candidate, Need
+from support.engine.labelling import AboutLabelling
+from support.engine.needs import Candidate
 from support.engine.run import Run, RunFixture
 from support.engine.survey import Program
 from support.engine.world import World
 from support.errors import NotRun
 from support.kube import kinds
 from support.kube.kinds import Object, name_of
+from support.kube.nfd_keys import bears_nfd
 from support.node.record import record_change
 from support.node.target import TargetNode
 from support.subjects.nfd.installation import Installation
-from support.subjects.nfd.keys import bears_nfd
 from support.subjects.nfd.kinds import FEATURE_GROUP, FEATURE_RULE, NODE_FEATURE
 from support.subjects.nfd.programs import CONFIG_FOLDER, NFD_GROUP, Programs, config_map, mounted
 from support.subjects.nfd.versions import Versions
@@ -29,7 +30,7 @@ OWN_NAMESPACE = "the run's namespace"  # A placeholder in a config, replaced by 
 
 
 @dataclass(frozen=True)
-class NfdMaster(Need):
+class NfdMaster(AboutLabelling):
     """The need for an NFD master. One that the run starts gets these flags and this config."""
 
     own_for: str | None = None  # Why an installed master will not do.

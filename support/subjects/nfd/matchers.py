@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from support.kube.kinds import Object, annotations_of, labels_of, name_of
+from support.kube.nfd_keys import TAINTS, is_labelled, listed
+from support.kube.nfd_metadata import ASPECTS, NodeMetadata, key_of, metadata_of
 from support.matchers.base import Expectation, Finding
 from support.subjects.nfd.e2e_config import DefaultFeatures, NodeEntry
 from support.subjects.nfd.hardware_labels import HardwareLabels, keys_checked
-from support.subjects.nfd.keys import TAINTS, is_labelled, listed
-from support.subjects.nfd.metadata import ASPECTS, NodeMetadata, key_of, metadata_of
 
 
 def _listing(texts: Iterable[str]) -> str:

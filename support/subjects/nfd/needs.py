@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from support.engine.labelling import AboutLabelling
 from support.engine.needs import Need
 from support.engine.run import Run
 from support.errors import NotRun
@@ -27,7 +28,7 @@ class NfdRelease(Need):
 
 
 @dataclass(frozen=True)
-class PublishedFeatures(Need):
+class PublishedFeatures(AboutLabelling):
     """The need for a master that accepts a NodeFeature with these labels from the run's namespace."""
 
     labels: Sequence[str] = ()
@@ -44,7 +45,7 @@ class PublishedFeatures(Need):
 
 
 @dataclass(frozen=True)
-class Rules(Need):
+class Rules(AboutLabelling):
     """The need for a master that understands these rules, and is allowed to set everything that they name.
 
     That includes the output of rules that should not match: a filter that dropped it would hide a wrong match.

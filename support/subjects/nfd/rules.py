@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from support.errors import SuiteError
 from support.kube.kinds import Object
+from support.kube.nfd_keys import qualified
 from support.subjects.nfd.conditions import ALWAYS, SUBJECTS, matching
-from support.subjects.nfd.keys import qualified
 
 Row = Mapping[str, str]
 EACH_INSTANCE = "{instance}"

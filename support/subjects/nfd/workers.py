@@ -16,8 +16,8 @@ from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
 from support.kube import kinds
 from support.kube.kinds import Object, name_of
+from support.kube.nfd_keys import qualified
 from support.node.target import TargetNode
-from support.subjects.nfd.keys import qualified
 from support.subjects.nfd.kinds import NODE_FEATURE
 from support.subjects.nfd.master import Master
 from support.subjects.nfd.programs import CONFIG_FOLDER, NFD_GROUP, Mounts, Programs, config_map, host_path, mounted

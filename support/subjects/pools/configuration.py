@@ -6,11 +6,11 @@ from functools import cached_property
 from support.cpu.topology import Topology
 from support.engine.needs import Audit, Candidate, EachGivenNode
 from support.kube.kinds import Object, labels_of
+from support.kube.nfd_metadata import metadata_of
 from support.kube.nodes import versions_of
 from support.node.hardware import HARDWARE, Hardware
 from support.node.record import record_of, require_not_reconfigured
 from support.node.target import TargetNode
-from support.subjects.nfd.metadata import metadata_of
 
 
 class OwnConfiguration(Audit):

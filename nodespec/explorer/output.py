@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from textwrap import indent
 
+from nodespec.explorer.discovery import Discovery, Exploration
 from support.errors import BadInput
-from support.subjects.explorer.discovery import Discovery, Exploration
 
 
 def prepare(folder: Path) -> None:

@@ -15,8 +15,8 @@ from support.matchers.base import Expectation, Finding
 from support.node.containers import kubelet_uid
 from support.quantities import quantity
 from support.report.text import some_names
-from support.subjects.explorer.checkpoints import read_bookings
-from support.subjects.explorer.room import Amounts, placement_of
+from support.subjects.admission.checkpoints import read_bookings
+from support.subjects.admission.room import Amounts, placement_of
 from support.workloads.containers import Workload, Workloads
 from support.workloads.supplies import Devices, bookable_memory
 

@@ -6,6 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from nodespec.explorer.discovery import Discovery, Exploration, node_traits
+from nodespec.explorer.failure import KUBELET_DOWN, Failure, Symptom
+from nodespec.explorer.gherkin import step_of
+from nodespec.explorer.plugin_wait import Pacing
+from nodespec.explorer.search import Search
+from nodespec.explorer.shrinking import shrink
+from nodespec.explorer.trial import Restart, Trial
 from support import progress
 from support.cpu.cpulist import Cpus
 from support.engine.executor import Executor, node_record
@@ -14,13 +21,6 @@ from support.engine.needs import OWN_SETTINGS
 from support.engine.scenario import Scenario
 from support.errors import INTERRUPTED, SuiteError
 from support.report.model import Result
-from support.subjects.explorer.discovery import Discovery, Exploration, node_traits
-from support.subjects.explorer.failure import KUBELET_DOWN, Failure, Symptom
-from support.subjects.explorer.gherkin import step_of
-from support.subjects.explorer.plugin_wait import Pacing
-from support.subjects.explorer.search import Search
-from support.subjects.explorer.shrinking import shrink
-from support.subjects.explorer.trial import Restart, Trial
 
 SECONDS_TO_SHRINK = {True: 45, False: 240}  # By whether it is done in haste.
 SHARE = 0.4  # Of the time. Beyond it only new symptoms are investigated, so that the search goes on.

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+from nodespec.explorer.trial import Configuration
 from support.cpu.topology import Topology
 from support.engine.needs import Candidate
 from support.errors import NotRun
 from support.kubelet.settings import OPTIONS
-from support.subjects.explorer.trial import Configuration
 from support.subjects.resize.needs import RESIZES
 from support.workloads.hardware import RESERVATIONS
 from support.workloads.supplies import Devices, HugePages, Memory

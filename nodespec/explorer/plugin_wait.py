@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
+from nodespec.explorer.trial import Trial
 from support.deadlines import Wait
 from support.errors import SuiteError
 from support.node.plugins import await_plugins
 from support.node.target import TargetNode
-from support.subjects.explorer.trial import Trial
 
 
 class Pacing:

@@ -3,6 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from nodespec.explorer.failure import KUBELET_DOWN, Failure, Symptom
+from nodespec.explorer.gherkin import step_of
+from nodespec.explorer.invariants import is_pinned, promises, promises_at_admission, who
+from nodespec.explorer.pending_pods import WaitingWorkloads
+from nodespec.explorer.trial import Delete, Operation, Resize, Restart, Start, Trial
 from support.cluster.pods import has_ended
 from support.cpu.cpulist import Cpus
 from support.engine.needs import OWN_SETTINGS, Need
@@ -13,12 +18,7 @@ from support.engine.world import World
 from support.findings import recording
 from support.kube.requests import requested
 from support.quantities import quantity
-from support.subjects.explorer.admission import Admissions
-from support.subjects.explorer.failure import KUBELET_DOWN, Failure, Symptom
-from support.subjects.explorer.gherkin import step_of
-from support.subjects.explorer.invariants import is_pinned, promises, promises_at_admission, who
-from support.subjects.explorer.pending_pods import WaitingWorkloads
-from support.subjects.explorer.trial import Delete, Operation, Resize, Restart, Start, Trial
+from support.subjects.admission.decisions import Admissions
 from support.workloads.containers import Container, Workloads
 
 FITS, RESTART = "Then the pod runs if it fits", "When the kubelet restarts"

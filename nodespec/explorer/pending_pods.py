@@ -9,8 +9,8 @@ from support.cpu.cpulist import Cpus, union
 from support.deadlines import Wait
 from support.kube.kinds import Object
 from support.node.containers import kubelet_uid
-from support.subjects.explorer.admission import is_decided
-from support.subjects.explorer.checkpoints import read_bookings
+from support.subjects.admission.checkpoints import read_bookings
+from support.subjects.admission.decisions import is_decided
 from support.workloads.containers import Container, Workload, Workloads
 from support.workloads.matchers import pod_that
 from support.workloads.request import PodRequest

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from support.kube.kinds import Object, annotations_of, labels_of, name_of
+from support.kube.nfd_keys import ANNOTATIONS, BOOKKEEPING, FEATURE, LABELS, RESOURCES, TAINTS, listed, qualified
 from support.kube.nodes import taint_text, taints_of
-from support.subjects.nfd.keys import ANNOTATIONS, BOOKKEEPING, FEATURE, LABELS, RESOURCES, TAINTS, listed, qualified
 
 # Key prefixes that comparisons ignore: Kubernetes' own, NFD's bookkeeping, and that of the suite's change record.
 _NOT_NFDS = ("node.alpha.kubernetes.io/", "csi.volume.kubernetes.io/", f"{BOOKKEEPING}/", "nodespec.test/")

@@ -4,9 +4,8 @@ from dataclasses import replace
 from random import Random
 from string import ascii_lowercase
 
-from support.kubelet.settings import WHOLE_CORES
-from support.subjects.explorer.machine import Machine
-from support.subjects.explorer.trial import (
+from nodespec.explorer.machine import Machine
+from nodespec.explorer.trial import (
     APP,
     INIT,
     SIDECAR,
@@ -18,6 +17,7 @@ from support.subjects.explorer.trial import (
     Row,
     Start,
 )
+from support.kubelet.settings import WHOLE_CORES
 
 POD_SHAPES = (
     *[(APP,)] * 4,

@@ -5,6 +5,14 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
+from nodespec.explorer.failure import Failure, Symptom
+from nodespec.explorer.generation import Generator
+from nodespec.explorer.investigation import Investigator, Suspect
+from nodespec.explorer.machine import machine_of
+from nodespec.explorer.plugin_wait import Pacing
+from nodespec.explorer.search import Search
+from nodespec.explorer.trial import Trial
+from nodespec.explorer.trial_runner import Attempt
 from support import progress
 from support.cluster.api import ApiError
 from support.cluster.leases import LeaseLost
@@ -12,14 +20,6 @@ from support.engine.executor import Executor
 from support.engine.needs import OWN_SETTINGS, Candidate
 from support.errors import BadInput, NodeLost, NotRun, SuiteError
 from support.report.text import plural
-from support.subjects.explorer.failure import Failure, Symptom
-from support.subjects.explorer.generation import Generator
-from support.subjects.explorer.investigation import Investigator, Suspect
-from support.subjects.explorer.machine import machine_of
-from support.subjects.explorer.plugin_wait import Pacing
-from support.subjects.explorer.search import Search
-from support.subjects.explorer.trial import Trial
-from support.subjects.explorer.trial_runner import Attempt
 
 # The trials for each setting of the kubelet: whether the pods run, and whether it restarts. None leaves that to chance.
 # One always has running pods, since a restarted kubelet does not reject a waiting pod as it does a running one.

@@ -2,11 +2,11 @@
 
 from random import Random
 
+from nodespec.explorer.coverage import Coverage
+from nodespec.explorer.machine import Machine
+from nodespec.explorer.operations import Draw
+from nodespec.explorer.trial import Configuration, Trial
 from support.kubelet.settings import BY_SOCKET, RIVALS
-from support.subjects.explorer.coverage import Coverage
-from support.subjects.explorer.machine import Machine
-from support.subjects.explorer.operations import Draw
-from support.subjects.explorer.trial import Configuration, Trial
 from support.workloads.hardware import NEARLY_ALL, RESERVATIONS
 
 DRAWS = 8  # Of which the most novel is taken.

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from hamcrest import assert_that
 
+from support.engine.systemd import Systemd
 from support.engine.world import ScenarioFixture, World
 from support.matchers.base import Expectation, Finding
 from support.node.inspector import ON_NODE
-from support.subjects.host.systemd import Systemd
 
 
 class CountsCrashes(Systemd):

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from support.cpu.capacity import CpuCapacity
 from support.cpu.cpulist import union
+from support.kubelet.placement import Ask, Room, place
 from support.kubelet.settings import REJECTING, STRICT_RESERVATION, KubeletSettings
 from support.quantities import quantity
-from support.subjects.explorer.checkpoints import Bookings
-from support.subjects.explorer.placement import Ask, Room, place
+from support.subjects.admission.checkpoints import Bookings
 from support.workloads.request import PodRequest
 
 CPU = "cpu"

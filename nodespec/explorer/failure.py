@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from nodespec.explorer.trial import Trial
 from support.report.model import FindingRecord
-from support.subjects.explorer.trial import Trial
 
 REJECTION = re.compile(r"is Failed; (\w+):? ?([^;]*)")
 # These traits only set the scene: they decide how much is free, or who is there to be looked at.

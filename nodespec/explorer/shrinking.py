@@ -3,8 +3,8 @@
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 
-from support.subjects.explorer.failure import Failure
-from support.subjects.explorer.trial import APP, SIDECAR, Configuration, Operation, Row, Start, Trial
+from nodespec.explorer.failure import Failure
+from nodespec.explorer.trial import APP, SIDECAR, Configuration, Operation, Row, Start, Trial
 
 # A smaller trial, after the name of what it does without. What has proved to be needed is not taken away again.
 Smaller = tuple[Hashable, Trial]

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
+from nodespec.explorer.coverage import Coverage
+from nodespec.explorer.discovery import Discovery, Exploration
+from nodespec.explorer.failure import Failure
 from support.engine.known_faults import KnownFault
-from support.subjects.explorer.coverage import Coverage
-from support.subjects.explorer.discovery import Discovery, Exploration
-from support.subjects.explorer.failure import Failure
 
 
 @dataclass

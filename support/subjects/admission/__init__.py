@@ -1,0 +1,1 @@
+"""What the kubelet owes any pod: a decision, and admission if there is room."""

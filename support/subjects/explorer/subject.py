@@ -1,5 +1,0 @@
-"""Declares the explorer as a subject."""
-
-from support.engine.subject import Subject
-
-SUBJECT = Subject("The explorer")
