@@ -18,6 +18,7 @@ from support.cluster.api import ApiError
 from support.cluster.leases import LeaseLost
 from support.engine.executor import Executor
 from support.engine.needs import OWN_SETTINGS, Candidate
+from support.engine.planner import Planner
 from support.errors import BadInput, NodeLost, NotRun, SuiteError
 from support.report.text import plural
 
@@ -63,7 +64,7 @@ class Explorer:
     def _take_a_node(self) -> Candidate:
         targets = self._run.targets
         targets[:] = [target for target in targets if target.disposable] or targets
-        (candidate,) = self._run.place([OWN_SETTINGS]).candidates
+        (candidate,) = Planner(self._run, [OWN_SETTINGS]).place(targets).candidates
         targets[:] = [candidate.target]
         return candidate
 
