@@ -11,10 +11,10 @@ from typing import IO
 from pydantic import BaseModel
 
 from nodespec.fingerprint import Fingerprint, of_cluster
-from nodespec.parallel.merging import merge
 from support import progress
 from support.engine.run import Run
 from support.errors import INTERRUPTED, BadInput
+from support.report.merging import merge
 from support.report.model import Report, Result
 from support.report.spool import json_of
 

@@ -4,8 +4,7 @@ from hamcrest import assert_that
 
 from support.checks import checkpoints, cpu_contention, kubelet_files, locality, pinning, readmission
 from support.cluster.permissions import permit
-from support.engine.needs import EVERY_NODE, Condition
-from support.engine.permission import Permission
+from support.engine.needs import EVERY_NODE, Condition, Permission
 from support.kubelet.settings import QUOTA_GATE, WHOLE_CORES
 from support.subjects.audit import matchers as audit
 from support.subjects.audit.assertion import assert_of_nodes, assert_of_pinned

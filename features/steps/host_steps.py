@@ -4,8 +4,7 @@ from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
 from support.cluster.pods import settled
-from support.engine.needs import Consent, HostChange
-from support.engine.permission import Permission
+from support.engine.needs import Consent, HostChange, Permission
 from support.engine.systemd import Systemd
 from support.subjects.host import labels, reboot, registration, systemd
 from support.subjects.host.hardware import CpuChange, Hardware, HardwareChange

@@ -8,8 +8,7 @@ from hamcrest import assert_that
 import support.workloads.phrases  # noqa: F401
 from support.cluster.pods import settled
 from support.cpu.amounts import Amount
-from support.engine.needs import KubeletRestart
-from support.engine.permission import Permission
+from support.engine.needs import KubeletRestart, Permission
 from support.subjects.cpu_manager.ephemeral import ADD_EPHEMERAL, add_ephemeral_container
 from support.vocabulary import Context, step, then, when
 from support.workloads import disturbances

@@ -8,7 +8,7 @@ from textwrap import shorten
 from nodespec import behave_loader
 from support.cluster.permissions import missing_permissions
 from support.engine.needs import KubeletRestart, Need
-from support.engine.planner import LOOKS_FOR_EACH_KIND, Placement, grouped_reasons, kind_of_target
+from support.engine.planner import LOOKS_FOR_EACH_KIND, Placement, Planner, grouped_reasons, kind_of_target
 from support.engine.run import Run
 from support.errors import BadInput, DoesNotApply, NotRun, SuiteError
 from support.node.target import TargetNode
@@ -106,7 +106,7 @@ def _kubelet_text(target: TargetNode) -> str:
 
 def _prognosis(run: Run, needs: list[Need]) -> Prognosis:
     try:
-        placement = run.place(needs)
+        placement = Planner(run, needs).place()
     except NotRun as reason:
         return Prognosis(EXEMPT if isinstance(reason, DoesNotApply) else NOT_RUN, str(reason))
     except BadInput:

@@ -18,7 +18,7 @@ def main(args: argparse.Namespace) -> int:
     problems = []
     with reading_run(workspace, [named_node(workspace.cluster, args.name)]) as session:
         try:
-            (candidate,) = Planner(session.run, [OwnConfiguration()]).place(session.run.targets).candidates
+            (candidate,) = Planner(session.run, [OwnConfiguration()]).place().candidates
             print(profile_of(NodeConfiguration(candidate.target)), end="")
         except NotRun as reason:
             problems.append(str(reason))

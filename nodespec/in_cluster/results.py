@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from nodespec.in_cluster.plan import Plan
-from nodespec.parallel.merging import merge
 from support.report.grouping import natural
+from support.report.merging import merge
 from support.report.model import Report, Result
 from support.report.spool import Spool
 

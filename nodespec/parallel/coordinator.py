@@ -6,12 +6,12 @@ from nodespec.behave_loader import Config
 from nodespec.jobs import Job, job_of
 from nodespec.journal import Journal
 from nodespec.parallel.job_queues import EachNode, Shared, Together
-from nodespec.parallel.merging import merge
 from nodespec.parallel.results import ResultCollector
 from nodespec.parallel.worker_pool import WorkerPool
 from support.cluster.pulls import bad_input_of
 from support.kube.nodes import kind_of_node, ready_condition, taints_of
 from support.node.target import TargetNode
+from support.report.merging import merge
 from support.report.model import Report, Result
 from support.run.hooks import be_patient, handle_signals
 from support.run.launch import check_input, publisher

@@ -13,7 +13,7 @@ from support.kubelet.settings import KubeletSettings
 def require_harmless(settings: KubeletSettings, requirement: KubeletRequirement, needs: Sequence[Need]) -> None:
     """Raise NotRun if the kubelet's settings would have to change, or the scenario would pin much of any node."""
     if changes := requirement.changes(settings):
-        raise NotRun(f"{CONSENT}, and its kubelet needs {_described(settings, changes)}")
+        raise NotRun(f"{CONSENT}, and the scenario needs {_described(settings, changes)}")
     for need in needs:
         need.check_harmless(settings, needs)
 
@@ -22,11 +22,14 @@ def require_as_is(settings: KubeletSettings, requirement: KubeletRequirement, ne
     """Raise NotRun if the kubelet's settings would have to change, and NodeLacks if that may be excused."""
     if changes := requirement.changes(settings):
         refusal = NodeLacks if is_excusable(settings, settings.changed(changes), needs) else NotRun
-        raise refusal(f"is judged as it is, and its kubelet would need {_described(settings, changes)}")
+        raise refusal(f"is judged as it is, and the scenario needs {_described(settings, changes)}")
 
 
 def _described(settings: KubeletSettings, changes: Object) -> str:
-    present, wanted = settings.summary(), settings.changed(changes).summary()
-    return " and ".join(
-        f"{name} {wanted[name]} (it has {present[name]})" for name in wanted if wanted[name] != present[name]
-    )
+    changed = settings.changed(changes)
+    present, wanted = settings.summary(), changed.summary()
+    del wanted["CPU policy options"]  # They are named one by one.
+    parts = [(f"{name} {value}", present[name]) for name, value in wanted.items() if value != present[name]]
+    parts += [(f"{name} on", "it off") for name in sorted(changed.options - settings.options)]
+    parts += [(f"{name} off", "it on") for name in sorted(settings.options - changed.options)]
+    return " and ".join(f"{needed} (its kubelet has {found})" for needed, found in parts)

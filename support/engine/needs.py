@@ -3,19 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
+from support.cluster.permissions import lacking
 from support.cpu.capacity import CpuCapacity
+from support.engine.run import Run
 from support.errors import NodeLacks, NotRun
 from support.kube.kinds import Object, labels_of
 from support.kube.requests import requested
 from support.kubelet.requirement import KubeletRequirement
 from support.kubelet.settings import WHOLE_CORES, KubeletSettings
 from support.node.target import TargetNode
-
-if TYPE_CHECKING:
-    from support.engine.run import Run
-    from support.engine.world import World
 
 N = TypeVar("N", bound="Need")
 CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
@@ -26,13 +24,13 @@ class Need:
     """A precondition of a scenario.
 
     Each check raises NotRun with what is missing. The message of a node check must read as a sentence after the node's
-    name.
+    name. A need that also sets something up has the method of `world.Provider`.
     """
 
-    def check_cluster(self, run: "Run") -> None:
+    def check_cluster(self, run: Run) -> None:
         """Raise NotRun if the cluster cannot meet the need. Must change nothing."""
 
-    def check_applies(self, run: "Run", target: TargetNode) -> None:
+    def check_applies(self, run: Run, target: TargetNode) -> None:
         """Raise DoesNotApply if the scenario is not meant for the node. Must not ask or inspect the node."""
 
     def tolerates(self, taint: Object) -> bool | None:
@@ -49,15 +47,12 @@ class Need:
     def check_node(self, candidate: "Candidate") -> None:
         """Raise NotRun if the candidate cannot meet the need. Must change nothing, but may inspect the node."""
 
-    def provide(self, world: "World") -> None:
-        """Set up what is needed. Called after the nodes are chosen and their kubelets are configured."""
-
 
 @dataclass(frozen=True)
 class Candidate:
     """A node that is considered for a scenario, with the kubelet settings that it would have during the scenario."""
 
-    run: "Run"
+    run: Run
     target: TargetNode
     needs: Sequence[Need]
     changes: Object | None  # Changes to the original kubelet settings, or None if the present settings fit.
@@ -144,7 +139,7 @@ class KubeletRestart(Consent):
 class HostChange(KubeletRestart):
     """A need for the setting `may_reboot`, which being disposable does not imply."""
 
-    def check_cluster(self, run: "Run") -> None:
+    def check_cluster(self, run: Run) -> None:
         if not run.settings.may_reboot:
             raise NotRun(f"the scenario takes a disposable node and {self.action}; allow that with -D may_reboot=yes")
 
@@ -165,6 +160,17 @@ class Condition(Passive):
     def check_node(self, candidate: Candidate) -> None:
         if not self.present(candidate):
             raise (NodeLacks if self.inherent else NotRun)(self.lack)
+
+
+@dataclass(frozen=True, eq=False)
+class Permission(Passive):
+    """Requires what an RBAC rule allows. A subject lists the rule among its `optional_permissions`."""
+
+    rule: Object
+
+    def check_cluster(self, run: Run) -> None:
+        if missing := list(lacking(run.cluster, self.rule)):
+            raise NotRun(f"your credentials lack {missing[0]}")
 
 
 def only_reads(needs: Sequence[Need]) -> bool:

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING
 
 from support.engine.consent import require_as_is, require_harmless
 from support.engine.needs import (
@@ -21,6 +20,7 @@ from support.engine.needs import (
     Nodes,
     only_reads,
 )
+from support.engine.run import Run
 from support.errors import DoesNotApply, NodeLacks, NodeLost, NodeUnavailable, NoInspector, NotRun, TooFewNodes
 from support.kube.conditions import with_conditions
 from support.kube.kinds import Object
@@ -31,9 +31,7 @@ from support.node.kubelet_install import require_no_operator
 from support.node.record import require_not_reconfigured
 from support.node.restore import require_restorable
 from support.node.target import OnlyARunCanTell, TargetNode
-
-if TYPE_CHECKING:
-    from support.engine.run import Run
+from support.report.text import plural
 
 # Limits for each kind of node, so that a scenario that fits nowhere does not inspect every node of a large cluster
 # (tries) or query every kubelet (looks).
@@ -78,7 +76,7 @@ def grouped_reasons(reasons: Mapping[str, str]) -> list[str]:
     ]
 
 
-def unavailability(run: "Run", target: TargetNode, needs: Sequence[Need] = ()) -> str | None:
+def unavailability(run: Run, target: TargetNode, needs: Sequence[Need] = ()) -> str | None:
     """Return why the node cannot take part, from its Node object as last read, or None. It makes no request."""
     if given_up := target.lost or target.no_inspector:
         return given_up
@@ -97,7 +95,7 @@ def unavailability(run: "Run", target: TargetNode, needs: Sequence[Need] = ()) -
     return None
 
 
-def _is_tolerated(taint: Object, run: "Run", needs: Sequence[Need]) -> bool:
+def _is_tolerated(taint: Object, run: Run, needs: Sequence[Need]) -> bool:
     own = {need.tolerates(taint) for need in needs} - {None}
     return own == {True} or any(toleration.tolerates(taint) for toleration in run.settings.tolerations)
 
@@ -105,7 +103,7 @@ def _is_tolerated(taint: Object, run: "Run", needs: Sequence[Need]) -> bool:
 class Planner:
     """Chooses the nodes for one scenario. It changes nothing, apart from claiming and inspecting nodes."""
 
-    def __init__(self, run: "Run", needs: Sequence[Need]) -> None:
+    def __init__(self, run: Run, needs: Sequence[Need]) -> None:
         self._run = run
         self._needs = needs
         self._placement = Placement()
@@ -113,8 +111,12 @@ class Planner:
         self._exempt: dict[str, str] = {}  # The nodes to which the scenario does not apply.
         self._in_doubt = False  # Whether a check of the current node had to be skipped.
 
-    def place(self, targets: Sequence[TargetNode]) -> Placement:
-        """Return the placement, preferring nodes that need no kubelet restart. Raises TooFewNodes if too few fit."""
+    def place(self, among: Sequence[TargetNode] | None = None) -> Placement:
+        """Choose among the run's nodes, or these, preferring those that need no kubelet restart.
+
+        Raises TooFewNodes if too few fit.
+        """
+        targets = self._run.targets if among is None else among
         for need in self._needs:
             need.check_cluster(self._run)
         count, candidates = node_count(self._needs), self._placement.candidates
@@ -246,7 +248,9 @@ class Planner:
     def _explanation(self, least: int, untried: int) -> str:
         parts = grouped_reasons(self._refusals or self._exempt)
         if untried:
-            parts.append(f"{untried} more of the same kinds went untried, so narrow `nodes` to have one of them tried")
+            parts.append(
+                f"{plural(untried, 'similar node')} went unchecked. To check one, select it with -D nodes=SELECTOR"
+            )
         if least > 1:
             parts.insert(0, f"it takes {least} nodes, and the run has {len(self._placement.candidates)} for it")
         advice = ""

@@ -9,8 +9,6 @@ from support.cluster.api import Cluster
 from support.cluster.client.connection import Connection
 from support.cluster.pulls import MOST_NODES
 from support.cluster.workspace import Workspace
-from support.engine.needs import Need
-from support.engine.planner import Placement, Planner
 from support.engine.subject import Subject
 from support.engine.survey import Program, given_nodes, installed_programs
 from support.kube.kinds import Object, name_of
@@ -58,9 +56,6 @@ class Run:
         for fixture in self.fixtures.values():
             fixture.on_nodes_added(new)
 
-    def place(self, needs: Sequence[Need]) -> Placement:
-        return Planner(self, needs).place(self.targets)
-
     def installed(self, name: str) -> list[Program]:
         return [program for program in self.programs if program.name == name]
 
@@ -89,8 +84,8 @@ class RunFixture:
             fixture = run.fixtures[cls] = cls(run)
         return fixture
 
-    def before_scenario(self, needs: Sequence[Need]) -> None:
-        """Stop whatever the next scenario does not need. Called before each scenario."""
+    def before_scenario(self, needs: Sequence[object]) -> None:
+        """Stop whatever the next scenario does not need. Called before each scenario, with its `Need` objects."""
 
     def on_nodes_added(self, targets: list[TargetNode]) -> None:
         """Take note of nodes that were added to the run. Must make no API request."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Protocol, Self
+from typing import Protocol, Self, runtime_checkable
 
 from support.cluster.api import ApiError
 from support.cluster.leases import LeaseLost
@@ -11,6 +11,7 @@ from support.cluster.pods import create
 from support.cpu.picture import CpuMap
 from support.engine.failures import FailedOnNodes
 from support.engine.needs import Candidate, EachGivenNode, Need
+from support.engine.planner import Planner
 from support.engine.run import Run
 from support.engine.timeline import Timeline
 from support.errors import BadInput, DoesNotApply, NotRun, SuiteError, TooFewNodes
@@ -64,7 +65,7 @@ class World:
     def prepare(self) -> None:
         """Choose the nodes, configure their kubelets and provide the needs. Raises NotRun if a need cannot be met."""
         self.workspace.leases.require_intact()
-        placement = self.run.place(self.needs)
+        placement = Planner(self.run, self.needs).place()
         self.candidates = placement.candidates
         if self.on_each_node:
             self.unjudged |= placement.left_out
@@ -79,7 +80,8 @@ class World:
                 candidate.target.kubelet.configure(candidate.changes)
         self.kubelet_settings = self.target.kubelet.settings.summary()
         for need in self.needs:
-            need.provide(self)
+            if isinstance(need, Provider):
+                need.provide(self)
 
     def perform(self, step: Callable[[], object]) -> None:
         """Run a step. In a scenario for each given node, run it for each in turn, as if that were the only node.
@@ -198,6 +200,14 @@ class World:
 
 def _concerns_every_node(error: Exception) -> bool:
     return isinstance(error, BadInput | LeaseLost) or (isinstance(error, ApiError) and error.status == 0)
+
+
+@runtime_checkable
+class Provider(Protocol):
+    """A need that the suite meets by setting something up."""
+
+    def provide(self, world: World) -> None:
+        """Set up what is needed. Called after the nodes are chosen and their kubelets are configured."""
 
 
 class HasWorld(Protocol):

@@ -11,6 +11,7 @@ from nodespec.explorer.trial import Configuration
 from nodespec.explorer.trial_runner import Attempt
 from support.catalog import load_settings
 from support.engine.needs import OWN_SETTINGS
+from support.engine.planner import Planner
 from support.run.session import Session, open_run
 from tests.bench.measuring import show
 from tests.onlab import tools
@@ -33,7 +34,7 @@ def main(folder, args):
     with tools.lab("--nodes=1", "--without=nfd,local-path"):
         session = Session(open_run(load_settings({})))
         try:
-            (candidate,) = session.run.place([OWN_SETTINGS]).candidates
+            (candidate,) = Planner(session.run, [OWN_SETTINGS]).place().candidates
             generator = Generator(machine_of(candidate), Random(1), Coverage())
             trials = [generator.trial(Configuration(), running=False, restart=False) for _ in range(TRIALS)]
             waiting, running = (rate(session.run, trials, running) for running in (False, True))

@@ -7,6 +7,7 @@ from nodespec.parallel.messages import Ended
 from nodespec.parallel.worker_pool import WorkerPool
 from support.cluster.pulls import MOST_NODES, Pulls, bad_input_of
 from support.engine.needs import EVERY_NODE, Condition
+from support.engine.planner import Planner
 from support.errors import BadInput
 from support.kube.kinds import POD, SCC
 from support.report.model import Result
@@ -38,7 +39,7 @@ def fleet(names, offline):
 @pytest.mark.parametrize("offline", [["n00"], ["n09"], NAMES[1:]])
 def test_the_other_nodes_take_part(offline):
     run = fleet(NAMES, offline)
-    placement = run.place(INSPECTED)
+    placement = Planner(run, INSPECTED).place()
     assert len(placement.candidates) == len(NAMES) - len(offline)
     assert list(placement.unavailable) == offline
     assert f"node {offline[0]} cannot pull {run.settings.image}: no route" in placement.unavailable[offline[0]]
@@ -51,7 +52,7 @@ def test_the_other_nodes_take_part(offline):
 def test_an_image_that_no_node_can_pull_is_bad_input_after_a_few(names, tried):
     run = fleet(names, offline=names)
     with pytest.raises(BadInput, match=r"^no node has pulled .*: node n00 cannot pull"):
-        run.place(INSPECTED)
+        Planner(run, INSPECTED).place()
     assert list(run.workspace.pulls.failures[run.settings.image]) == names[:tried]
 
 

@@ -1,8 +1,8 @@
 from datetime import UTC, datetime
 
 from nodespec import behave_loader
-from nodespec.parallel.merging import merge
 from nodespec.parallel.results import ResultCollector
+from support.report.merging import merge
 from support.report.model import NodeRecord, Report
 from support.run.selection import result_of
 

@@ -4,6 +4,7 @@ import pytest
 
 from support.engine.bystanders import Eviction, require_still_dispensable
 from support.engine.needs import KubeletWith
+from support.engine.planner import Planner
 from support.errors import NotRun
 from support.kube.kinds import DISRUPTION_BUDGET
 from support.kubelet.requirement import KubeletRequirement
@@ -55,7 +56,7 @@ def run_with(*objects):
 )
 def test_a_pod_that_must_stay_rules_the_event_out(need, objects, reason):
     with pytest.raises(NotRun, match=f"a has pod default/web, {reason}.*, and the scenario {need.action}"):
-        run_with(*objects)[1].place([need])
+        Planner(run_with(*objects)[1], [need]).place()
 
 
 @each_event
@@ -71,28 +72,32 @@ def test_a_pod_that_must_stay_rules_the_event_out(need, objects, reason):
     ],
 )
 def test_others_do_not(need, objects):
-    assert run_with(*objects)[1].place([need]).candidates
+    assert Planner(run_with(*objects)[1], [need]).place().candidates
 
 
 def test_a_taint_counts_only_for_the_pods_that_it_evicts():
-    assert run_with(pod("web", "a", tolerations=[{"operator": "Exists"}]))[1].place([EVICTION]).candidates
+    assert Planner(run_with(pod("web", "a", tolerations=[{"operator": "Exists"}]))[1], [EVICTION]).place().candidates
     assert (
-        run_with(pod("web", "a"))[1].place([Eviction("taints it", [{"key": "k", "effect": "NoSchedule"}])]).candidates
+        Planner(run_with(pod("web", "a"))[1], [Eviction("taints it", [{"key": "k", "effect": "NoSchedule"}])])
+        .place()
+        .candidates
     )
     with pytest.raises(NotRun, match="no controller"):
-        run_with(pod("web", "a", tolerations=[{"operator": "Exists", "tolerationSeconds": 5}]))[1].place([EVICTION])
+        Planner(
+            run_with(pod("web", "a", tolerations=[{"operator": "Exists", "tolerationSeconds": 5}]))[1], [EVICTION]
+        ).place()
 
 
 def test_a_budget_that_cannot_be_read_may_forbid_it():
     server, run = run_with(owned())
     server.forbid(DISRUPTION_BUDGET)
     with pytest.raises(NotRun, match="your credentials lack list poddisruptionbudgets"):
-        run.place([Reboot()])
+        Planner(run, [Reboot()]).place()
 
 
 def test_a_pod_that_arrives_after_the_plan_counts_too():
     server, run = run_with()
-    (candidate,) = run.place([Reboot()]).candidates
+    (candidate,) = Planner(run, [Reboot()]).place().candidates
     server.add(pod("late", "a"))
     with pytest.raises(NotRun, match="a has pod default/late"):
         require_still_dispensable(candidate.target, "reboots it")
@@ -100,9 +105,9 @@ def test_a_pod_that_arrives_after_the_plan_counts_too():
 
 @pytest.mark.parametrize("wanted", [KubeletRequirement(quotas=False), KubeletRequirement(memory_policy="Static")])
 def test_no_reboot_starts_somebodys_pod_under_settings_that_it_would_keep(wanted):
-    assert run_with(owned())[1].place([KubeletWith(wanted), Reboot()]).candidates
+    assert Planner(run_with(owned())[1], [KubeletWith(wanted), Reboot()]).place().candidates
     with pytest.raises(NotRun, match="default/web, which after a reboot would keep"):
-        run_with(owned(cpu="500m"))[1].place([KubeletWith(wanted), Reboot()])
+        Planner(run_with(owned(cpu="500m"))[1], [KubeletWith(wanted), Reboot()]).place()
 
 
 def test_the_kubelet_gets_its_own_settings_before_a_daemon_is_evicted_that_could_not_return():
@@ -113,4 +118,4 @@ def test_the_kubelet_gets_its_own_settings_before_a_daemon_is_evicted_that_could
     target.kubelet.changes = {"cpuCFSQuota": False}
     server.kubelets["a"] |= target.kubelet.changes
     target.kubelet.forget_settings()
-    assert run.place([EVICTION]).candidates[0].changes == {}
+    assert Planner(run, [EVICTION]).place().candidates[0].changes == {}

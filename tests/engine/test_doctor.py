@@ -5,6 +5,7 @@ import pytest
 from nodespec.commands import doctor
 from support.cpu.topology import Core, Topology
 from support.engine import run
+from support.engine.planner import Planner
 from support.errors import NotRun
 from tests.cpu.machines import LAB
 from tests.engine.specification import scenarios
@@ -67,6 +68,6 @@ def test_no_disruptive_scenario_runs_without_consent_even_on_a_kubelet_that_fits
     assert disruptive
     for name in disruptive:
         inspectors.machines["a"] = sysfs(FOUR_NUMA_NODES if name.startswith(("CPU-33", "NUMA-06")) else LAB)
-        (candidate,) = run_on(api_server(node("a", disposable=True))).place(needs[name]).candidates
+        (candidate,) = Planner(run_on(api_server(node("a", disposable=True))), needs[name]).place().candidates
         with pytest.raises(NotRun, match="a is not disposable"):
-            run_on(api_server(node("a"), kubelet=candidate.settings.config), passive).place(needs[name])
+            Planner(run_on(api_server(node("a"), kubelet=candidate.settings.config), passive), needs[name]).place()

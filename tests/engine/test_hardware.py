@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from support.cpu.capacity import CpuCapacity
 from support.engine.needs import KubeletWith
-from support.engine.planner import stated_requirement
+from support.engine.planner import Planner, stated_requirement
 from support.errors import NotRun
 from support.kubelet.requirement import KubeletRequirement
 from support.workloads.hardware import LenientTopologyPolicy
@@ -38,7 +38,7 @@ def disposable_node(topology=LAB, kubelet=STOCK_KUBELET, memoryless=(), minor=34
 
 
 def offer(run, needs):
-    (candidate,) = run.place(needs).candidates
+    (candidate,) = Planner(run, needs).place().candidates
     assert candidate.capacity
     return candidate
 

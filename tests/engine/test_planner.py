@@ -5,7 +5,7 @@ import pytest
 from support.cluster.api import ApiError
 from support.cluster.leases import Leases
 from support.engine.needs import EVERY_NODE, Condition, Consent, KubeletRestart, KubeletWith, Nodes
-from support.engine.planner import LOOKS_FOR_EACH_KIND, TRIES_FOR_EACH_KIND, unavailability
+from support.engine.planner import LOOKS_FOR_EACH_KIND, TRIES_FOR_EACH_KIND, Planner, unavailability
 from support.errors import NotRun, SuiteError, TooFewNodes
 from support.kube.kinds import NODE, POD, SCC
 from support.kubelet.requirement import KubeletRequirement
@@ -24,7 +24,7 @@ def chosen(placement):
 
 def refusal(run, *needs):
     with pytest.raises(NotRun) as reason:
-        run.place(needs)
+        Planner(run, needs).place()
     return str(reason.value)
 
 
@@ -32,19 +32,19 @@ def test_a_node_that_fits_as_it_is_goes_before_one_that_could_be_made_to():
     server = api_server(node("a", disposable=True), node("b"), kubelet=STOCK_KUBELET)
     server.kubelets["b"] = STATIC_KUBELET
     run = run_on(server)
-    assert chosen(run.place([STATIC])) == {"b": None}
+    assert chosen(Planner(run, [STATIC]).place()) == {"b": None}
     assert [target.lease.held for target in run.targets] == [False, True]
 
 
 def test_only_a_disposable_node_is_made_to_fit():
     run = run_on(api_server(node("a"), node("b", disposable=True), kubelet=STOCK_KUBELET))
-    assert chosen(run.place([STATIC])) == {"b": {"cpuManagerPolicy": "static", "reservedSystemCPUs": "0"}}
+    assert chosen(Planner(run, [STATIC]).place()) == {"b": {"cpuManagerPolicy": "static", "reservedSystemCPUs": "0"}}
 
 
 def test_a_lack_of_consent_names_the_setting_and_the_label_and_makes_nothing():
     server = api_server(node("a"), kubelet=STOCK_KUBELET)
     reason = refusal(run_on(server), STATIC)
-    assert reason.startswith("a is not disposable, and its kubelet needs CPU policy static (it has none)")
+    assert reason.startswith("a is not disposable, and the scenario needs CPU policy static (its kubelet has none)")
     assert reason.endswith("the label nodespec.test/disposable=true")
     assert server.writes == []
 
@@ -77,7 +77,7 @@ def test_a_disruptive_step_needs_a_disposable_node():
 )
 def test_an_unusable_node_is_named_with_the_reason(unusable, reason):
     with pytest.raises(TooFewNodes) as too_few:
-        run_on(api_server(unusable)).place([])
+        Planner(run_on(api_server(unusable)), []).place()
     assert str(too_few.value).startswith(reason)
     assert f"a {too_few.value.unavailable['a']}" == str(too_few.value)
 
@@ -85,9 +85,9 @@ def test_an_unusable_node_is_named_with_the_reason(unusable, reason):
 def test_a_cordoned_node_is_unavailable_before_it_has_the_taint():
     cordoned = node("a")
     cordoned["spec"]["unschedulable"] = True
-    assert run_on(api_server(cordoned, node("b"))).place([]).unavailable["a"].startswith("is cordoned; ")
+    assert Planner(run_on(api_server(cordoned, node("b"))), []).place().unavailable["a"].startswith("is cordoned; ")
     tolerant = run_on(api_server(cordoned), tolerations="node.kubernetes.io/unschedulable")
-    assert chosen(tolerant.place([])) == {"a": None}
+    assert chosen(Planner(tolerant, []).place()) == {"a": None}
 
 
 def test_a_node_that_is_not_ready_is_named_with_its_condition_and_not_asked():
@@ -108,19 +108,19 @@ def test_a_node_that_is_not_ready_is_named_with_its_condition_and_not_asked():
 
 def test_a_node_that_lacks_something_is_not_unavailable():
     with pytest.raises(TooFewNodes) as too_few:
-        run_on(api_server(node("a"), kubelet=STOCK_KUBELET)).place([STATIC])
+        Planner(run_on(api_server(node("a"), kubelet=STOCK_KUBELET)), [STATIC]).place()
     assert too_few.value.unavailable == {}
 
 
 def test_a_tolerated_or_soft_taint_is_no_obstacle():
     server = api_server(node("a", taints=["gpu=yes:NoSchedule", "old:PreferNoSchedule"]))
-    assert chosen(run_on(server, tolerations="gpu").place([])) == {"a": None}
+    assert chosen(Planner(run_on(server, tolerations="gpu"), []).place()) == {"a": None}
 
 
 def test_a_node_of_another_run_is_passed_over():
     server = api_server(node("a"), node("b"))
     Leases(server.cluster(), "other").acquire("node a")
-    placement = run_on(server).place([])
+    placement = Planner(run_on(server), []).place()
     assert (chosen(placement), placement.unavailable) == ({"b": None}, {"a": "is in use by run other"})
 
 
@@ -128,7 +128,7 @@ def test_a_node_whose_kubelet_does_not_answer_is_passed_over():
     server = api_server(node("a"), node("b"))
     del server.kubelets["a"]
     run = run_on(server)
-    assert chosen(run.place([])) == {"b": None}
+    assert chosen(Planner(run, []).place()) == {"b": None}
     assert "does not answer" in run.targets[0].lost
 
 
@@ -156,7 +156,7 @@ def test_the_wait_for_an_inspector_ends_once_its_node_is_not_ready(monkeypatch):
     server = api_server(node("a"))
     server.kinds.remove(SCC)
     run = run_on(server, timeout_scale=1)
-    run.place([])
+    Planner(run, []).place()
     down = node("a", ready=False)
     down["status"]["conditions"][0] |= {"reason": "KubeletNotReady", "message": "container runtime is down"}
     server.hooks.append(lambda request: request.kind == POD and server.add(down))
@@ -167,7 +167,7 @@ def test_the_wait_for_an_inspector_ends_once_its_node_is_not_ready(monkeypatch):
 def test_a_kubelet_that_has_died_since_it_was_asked_is_blamed_and_waited_for_once(inspectors):
     server = api_server(node("a"))
     run = run_on(server)
-    run.place([])
+    Planner(run, []).place()
     del server.kubelets["a"]
     inspectors.pending.add("a")
     for _ in range(2):
@@ -179,7 +179,7 @@ def test_an_inspector_that_does_not_start_gets_one_try_and_costs_only_its_node(i
     inspectors.pending.add("a")
     run = run_on(api_server(node("a"), node("b")))
     for _ in range(2):
-        placement = run.place([EVERY_NODE, HAS_CPUS])
+        placement = Planner(run, [EVERY_NODE, HAS_CPUS]).place()
         assert chosen(placement) == {"b": None}
         assert placement.unavailable == {"a": "cannot start the inspector: pod inspector on a is Pending"}
     assert inspectors.started == ["a", "b"]
@@ -188,7 +188,7 @@ def test_an_inspector_that_does_not_start_gets_one_try_and_costs_only_its_node(i
 def test_after_a_restart_that_the_node_rolled_back_the_settings_are_read_again():
     server = api_server(node("a", disposable=True))
     run = run_on(server)
-    assert chosen(run.place([STATIC])) == {"a": None}
+    assert chosen(Planner(run, [STATIC]).place()) == {"a": None}
 
     def roll_back():
         server.kubelets["a"] = STOCK_KUBELET
@@ -202,9 +202,9 @@ def test_after_a_restart_that_the_node_rolled_back_the_settings_are_read_again()
 
 def test_a_node_that_has_gone_since_the_last_scenario_is_passed_over():
     run = run_on(api_server(node("a"), node("b")))
-    assert chosen(run.place([])) == {"a": None}
+    assert chosen(Planner(run, []).place()) == {"a": None}
     run.cluster.delete(run.cluster.get(NODE, "a"))
-    assert chosen(run.place([])) == {"b": None}
+    assert chosen(Planner(run, []).place()) == {"b": None}
 
 
 def test_no_kubelet_is_restarted_under_somebodys_pinned_pod():
@@ -223,14 +223,14 @@ def test_no_kubelet_is_changed_behind_an_operator_or_a_flag(inspectors):
 def test_settings_of_an_earlier_scenario_stay_if_they_fit_and_go_if_they_do_not():
     server = api_server(node("a", disposable=True), kubelet=STOCK_KUBELET)
     run = run_on(server)
-    (candidate,) = run.place([STATIC]).candidates
+    (candidate,) = Planner(run, [STATIC]).place().candidates
     server.kubelets["a"] = candidate.settings.config
     candidate.target.kubelet.changes = candidate.changes
     candidate.target.kubelet.forget_settings()
-    assert chosen(run.place([STATIC])) == {"a": None}
-    assert chosen(run.place([Condition("is static", lambda candidate: candidate.settings.policy == "none")])) == {
-        "a": {}
-    }
+    assert chosen(Planner(run, [STATIC]).place()) == {"a": None}
+    assert chosen(
+        Planner(run, [Condition("is static", lambda candidate: candidate.settings.policy == "none")]).place()
+    ) == {"a": {}}
 
 
 def test_too_few_nodes_are_counted():
@@ -241,7 +241,7 @@ def test_too_few_nodes_are_counted():
 def test_a_fleet_is_neither_all_inspected_nor_all_asked(inspectors):
     fleet = [node(f"n{number:02}") for number in range(50)]
     run = run_on(api_server(*fleet))
-    assert "went untried" in refusal(
+    assert "similar nodes went unchecked" in refusal(
         run, Condition("is too small", lambda candidate: len(candidate.target.topology.online) > 99)
     )
     assert len(inspectors.started) <= 2 * TRIES_FOR_EACH_KIND
@@ -253,20 +253,24 @@ def test_a_fleet_is_neither_all_inspected_nor_all_asked(inspectors):
 def test_a_passive_run_makes_nothing_and_says_what_it_could_not_tell():
     server = api_server(node("a"))
     run = run_on(server, passive=True)
-    assert [run.place(needs).uncertain for needs in ([STATIC], [HAS_CPUS])] == [False, True]
+    assert [Planner(run, needs).place().uncertain for needs in ([STATIC], [HAS_CPUS])] == [False, True]
     assert server.writes == []
 
 
 def test_a_doubt_about_a_node_that_is_refused_is_no_doubt_about_the_one_chosen():
     doubt = Condition("", lambda candidate: candidate.target.name == "b" or HAS_CPUS.present(candidate))
     run = run_on(api_server(node("a"), node("b")), passive=True)
-    assert not run.place([doubt, Condition("is not b", lambda candidate: candidate.target.name == "b")]).uncertain
+    assert (
+        not Planner(run, [doubt, Condition("is not b", lambda candidate: candidate.target.name == "b")])
+        .place()
+        .uncertain
+    )
 
 
 def test_a_scenario_for_every_node_names_each_that_it_left_out():
     server = api_server(node("a"), node("b", ready=False), node("c", taints=["gpu:NoSchedule"]), node("d"), node("e"))
     server.kubelets["d"] = STOCK_KUBELET
-    placement = run_on(server).place([EVERY_NODE, STATIC])
+    placement = Planner(run_on(server), [EVERY_NODE, STATIC]).place()
     assert list(chosen(placement)) == ["a", "e"]
     assert {name: reason.split(",")[0] for name, reason in placement.left_out.items()} == {
         "b": "is not Ready",
@@ -277,4 +281,13 @@ def test_a_scenario_for_every_node_names_each_that_it_left_out():
 
 
 def test_a_scenario_for_one_node_leaves_none_out():
-    assert run_on(api_server(node("a", ready=False), node("b"), node("c"))).place([]).left_out == {}
+    assert Planner(run_on(api_server(node("a", ready=False), node("b"), node("c"))), []).place().left_out == {}
+
+
+def test_a_refusal_names_each_policy_option_that_would_have_to_change():
+    kubelet = STATIC_KUBELET | {"cpuManagerPolicyOptions": {"full-pcpus-only": "true"}}
+    wanted = KubeletRequirement(options={"full-pcpus-only": False, "strict-cpu-reservation": True})
+    reason = refusal(run_on(api_server(node("a"), kubelet=kubelet)), KubeletWith(wanted))
+    assert (
+        "strict-cpu-reservation on (its kubelet has it off) and full-pcpus-only off (its kubelet has it on)" in reason
+    )

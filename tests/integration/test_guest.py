@@ -24,7 +24,7 @@ def test_a_node_that_is_not_disposable_is_not_reconfigured_or_tainted(tmp_path):
     run = Command(tmp_path, "behave", "--tags=@CPU-08 or @NFD-06", *NOT_DISPOSABLE).finish()
     assert run.code == 1, "a run in which nothing ran is no pass"
     assert set(run.outcomes.values()) == {"not-run"}
-    assert "is not disposable, and its kubelet needs" in run.results["CPU-08/1"]["reason"]
+    assert "is not disposable, and the scenario needs" in run.results["CPU-08/1"]["reason"]
     assert "is not disposable, and the scenario taints it" in run.results["NFD-06/1"]["reason"]
 
 

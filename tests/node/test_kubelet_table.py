@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from support.engine.needs import KubeletWith
+from support.engine.planner import Planner
 from support.errors import BadInput, NotRun
 from support.kubelet.requirement import KubeletRequirement
 from support.kubelet.settings import KubeletSettings
@@ -22,7 +23,7 @@ def stated():
 
 
 def place(need, **properties):
-    return run_on(api_server(node("a", **properties), kubelet=STOCK_KUBELET)).place([need]).candidates[0]
+    return Planner(run_on(api_server(node("a", **properties), kubelet=STOCK_KUBELET)), [need]).place().candidates[0]
 
 
 def test_a_new_row_is_planned_and_reported(stated, monkeypatch):
@@ -34,7 +35,7 @@ def test_a_new_row_is_planned_and_reported(stated, monkeypatch):
 
 def test_a_new_row_needs_consent(stated):
     with pytest.raises(
-        NotRun, match=r"is not disposable, and its kubelet needs singleProcessOOMKill true \(it has false"
+        NotRun, match=r"is not disposable, and the scenario needs singleProcessOOMKill true \(its kubelet has false"
     ):
         place(stated)
 

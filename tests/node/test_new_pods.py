@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from support.cluster.taints import admitting, is_reconfigured, tolerates
+from support.engine.planner import Planner
 from support.kube.kinds import DAEMON_SET, NODE, POD
 from support.kube.nodes import RECONFIGURED
 from support.node.record import record_of
@@ -61,7 +62,7 @@ def test_clean_removes_the_taint(server, run):
 
 def test_the_run_still_uses_the_node(run):
     run.targets[0].kubelet.configure(NO_QUOTAS)
-    assert run.place([]).candidates
+    assert Planner(run, []).place().candidates
     spec = {"containers": [], "tolerations": [{"key": "theirs", "operator": "Exists"}]}
     made = run.workspace.create(POD.manifest("p", spec=spec))
     template = run.workspace.create(DAEMON_SET.manifest("d", spec={"template": {"spec": spec}}))["spec"]["template"]

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from support.engine.planner import Planner
 from support.errors import BadInput, NotRun, SuiteError
 from support.facts.huge_pages import has_huge_pages
 from support.facts.kernel_arguments import has_kernel_arguments, lacks_kernel_argument
@@ -204,7 +205,9 @@ def test_a_label_from_the_runs_own_nfd_is_not_the_nodes():
 def test_a_kubelet_that_another_run_has_changed_is_not_judged():
     record = {"format": 1, "run": "other", "kubelet": {"unit": "kubelet.service", "root": "/k", "files": []}}
     with pytest.raises(NotRun, match="a has a kubelet that run other has reconfigured"):
-        run_on(api_server(node("a", annotations={"nodespec.test/changes": json.dumps(record)}))).place(EVERY_GIVEN_NODE)
+        Planner(
+            run_on(api_server(node("a", annotations={"nodespec.test/changes": json.dumps(record)}))), EVERY_GIVEN_NODE
+        ).place()
 
 
 def failing_scenarios(profile, configuration):

@@ -8,6 +8,7 @@ from support.checks import intruders
 from support.checks.base import Cause, Gap
 from support.checks.one_numa_node import are_on_one_numa_node
 from support.cpu.allocation import Allocation
+from support.engine.planner import Planner
 from support.engine.world import World
 from support.errors import DoesNotApply, NotRun, SuiteError
 from support.matchers import cpus
@@ -81,7 +82,7 @@ def test_the_runs_own_container_is_a_victim_once_it_is_named_and_no_other_is():
 
 def test_running_pods_are_looked_at_on_their_nodes_without_a_lease():
     server = api_server(node("a", taints=["ran:NoSchedule"]), node("b"), pod("du", "a", 2, labels={"app": "du"}))
-    placement = run_on(server).place(DU)
+    placement = Planner(run_on(server), DU).place()
     assert ([each.target.name for each in placement.candidates], placement.left_out) == (["a"], {})
     assert server.writes == []
 
@@ -90,7 +91,7 @@ def test_running_pods_are_looked_at_on_their_nodes_without_a_lease():
 def test_a_selector_that_matches_nothing_on_the_given_nodes_excuses_nothing(labels):
     server = api_server(node("a"), node("b"), pod("du", "b", 2, labels=labels))
     with pytest.raises(NotRun, match="no pod with app=du in default runs on") as reason:
-        run_on(server, nodes="kubernetes.io/hostname=a").place(DU)
+        Planner(run_on(server, nodes="kubernetes.io/hostname=a"), DU).place()
     assert not isinstance(reason.value, DoesNotApply)
 
 

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from nodespec import ROOT
+from support.engine.planner import Planner
 from support.errors import BadInput, NotRun
 from support.workloads.manifest.contents import read_manifest, template_of
 from support.workloads.manifest.needs import needs_of_manifest
@@ -151,18 +152,18 @@ def test_the_default_image_follows_the_setting(write):
 )
 def test_what_a_workload_needs_of_a_node_follows_from_its_manifest(write, inspectors, content, worker, reason):
     with pytest.raises(NotRun, match=reason):
-        run_on(api_server(worker)).place(needs_of_manifest(write(content)))
+        Planner(run_on(api_server(worker)), needs_of_manifest(write(content))).place()
 
 
 def test_the_manifests_own_toleration_is_enough(write, inspectors):
     needs = needs_of_manifest(write(POD + "  tolerations: [{key: gpu, operator: Exists}]\n"))
-    assert len(run_on(api_server(node("a", taints=["gpu:NoSchedule"]))).place(needs).candidates) == 1
+    assert len(Planner(run_on(api_server(node("a", taints=["gpu:NoSchedule"]))), needs).place().candidates) == 1
 
 
 def test_no_kubelet_is_changed_to_suit_a_manifest(write, inspectors):
     whole_cores = STATIC_KUBELET | {"cpuManagerPolicyOptions": {"full-pcpus-only": "true"}}
     run = run_on(api_server(node("a", disposable=True), kubelet=whole_cores))
-    (candidate,) = run.place(needs_of_manifest(write(POD.replace("cpu: 2", "cpu: 1")))).candidates
+    (candidate,) = Planner(run, needs_of_manifest(write(POD.replace("cpu: 2", "cpu: 1")))).place().candidates
     assert candidate.changes is None
 
 
@@ -170,12 +171,12 @@ def test_a_kubelet_that_an_earlier_scenario_changed_gets_its_own_settings_back(w
     run = run_on(api_server(node("a", disposable=True, capacity=PAGES)))
     run.targets[0].claim()
     run.targets[0].kubelet.changes = {"topologyManagerPolicy": "single-numa-node"}
-    (candidate,) = run.place(needs_of_manifest(write(DU))).candidates
+    (candidate,) = Planner(run, needs_of_manifest(write(DU))).place().candidates
     assert candidate.changes == {}
 
 
 def test_a_namespace_in_which_the_workload_already_runs_is_not_used(write, inspectors):
     server = api_server(node("a", capacity=PAGES), pod("du-1", "b", labels={"app": "du", "hash": "1"}))
     with pytest.raises(NotRun, match="namespace default has the pod du-1 with the labels of Deployment du"):
-        run_on(server, namespace="default").place(needs_of_manifest(write(DU)))
+        Planner(run_on(server, namespace="default"), needs_of_manifest(write(DU))).place()
     assert server.writes == []

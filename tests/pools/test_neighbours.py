@@ -6,6 +6,7 @@ import pytest
 
 from support.catalog import SUBJECTS
 from support.cluster.workspace import Workspace
+from support.engine.planner import Planner
 from support.engine.run import Run
 from support.engine.world import World
 from support.errors import NotRun
@@ -50,9 +51,9 @@ def test_a_host_port_that_is_taken_is_named_with_its_holder(needs, spec, is_take
     run = run_on(api_server(node("a"), pod("web", "a", containers=listening(hostPort=80, hostIP="127.0.0.1"))))
     if is_taken:
         with pytest.raises(NotRun, match="a has given the host port 80/TCP of Pod app to the pod default/web"):
-            run.place(needs(**spec))
+            Planner(run, needs(**spec)).place()
     else:
-        assert run.place(needs(**spec)).candidates
+        assert Planner(run, needs(**spec)).place().candidates
 
 
 def claiming(**spec):
@@ -74,9 +75,9 @@ def test_a_claim_needs_a_class_or_a_free_volume(needs, claim, there, lack):
     run = run_on(api_server(node("a"), there))
     if lack:
         with pytest.raises(NotRun, match=f"the volume data of Pod app in .*{lack}"):
-            run.place(needs(volumes=claiming(**claim)))
+            Planner(run, needs(volumes=claiming(**claim))).place()
     else:
-        assert run.place(needs(volumes=claiming(**claim))).candidates
+        assert Planner(run, needs(volumes=claiming(**claim))).place().candidates
 
 
 def test_a_claim_template_takes_the_place_of_the_volume_of_its_name(write):
@@ -101,10 +102,10 @@ def test_only_another_runs_objects_keep_a_worker_out_of_a_namespace(needs, maker
     theirs = CONFIG_MAP.manifest("cfg", metadata={"labels": labels}), pod("app-1", "b", labels=labels)
     run = worker(api_server(node("a"), *theirs), "abc123-1").run
     if maker.startswith("abc123"):
-        assert run.place(needs(CONFIG_MAP.manifest("cfg"))).candidates
+        assert Planner(run, needs(CONFIG_MAP.manifest("cfg"))).place().candidates
     else:
         with pytest.raises(NotRun, match="namespace default has the ConfigMap cfg"):
-            run.place(needs(CONFIG_MAP.manifest("cfg")))
+            Planner(run, needs(CONFIG_MAP.manifest("cfg"))).place()
 
 
 def test_a_worker_waits_until_the_objects_of_another_are_gone():

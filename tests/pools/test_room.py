@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support.engine.planner import Planner
 from support.errors import NotRun
 from support.workloads.manifest.needs import needs_of_manifest
 from tests.standin.builders import STATIC_KUBELET, api_server, node, pod, run_on
@@ -20,7 +21,9 @@ def container(name, amounts, **fields):
 def place(write, inspectors):
     def place(spec, *objects, replicas=1, kubelet=STATIC_KUBELET):
         path = write(json.dumps({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "app"}, "spec": spec}))
-        return run_on(api_server(*objects, kubelet=kubelet)).place(needs_of_manifest(path, replicas)).candidates
+        return (
+            Planner(run_on(api_server(*objects, kubelet=kubelet)), needs_of_manifest(path, replicas)).place().candidates
+        )
 
     return place
 

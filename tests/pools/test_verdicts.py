@@ -10,6 +10,7 @@ from support.engine.as_is import Topic
 from support.engine.executor import Executor
 from support.engine.known_faults import KnownFault
 from support.engine.needs import BUNDLED, EachGivenNode
+from support.engine.planner import Planner
 from support.engine.scenario import Scenario, Step
 from support.engine.subject import Subject
 from support.engine.waivers import idle_waivers, read_waivers
@@ -87,13 +88,13 @@ def place_as_is(name, selection=(), kubelet=STOCK_KUBELET, own=False):
     topic = topic_of(scenarios()[each] for each in selection)
     needs = [need for need in planned_needs(scenarios()[name], topic) if not (own and need is BUNDLED)]
     with pytest.raises(NotRun) as reason:
-        run_on(api_server(node("a", disposable=True), kubelet=kubelet), as_is=True).place(needs)
+        Planner(run_on(api_server(node("a", disposable=True), kubelet=kubelet), as_is=True), needs).place()
     return reason.value
 
 
 def test_as_is_never_excuses_a_node_without_the_static_policy(inspectors):
     reason = place_as_is("CPU-03/1")
-    assert "a is judged as it is, and its kubelet would need CPU policy static" in str(reason)
+    assert "a is judged as it is, and the scenario needs CPU policy static" in str(reason)
     assert not isinstance(reason, DoesNotApply)
 
 
@@ -111,13 +112,13 @@ def test_as_is_excuses_missing_hardware_unless_the_selection_is_about_it(inspect
     inspectors.machines["a"] = sysfs(LAB) | siblings
     smt = [need for need in planned_needs(scenarios()["CPU-10/1"]) if need is BUNDLED or "multithreading" in str(need)]
     with pytest.raises(NotRun, match="lacks simultaneous multithreading") as reason:
-        run_on(api_server(node("a")), as_is=as_is).place([Topic.of([smt] * is_the_topic), *smt])
+        Planner(run_on(api_server(node("a")), as_is=as_is), [Topic.of([smt] * is_the_topic), *smt]).place()
     assert isinstance(reason.value, DoesNotApply) != (applies or is_the_topic)
 
 
 def test_as_is_does_not_excuse_a_node_that_is_down():
     with pytest.raises(NotRun, match="not Ready") as reason:
-        run_on(api_server(node("a", ready=False)), as_is=True).place(planned_needs(scenarios()["CPU-03/1"]))
+        Planner(run_on(api_server(node("a", ready=False)), as_is=True), planned_needs(scenarios()["CPU-03/1"])).place()
     assert not isinstance(reason.value, DoesNotApply)
 
 

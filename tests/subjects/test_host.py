@@ -8,6 +8,7 @@ import pytest
 from support.cluster.leases import RUN_LABEL
 from support.cpu.allocation import Allocation, CgroupState, NodeSnapshot, Quota, RunningContainer
 from support.engine.needs import CONTROL_PLANE, HostChange
+from support.engine.planner import Planner
 from support.errors import NotRun
 from support.kube.kinds import NODE, PRIORITY_CLASS
 from support.kube.nfd_keys import FEATURE, LABELS
@@ -44,7 +45,7 @@ def inspectors(monkeypatch):
 )
 def test_no_node_is_rebooted_unless_that_is_allowed_and_safe(objects, kubelet, settings, reason):
     with pytest.raises(NotRun, match=reason):
-        run_on(api_server(*objects, kubelet=STATIC_KUBELET | kubelet), **settings).place([Reboot()])
+        Planner(run_on(api_server(*objects, kubelet=STATIC_KUBELET | kubelet), **settings), [Reboot()]).place()
 
 
 def test_may_reboot_gives_no_event_a_node_that_is_not_disposable(specification):
@@ -52,11 +53,11 @@ def test_may_reboot_gives_no_event_a_node_that_is_not_disposable(specification):
     assert len(changes) == 6
     for need in changes:
         with pytest.raises(NotRun, match="a is not disposable"):
-            run_on(api_server(node("a"), kubelet=STATIC_KUBELET), may_reboot=True).place([need])
+            Planner(run_on(api_server(node("a"), kubelet=STATIC_KUBELET), may_reboot=True), [need]).place()
 
 
 def test_a_disposable_node_may_be_rebooted_with_consent():
-    assert run_on(api_server(node("a", True)), may_reboot=True).place([Reboot()]).candidates
+    assert Planner(run_on(api_server(node("a", True)), may_reboot=True), [Reboot()]).place().candidates
 
 
 @pytest.mark.parametrize(("part", "key"), [("spec", "providerID"), ("spec", "podCIDR"), ("metadata", "finalizers")])
@@ -64,7 +65,7 @@ def test_no_node_is_deleted_that_something_else_depends_on(part, key):
     tied = node("a", True)
     tied[part][key] = ["x"] if key == "finalizers" else "x"
     with pytest.raises(NotRun, match=f"has {key}, so deleting"):
-        run_on(api_server(tied), may_reboot=True).place([NodeDeletion()])
+        Planner(run_on(api_server(tied), may_reboot=True), [NodeDeletion()]).place()
 
 
 @pytest.mark.parametrize("registers", [True, False])
@@ -93,7 +94,7 @@ def test_only_what_the_runs_own_nfd_has_set_is_left_for_nfd_to_put_back(own_mast
 
 def test_labels_that_the_run_puts_back_are_no_proof_of_an_installed_nfd():
     run = run_on(api_server(node("a", True, NFD_LABELS, {LABELS: "by-nfd"})), may_reboot=True)
-    (candidate,) = run.place([NodeDeletion()]).candidates
+    (candidate,) = Planner(run, [NodeDeletion()]).place().candidates
     with pytest.raises(NotRun, match="is labelled by an installed NFD"):
         NodeDeletion().check_node(replace(candidate, needs=[NodeDeletion(), Rules([])]))
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.engine.planner import Planner
 from support.errors import BadInput, NodeLacks, NotRun
 from support.workloads.demands import FORMULAS
 from support.workloads.pod_table import pod_in
@@ -21,7 +22,7 @@ def pod(**cells):
 
 
 def resources(request, capacity, **settings):
-    (candidate,) = run_on(api_server(node("a", capacity=capacity)), **settings).place([request]).candidates
+    (candidate,) = Planner(run_on(api_server(node("a", capacity=capacity)), **settings), [request]).place().candidates
     return request.on(candidate).containers[0].resources
 
 

@@ -9,8 +9,7 @@ from support.cluster.permissions import OWN, permit
 from support.cpu.amounts import Amount
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
-from support.engine.needs import Candidate, Need
-from support.engine.permission import Permission
+from support.engine.needs import Candidate, Need, Permission
 from support.engine.run import Run
 from support.engine.world import ScenarioFixture, World
 from support.errors import NodeLacks, NotRun

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from support.cluster.permissions import permit
 from support.cpu.amounts import Amount
-from support.engine.needs import Condition, Need
-from support.engine.permission import Permission
+from support.engine.needs import Condition, Need, Permission
 from support.kube.kinds import Object
 from support.workloads.request import COMPARES_WITH_BEFORE, ContainerRequest, PodRequest
 

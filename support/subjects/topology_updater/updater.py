@@ -84,7 +84,7 @@ class Updaters(RunFixture):
             self._installed[target] = has_pod or bool(self.cluster.get(RESOURCE_TOPOLOGY, target.name))
         return self._installed[target]
 
-    def before_scenario(self, needs: Sequence[Need]) -> None:
+    def before_scenario(self, needs: Sequence[object]) -> None:
         if not any(isinstance(need, TopologyUpdater) for need in needs):
             for target in list(self._running):
                 self._stop(target)
