@@ -15,9 +15,10 @@ from nodespec.explorer.shrinking import shrink
 from nodespec.explorer.trial import Restart, Trial
 from support import progress
 from support.cpu.cpulist import Cpus
-from support.engine.executor import Executor, node_record
+from support.engine.executor import Executor
 from support.engine.known_faults import kubelet_release
 from support.engine.needs import OWN_SETTINGS
+from support.engine.run_report import node_record
 from support.engine.scenario import Scenario
 from support.errors import INTERRUPTED, SuiteError
 from support.report.model import Result
