@@ -7,6 +7,7 @@ from typing import Any
 
 from lab.shape.model import Shape, regular
 from lab.shape.scaling import scaled
+from support.kube.versions import parse_version
 
 FIRST_WITH_DRA = (1, 34)
 USUAL_CARDS = (0, 0, 0, 1, 1, 1, 1)  # The device plugin has the first two of each NUMA node, and DRA the rest.
@@ -73,7 +74,7 @@ class Options:
 
     @property
     def can_have_devices(self) -> bool:
-        return tuple(map(int, self.kubernetes.split("."))) >= FIRST_WITH_DRA
+        return parse_version(self.kubernetes) >= FIRST_WITH_DRA
 
 
 def flag(name: str) -> str:

@@ -6,6 +6,7 @@ import yaml
 
 from lab import paths
 from lab.options import Options
+from support.kube.patches import merge_patch
 
 
 def settings(options: Options) -> dict[str, Any]:
@@ -13,17 +14,5 @@ def settings(options: Options) -> dict[str, Any]:
     starting["cgroupDriver"] = options.cgroup_driver
     if options.feature_gates:
         starting["featureGates"] = options.feature_gates
-    return merged(starting, options.kubelet_config)
-
-
-def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Return `base` with `changes` applied: mappings merge by key, null removes a key, and anything else replaces."""
-    result = dict(base)
-    for key, value in changes.items():
-        if value is None:
-            result.pop(key, None)
-        elif isinstance(value, dict):
-            result[key] = merged(base[key] if isinstance(base.get(key), dict) else {}, value)
-        else:
-            result[key] = value
-    return result
+    # An empty evictionHard turns off the thresholds that a kubelet has without the key.
+    return merge_patch(starting, options.kubelet_config, keep_empty=True)

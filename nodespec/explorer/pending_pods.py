@@ -65,7 +65,7 @@ class WaitingWorkloads(Workloads):
         def as_booked(container: Container) -> RunningContainer:
             holder = (kubelet_uid(container.workload.pod), container.request.name)
             cpus = booked.cpus.get(holder)
-            memory = union(block.numa_nodes for block in booked.memory.get(holder, ())) or frozenset(
+            memory = union(frozenset(block.numa_affinity) for block in booked.memory.get(holder, ())) or frozenset(
                 topology.numa_nodes
             )
             state = CgroupState(cpus or pool, cpus or pool, memory)

@@ -16,8 +16,7 @@ from support.engine.run import Run
 from support.engine.timeline import Timeline
 from support.engine.world import World
 from support.findings import recording
-from support.kube.requests import requested
-from support.quantities import quantity
+from support.kubelet.admission import allocatable, left_by
 from support.subjects.admission.decisions import Admissions
 from support.workloads.containers import Container, Workloads
 
@@ -133,8 +132,8 @@ class Attempt:
             yield f"When {who(container)} asks to be resized to 100m to {100 + 200 * size}m of CPU"
             yield "Then the resize happens"
         elif is_pinned(workloads, container) and (more := size - workloads.asked_for(container)):
-            taken = sum(requested(pod, "cpu") for pod in Admissions.of(self._world).live_pods())
-            if taken + more <= quantity(workloads.target.node["status"]["allocatable"]["cpu"]):
+            left = left_by(Admissions.of(self._world).live_pods(), allocatable(workloads.target.node))
+            if more <= left["cpu"]:
                 yield f"When {who(container)} asks to be resized to {size} CPU{'s' * (size > 1)}"
                 yield "Then it either has the new amount to itself, or the resize is infeasible and it keeps its CPUs"
 

@@ -9,12 +9,13 @@ from typing import Any
 from support import redaction
 from support.errors import BadInput
 from support.kube.kinds import Object
-from support.kubelet.schema import ANY_KEY, FIELDS, SWITCH, TEXT, WHOLE
-from support.kubelet.settings import KubeletSettings, merge_patch
+from support.kube.patches import merge_patch
+from support.kubelet.schema import SWITCH, TEXT, WHOLE, Place, walk
+from support.kubelet.settings import KubeletSettings
 from support.kubelet.table import SETTINGS
 from support.node.reading import Reading
 from support.quantities import quantity, seconds
-from support.userfile import go_values, suggestion
+from support.userfile import go_values
 
 Keys = tuple[str, ...]
 
@@ -101,31 +102,35 @@ def _read(path: str, text: str, running: Object, start: NextStart) -> Object:
     if not isinstance(document, dict) or document.get("kind") != "KubeletConfiguration" or "apiVersion" not in document:
         start.fatal.append((path, "lacks its apiVersion or `kind: KubeletConfiguration`"))
         return {}
-    _check_shape(path, document, FIELDS, running, (), start)
+    _check_shape(path, document, running, start)
     redacted: Object = redaction.kubelet_config(document)
     return redacted
 
 
-def _check_shape(path: str, value: Any, shape: object, running: Any, keys: Keys, start: NextStart) -> None:
+def _check_shape(path: str, document: Object, running: Object, start: NextStart) -> None:
     """Note each key that neither the table of fields nor the running kubelet knows, and each value of a wrong type."""
     types = {id(TEXT): (str, "text in quotes"), id(SWITCH): (bool, SWITCH.expected), id(WHOLE): (int, WHOLE.expected)}
-    wanted, words = types.get(id(shape), (object, ""))
-    if isinstance(shape, dict | list):
-        wanted, words = (dict, "a map") if isinstance(shape, dict) else (list, "a list")
-    if value is None or set(keys) & set(_QUANTITIES):
-        return
-    if not isinstance(value, wanted):
-        start.fatal.append((path, f"has a {'.'.join(keys)} that is not {words}"))
-    elif isinstance(shape, list) and isinstance(value, list):
-        for item in value:
-            _check_shape(path, item, shape[0], None, keys, start)
-    elif isinstance(shape, dict) and isinstance(value, dict):
-        known = running if isinstance(running, dict) else {}
-        for name, item in value.items():
-            if inner := shape.get(name) or shape.get(ANY_KEY):
-                _check_shape(path, item, inner, known.get(name), (*keys, str(name)), start)
-            elif name not in known:
-                start.unknown.append((path, (*keys, str(name)), suggestion(str(name), shape)))
+
+    def check_type(place: Place, value: Any, shape: object) -> None:
+        wanted, words = types.get(id(shape), (object, ""))
+        if isinstance(shape, dict | list):
+            wanted, words = (dict, "a map") if isinstance(shape, dict) else (list, "a list")
+        if not (isinstance(value, wanted) or set(place) & set(_QUANTITIES)):
+            start.fatal.append((path, f"has a {'.'.join(_names(place))} that is not {words}"))
+
+    def note_unknown(place: Place, hint: str) -> None:
+        if not _has(running, place):
+            start.unknown.append((path, _names(place), hint))
+
+    walk(document, check_type, note_unknown)
+
+
+def _names(place: Place) -> Keys:
+    return tuple(key for key in place if isinstance(key, str))
+
+
+def _has(config: Any, place: Place) -> bool:
+    return not place or (isinstance(config, dict) and place[0] in config and _has(config[place[0]], place[1:]))
 
 
 def _differences(on_disk: Object, running: Object) -> Iterator[tuple[Keys, Any, Any]]:

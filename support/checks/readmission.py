@@ -11,10 +11,11 @@ from support.checks.next_start import next_start
 from support.cluster.pods import has_ended, is_leaving, pod_title
 from support.cpu.cpulist import counted, union
 from support.kube.kinds import Object
-from support.kube.requests import containers_by_role, requested
+from support.kube.requests import containers_by_role
 from support.kube.selectors import unmet
+from support.kubelet.admission import allocatable, allocatable_cpu, demand, left_by, out_of
+from support.kubelet.checkpoints import MemoryCheckpoint, NumaState, UnusableCheckpoint
 from support.kubelet.settings import WHOLE_CORES, KubeletSettings
-from support.node.checkpoints import MEMORY, UnusableCheckpoint, checkpoint_in
 from support.node.containers import kubelet_uid
 from support.node.reading import Reading
 from support.quantities import quantity
@@ -45,11 +46,9 @@ def _rejected(node: Reading) -> Iterator[Observation]:
         yield from [Gap(node.checkpoint_flaw)] if node.checkpoint_flaw else _out_of_cores(node, pods, settings)
     if settings.memory_policy == node.settings.memory_policy == "Static":
         try:
-            yield from _out_of_memory_for_init(
-                node, pods, settings, checkpoint_in(node.files, node.kubelet_root, MEMORY)
-            )
+            yield from _out_of_memory_for_init(node, pods, settings)
         except (UnusableCheckpoint, KeyError):
-            yield Gap(f"{node.kubelet_root}/{MEMORY} cannot be read")
+            yield Gap(f"{node.kubelet_root}/{MemoryCheckpoint.file} cannot be read")
     for pod in pods:
         if any((kubelet_uid(pod), each["name"]) in (node.kubelet_files.devices or {}) for each in _inits(pod)):
             yield Note(
@@ -64,36 +63,27 @@ def _inits(pod: Object) -> list[Object]:
 
 def _room(node: Reading, settings: KubeletSettings) -> dict[str, Decimal]:
     """Return what would be allocatable, from the machine as it is now and the next settings."""
-
-    def held_back(of: KubeletSettings) -> Decimal:
-        keys = ("kubeReserved", "systemReserved")
-        return sum((quantity((of.config.get(key) or {}).get("memory", 0)) for key in keys), Decimal(0))
-
-    status = node.node_object["status"]
+    capacity, offered = node.node_object["status"]["capacity"], allocatable(node.node_object)
     huge: Counter[str] = Counter()
-    for pool in (pool for memory in node.hardware.memory.values() for pool in memory.huge_pages):
-        huge[pool.resource] += pool.total * pool.size
-    more_huge = sum(amount - quantity(status["capacity"].get(name, 0)) for name, amount in huge.items())
+    for memory in node.hardware.memory.values():
+        huge.update(memory.huge_bytes)
+    more_huge = sum(amount - quantity(capacity.get(name, 0)) for name, amount in huge.items())
     return {name: Decimal(amount) for name, amount in huge.items()} | {
-        "cpu": len(node.topology.online) - Decimal(settings.reserved_millicpus) / 1000,
-        "memory": quantity(status["allocatable"]["memory"])
-        - more_huge
-        - held_back(settings)
-        + held_back(node.settings),
-        "pods": Decimal(settings.config.get("maxPods") or status["allocatable"]["pods"]),
+        "cpu": allocatable_cpu(node.topology, settings),
+        "memory": offered["memory"] - more_huge - settings.held_back_memory + node.settings.held_back_memory,
+        "pods": Decimal(settings.config.get("maxPods") or offered["pods"]),
     }
 
 
 def _out_of_room(node: Reading, pods: list[Object], settings: KubeletSettings) -> Iterator[Cause]:
     room = _room(node, settings)
     for pod in pods:
-        asked = {name: Decimal(1) if name == "pods" else requested(pod, name) for name in room}
-        if short := next((name for name in room if asked[name] > max(room[name], Decimal(0))), None):
-            amounts = (asked[short], max(room[short], Decimal(0)))
+        if short := out_of(pod, room):
+            amounts = (demand(pod, short), max(room[short], Decimal(0)))
             needs, left = (f"{float(each):g}" if short in ("cpu", "pods") else size(int(each)) for each in amounts)
             yield _rejection(node, pod, f"OutOf{short}", f"it needs {needs}, and older pods would leave {left}")
         else:
-            room = {name: room[name] - asked[name] for name in room}
+            room = left_by([pod], room)
 
 
 def _out_of_cores(node: Reading, pods: list[Object], settings: KubeletSettings) -> Iterator[Cause]:
@@ -115,17 +105,15 @@ def _out_of_cores(node: Reading, pods: list[Object], settings: KubeletSettings) 
             break
 
 
-def _out_of_memory_for_init(
-    node: Reading, pods: list[Object], settings: KubeletSettings, checkpoint: Object
-) -> Iterator[Cause]:
+def _out_of_memory_for_init(node: Reading, pods: list[Object], settings: KubeletSettings) -> Iterator[Cause]:
     """The memory manager forgets a finished init container, so a restarted one allocates its memory once more."""
-    state = {int(number): each for number, each in checkpoint["machineState"].items()}
-    free = {
-        number: Counter({name: it["free"] for name, it in each["memoryMap"].items()}) for number, each in state.items()
-    }
+    if not (checkpoint := MemoryCheckpoint.read(node.files, node.kubelet_root)):
+        raise UnusableCheckpoint("there is no checkpoint")
+    state = checkpoint.machine_state
+    free = {number: Counter({name: it.free for name, it in each.memory_map.items()}) for number, each in state.items()}
     for pod in (pod for pod in pods if pod["status"].get("qosClass") == "Guaranteed"):
         uid = kubelet_uid(pod)
-        blocks = (checkpoint.get("entries") or {}).get(uid)
+        blocks = checkpoint.entries.get(uid)
         forgotten = [each for each in _inits(pod) if blocks and each["name"] not in blocks]
         wanted: Counter[str] = Counter()
         for each in forgotten:  # Each reuses the memory of those before it.
@@ -150,10 +138,10 @@ def _out_of_memory_for_init(
             yield _rejection(node, pod, "UnexpectedAdmissionError", why)
 
 
-def _places(state: dict[int, Object], policy: str, home: set[int]) -> Iterator[tuple[int, ...]]:
+def _places(state: dict[int, NumaState], policy: str, home: set[int]) -> Iterator[tuple[int, ...]]:
     """Yield the sets of NUMA nodes that a block may span, smallest first. One that is in use stays in its group."""
-    unused = [number for number, each in state.items() if not each["numberOfAssignments"]]
-    groups = {tuple(sorted(each["cells"])) for each in state.values() if each["numberOfAssignments"]}
+    unused = [number for number, each in state.items() if not each.number_of_assignments]
+    groups = {tuple(sorted(each.cells)) for each in state.values() if each.number_of_assignments}
     groups |= {(number,) for number in unused} | set(combinations(unused, 2)) | {tuple(unused)} - {()}
     for group in sorted(groups, key=lambda each: (len(each), each)):
         if (len(group) == 1 or policy != "single-numa-node") and (not home or set(group) == home):

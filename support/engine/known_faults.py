@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from support.kube.kinds import Object, labels_of
 from support.kube.nodes import versions_of
-from support.kubelet.settings import parse_version
+from support.kube.versions import parse_version
 from support.report.model import FindingRecord, Result
 
 OWN_BUILD = "nodespec.test/own-build"

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from support.engine.failures import StepFailure
 from support.errors import BadInput
-from support.label_selector import Labels, label_selector
+from support.kube.selectors import Labels, label_selector
 from support.report.model import Report, Result, StepRecord, WaiverRecord
 from support.userfile import Document, Section, content_of, only_document, suggestion
 

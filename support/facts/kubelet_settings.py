@@ -14,11 +14,10 @@ from support.errors import SuiteError
 from support.facts.fact import Fact, Node, Rows, node_with, pairs_in
 from support.facts.values import NOT_SET, Scale, Wanted, amounts, stated
 from support.kube.kinds import Object
-from support.kubelet.schema import ANY_KEY, FIELDS, NAME, SWITCH, Scalar
+from support.kubelet.schema import FIELDS, NAME, SWITCH, Scalar, shape_of
 from support.kubelet.table import SETTINGS
 from support.matchers.base import Expectation
 from support.step_data import Table
-from support.userfile import suggestion
 
 COLUMNS = Table(required=("setting", "value"))
 # The settings that decide what a pod gets of the hardware. The others may differ from node to node.
@@ -47,16 +46,6 @@ def _setting_of(config: Object, path: str) -> Any:
     return None if value in ("", {}, []) else value
 
 
-def _shape_of(path: str, shape: Any = FIELDS) -> Any:
-    """Return the setting's shape. If no kubelet has the setting, return a hint, which may be empty, as text."""
-    if not isinstance(shape, dict):
-        return ""
-    key, _, rest = path.partition(".")
-    if ANY_KEY in shape or path in shape:
-        return shape.get(path) or shape[ANY_KEY]
-    return _shape_of(rest, shape[key]) if key in shape else suggestion(key, shape)
-
-
 def _written(value: Any) -> str:
     return NOT_SET if value is None else value if isinstance(value, str) else json.dumps(value, sort_keys=True)
 
@@ -68,7 +57,7 @@ class _Setting(Scale):
     path: str
 
     def why_not(self, text: str) -> str | None:
-        shape, bare = _shape_of(self.path), text.strip("\"'")
+        shape, bare = shape_of(self.path), text.strip("\"'")
         if not bare:
             return f"write {NOT_SET} for one that is empty"
         if shape is SWITCH:
@@ -83,7 +72,7 @@ class _Setting(Scale):
         return None
 
     def why_no_bound(self, text: str) -> str | None:
-        shape = _shape_of(self.path)
+        shape = shape_of(self.path)
         if shape in (SWITCH, NAME) or isinstance(shape, dict | list) or self.path == _CPU_LIST:
             return "its values have no order"
         return self.why_not(text) or super().why_no_bound(text)
@@ -115,7 +104,7 @@ def has_kubelet_settings(rows: Rows) -> Expectation[Node]:
     def complaints(node: Node) -> Iterator[str]:
         for path, asked in wanted.items():
             value = _setting_of(node.kubelet, path)
-            if value is None and isinstance(hint := _shape_of(path), str):  # Or a slip would pass as not set.
+            if value is None and isinstance(hint := shape_of(path), str):  # Or a slip would pass as not set.
                 raise SuiteError(f"a kubelet has no setting {path}{hint}")
             if not asked.allows(value):
                 key = path.partition(".")[0]

@@ -7,8 +7,11 @@ from typing import Any
 
 from pydantic import FiniteFloat, TypeAdapter
 
+from support.userfile import suggestion
+
 NEWEST_RELEASE = (1, 36)  # FIELDS has every field of the releases up to this one.
 ANY_KEY = "*"
+Place = tuple[str | int, ...]  # The names and indexes that lead to a value.
 
 
 @dataclass(frozen=True)
@@ -116,3 +119,43 @@ FIELDS: dict[str, object] = {
     "tracing": {"endpoint": TEXT, "samplingRatePerMillion": WHOLE},
     "userNamespaces": {"idsPerPod": WHOLE},
 }
+
+
+def _field(fields: dict[str, object], name: str) -> object:
+    return fields.get(name) or fields.get(ANY_KEY)
+
+
+def shape_of(path: str, shape: Any = FIELDS) -> Any:
+    """Return the shape of a setting such as `evictionHard.memory.available`.
+
+    If no kubelet has the setting, return a hint, which may be empty, as text.
+    """
+    if not isinstance(shape, dict):
+        return ""
+    key, _, rest = path.partition(".")
+    return _field(shape, path) or (shape_of(rest, shape[key]) if key in shape else suggestion(key, shape))
+
+
+def walk(document: Any, leaf: Callable[[Place, Any, object], Any], unknown: Callable[[Place, str], Any]) -> Any:
+    """Return a copy of a configuration, with what the two functions return in place of its values. Nulls stay.
+
+    `leaf` gets each single value with its shape, and so whatever is not the map or list that it should be.
+    `unknown` gets the place of each name that FIELDS lacks, and a hint.
+    """
+
+    def visit(value: Any, shape: object, place: Place) -> Any:
+        match shape, value:
+            case _, None:
+                return None
+            case dict() as fields, dict():
+                return {
+                    name: visit(item, inner, (*place, str(name)))
+                    if (inner := _field(fields, name))
+                    else unknown((*place, str(name)), suggestion(str(name), fields))
+                    for name, item in value.items()
+                }
+            case [inner], list():
+                return [visit(item, inner, (*place, index)) for index, item in enumerate(value)]
+        return leaf(place, value, shape)
+
+    return visit(document, FIELDS, ())

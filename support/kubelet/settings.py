@@ -1,18 +1,19 @@
 """A kubelet's effective settings, and which of them its version knows."""
 
 import math
-import re
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 from support.cpu.cpulist import Cpus, parse_list
 from support.cpu.topology import Topology
 from support.kube.kinds import Object
 from support.kube.nodes import has_workload_partitioning, versions_of
+from support.kube.patches import merge_patch
+from support.kube.versions import Version, parse_version
 from support.kubelet.table import SETTINGS, setting
-from support.quantities import millis, seconds
+from support.quantities import millis, quantity, seconds
 
-Version = tuple[int, int, int]
 NEVER = 10_000
 
 QUOTA_GATE = "DisableCPUQuotaWithExclusiveCPUs"
@@ -40,24 +41,6 @@ RIVALS = (
     {"distribute-cpus-across-numa", "prefer-align-cpus-by-uncorecache"},
     {BY_SOCKET, "single-numa-node"},
 )
-
-
-def parse_version(text: str) -> Version:
-    found = re.search(r"(\d+)\.(\d+)\.(\d+)", text)
-    return (int(found[1]), int(found[2]), int(found[3])) if found else (0, 0, 0)
-
-
-def merge_patch(document: Object, changes: Object) -> Object:
-    """Return the document with a JSON merge patch applied: maps merge by key, and None removes a key."""
-    merged = dict(document)
-    for key, value in changes.items():
-        if isinstance(value, dict):
-            value = merge_patch(merged.get(key) or {}, value) or None
-        if value is None:
-            merged.pop(key, None)
-        else:
-            merged[key] = value
-    return merged
 
 
 @dataclass(frozen=True)
@@ -92,8 +75,20 @@ class KubeletSettings:
 
     @property
     def reserved_millicpus(self) -> int:
-        amounts = ((self.config.get(key) or {}).get("cpu", 0) for key in ("kubeReserved", "systemReserved"))
-        return len(self.reserved_list) * 1000 or sum(map(millis, amounts))
+        return len(self.reserved_list) * 1000 or sum(map(millis, self._held_back("cpu")))
+
+    @property
+    def held_back_memory(self) -> Decimal:
+        """The bytes that kubeReserved and systemReserved keep from pods."""
+        return sum(map(quantity, self._held_back("memory")), Decimal(0))
+
+    def _held_back(self, resource: str) -> list[Any]:
+        return [(self.config.get(key) or {}).get(resource, 0) for key in ("kubeReserved", "systemReserved")]
+
+    def reserved_memory(self, numa_node: int, resource: str) -> int:
+        """Return the bytes of memory or huge pages that reservedMemory keeps on a NUMA node. A file may leave out 0."""
+        limits = {each.get("numaNode", 0): each["limits"] for each in self.config.get("reservedMemory") or []}
+        return int(quantity(limits.get(numa_node, {}).get(resource, 0)))
 
     @property
     def topology_policy(self) -> str:

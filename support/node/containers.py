@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from support.cluster.pods import containers_of, has_ended, is_leaving, statuses_of
 from support.cpu.allocation import RunningContainer, Unexamined
 from support.kube.kinds import Object, annotations_of, name_of
+from support.kubelet.checkpoints import Assignments
 from support.node.cgroups import cgroup_state_of
-from support.node.checkpoints import Assignments
 from support.node.files import NodeFiles
 from support.quantities import millis
 

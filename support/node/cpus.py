@@ -3,14 +3,14 @@
 from collections.abc import Callable, Collection
 
 from support.cpu.allocation import NodeSnapshot
-from support.cpu.cpulist import Cpus, parse_list, union
+from support.cpu.cpulist import Cpus, union
 from support.cpu.topology import Topology
 from support.deadlines import Wait, attempts
 from support.errors import SuiteError
 from support.kube.kinds import Object
+from support.kubelet.checkpoints import Assignments, CpuCheckpoint, UnusableCheckpoint
 from support.kubelet.settings import KubeletSettings
 from support.node.api_node import ApiNode
-from support.node.checkpoints import Assignments, UnusableCheckpoint, assignments_in, checkpoint_in
 from support.node.containers import running_containers, unexamined_of
 from support.node.files import NodeFiles
 from support.node.inspector import TOPOLOGY, Inspector
@@ -68,7 +68,10 @@ class NodeCpus:
         if self._kubelet.settings.policy != "static":
             return self._topology.online
         files = self.last_reading or self._read()[0]
-        return parse_list(checkpoint_in(files, self._inspector().checkpoint_folder)["defaultCpuSet"])
+        folder = self._inspector().checkpoint_folder
+        if not (checkpoint := CpuCheckpoint.read(files, folder)):
+            raise missing_checkpoint(self._node.name, folder)
+        return checkpoint.default_cpu_set
 
     def held_by_others(self) -> Cpus:
         """Return the CPUs that the kubelet's checkpoint assigns to pods other than this run's."""
@@ -97,9 +100,9 @@ class NodeCpus:
         folder = self._inspector().checkpoint_folder
         static = self._kubelet.settings.policy == "static"
         try:
-            if not checkpoint_in(files, folder) and static:
+            if not (checkpoint := CpuCheckpoint.read(files, folder)) and static:
                 raise missing_checkpoint(self._node.name, folder)
-            return files, assignments_in(files, folder)
+            return files, checkpoint.entries if checkpoint else {}
         except UnusableCheckpoint as error:
             if static:
                 raise SuiteError(f"on {self._node.name}, {error}") from None

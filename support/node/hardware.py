@@ -34,6 +34,11 @@ class NumaMemory:
     free: int
     huge_pages: list[HugePages]
 
+    @property
+    def huge_bytes(self) -> dict[str, int]:
+        """The bytes in each size of huge pages, by the name of its resource."""
+        return {pool.resource: pool.total * pool.size for pool in self.huge_pages}
+
 
 @dataclass(frozen=True)
 class PciDevice:

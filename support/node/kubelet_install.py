@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from support.errors import NotRun
 from support.flags import flags_in
 from support.kube.kinds import Object, annotations_of
-from support.kubelet.settings import merge_patch
+from support.kube.patches import merge_patch
 from support.kubelet.table import setting
 from support.node.files import NodeFiles
 from support.userfile import go_values

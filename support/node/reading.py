@@ -9,8 +9,8 @@ from support.cluster.pods import ROLE_LABEL, pod_title
 from support.cpu.allocation import NodeSnapshot, RunningContainer
 from support.cpu.cpulist import Cpus, union
 from support.kube.kinds import Object, labels_of, name_of
+from support.kubelet.checkpoints import Assignments, UnusableCheckpoint, assignments_in
 from support.kubelet.settings import KubeletSettings
-from support.node.checkpoints import Assignments, UnusableCheckpoint, assignments_in
 from support.node.containers import kubelet_uid, unexamined_of
 from support.node.cpus import assigned_to_others, missing_checkpoint, snapshot_of
 from support.node.devices import AssignedDevice, as_the_kernel_has_it

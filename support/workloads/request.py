@@ -13,7 +13,8 @@ from support.cpu.cpulist import counted
 from support.engine.needs import BUNDLED, CONSENT, Candidate, Need, Passive
 from support.errors import NotRun
 from support.kube.kinds import Object
-from support.kube.requests import effective_request, requested
+from support.kube.requests import effective_request
+from support.kubelet.admission import allocatable, left_by
 from support.kubelet.requirement import KubeletRequirement
 from support.kubelet.settings import REJECTING, WHOLE_CORES, KubeletSettings
 from support.node.target import TargetNode
@@ -191,7 +192,7 @@ def _require_other_resources(candidate: Candidate, pods: list[PodRequest]) -> No
     for name, wanted, free in _wanted_and_free(candidate, pods):
         if wanted > free:
             has = f"{_shown(name, free)} of {name} that no pod has requested"
-            has = has if _allocatable(candidate, name) else f"no {name}"
+            has = has if allocatable(candidate.target.node).get(name) else f"no {name}"
             raise NotRun(f"has {has}, and the scenario requests {_shown(name, wanted)}")
 
 
@@ -209,14 +210,10 @@ def _wanted_and_free(
 ) -> Iterator[tuple[str, Decimal, Decimal]]:
     """Yield each resource of the pods, with how much they request and how much other people's requests leave."""
     resources = sorted({*more, *(name for pod in pods for name in pod.resource_names)})
+    offered = allocatable(candidate.target.node)
     others = candidate.target.other_pods() if resources else []
-    for name in resources:
-        wanted = sum((pod.amount_of(name, candidate.capacity) for pod in pods), Decimal())
-        yield name, wanted, max(_allocatable(candidate, name) - sum(requested(pod, name) for pod in others), Decimal())
-
-
-def _allocatable(candidate: Candidate, resource: str) -> Decimal:
-    return quantity(candidate.target.node["status"].get("allocatable", {}).get(resource, 0))
+    for name, left in left_by(others, {name: offered.get(name, Decimal()) for name in resources}).items():
+        yield name, sum((pod.amount_of(name, candidate.capacity) for pod in pods), Decimal()), max(left, Decimal())
 
 
 def _shown(resource: str, amount: Decimal) -> str:

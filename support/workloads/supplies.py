@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from support.engine.needs import Candidate
 from support.errors import NodeLacks, NotRun
+from support.kubelet.admission import allocatable
 from support.node.devices import DEVICES, pci_device_of
 from support.node.hardware import HARDWARE
 from support.quantities import quantity
@@ -13,12 +14,11 @@ from support.quantities import quantity
 def bookable_memory(candidate: Candidate) -> dict[str, dict[int, int]]:
     """Return the bytes of memory, and of each size of huge pages, that each NUMA node has beyond its reservation."""
     amounts: dict[str, dict[int, int]] = defaultdict(dict)
-    reserved = {each["numaNode"]: each["limits"] for each in candidate.settings.config.get("reservedMemory") or []}
     for number, memory in HARDWARE.of(candidate.target.inspector.containers_and([HARDWARE])).memory.items():
-        huge = {pool.resource: pool.total * pool.size for pool in memory.huge_pages}
+        huge = memory.huge_bytes
         for name, amount in (huge | {"memory": memory.total - sum(huge.values())}).items():
             if amount:
-                amounts[name][number] = amount - int(quantity(reserved.get(number, {}).get(name, 0)))
+                amounts[name][number] = amount - candidate.settings.reserved_memory(number, name)
     return amounts
 
 
@@ -30,8 +30,7 @@ class Supply:
 
     def __init__(self, candidate: Candidate) -> None:
         self._candidate = candidate
-        allocatable = candidate.target.node["status"].get("allocatable", {})
-        self._offered = sorted(name for name, amount in allocatable.items() if quantity(amount))
+        self._offered = sorted(name for name, amount in allocatable(candidate.target.node).items() if amount)
 
     def by_numa_node(self) -> dict[int, int]:
         """Return what pods can have of each NUMA node, by the kernel's word and the kubelet's settings."""

@@ -11,7 +11,7 @@ import yaml
 from nodespec import ROOT
 from support.catalog import Settings, load_settings
 from support.engine.waivers import read_waivers
-from support.label_selector import label_selector
+from support.kube.selectors import label_selector
 from support.report import files, metrics
 from support.workloads.manifest.contents import ADD_ONS, BUILT_IN
 from tests.deploy.programs import ALERTS, CHART, debian_program, helm

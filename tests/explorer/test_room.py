@@ -4,9 +4,10 @@ import pytest
 
 from support.cpu.capacity import CpuCapacity
 from support.cpu.cpulist import parse_list
+from support.kubelet.checkpoints import Block
 from support.kubelet.settings import WHOLE_CORES, KubeletSettings
 from support.node.devices import AssignedDevice
-from support.subjects.admission.checkpoints import Block, Bookings
+from support.subjects.admission.checkpoints import Bookings
 from support.subjects.admission.room import placement_of
 from support.workloads.pod_table import pod_in
 from tests.cpu.machines import LAB
@@ -67,5 +68,5 @@ def test_a_device_must_have_free_cpus_beside_it():
 
 
 def test_numa_nodes_that_a_container_spans_take_no_other():
-    assert homes(MEMORY, cpus(1), blocks=[Block("memory", GIB, frozenset({0, 1}))]) is None
-    assert homes(MEMORY, cpus(1, memory="2Gi"), blocks=[Block("memory", GIB, frozenset({0}))]) == [1]
+    assert homes(MEMORY, cpus(1), blocks=[Block(type="memory", size=GIB, numaAffinity=[0, 1])]) is None
+    assert homes(MEMORY, cpus(1, memory="2Gi"), blocks=[Block(type="memory", size=GIB, numaAffinity=[0])]) == [1]

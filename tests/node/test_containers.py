@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.node.checkpoints import assignments_in
+from support.kubelet.checkpoints import assignments_in
 from support.node.containers import asks_for_pinning, running_containers, unexamined_of
 from support.node.kubelet_control import pinned_pods
 from tests.node.readings import constructed, constructed_process, constructed_v2, recorded

@@ -1,6 +1,8 @@
 import pytest
 
-from support.kubelet.settings import KubeletSettings, merge_patch, parse_version
+from support.kube.patches import merge_patch
+from support.kube.versions import parse_version
+from support.kubelet.settings import KubeletSettings
 from tests.cpu.machines import FAR_SIBLINGS
 
 

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from support.kube.kinds import LEASE
+from support.kubelet.checkpoints import BrokenCheckpoint, CpuCheckpoint, MemoryCheckpoint
 from support.node import inspector
 from support.node.cgroups import CGROUPS
-from support.node.checkpoints import BrokenCheckpoint, checkpoint_in
 from support.node.files import NodeFiles
 from support.node.kubelet_files import KUBELET_FILES
 from support.node.probe import SCRIPTS, Probe
@@ -61,16 +61,16 @@ def test_no_two_probes_of_the_audit_print_the_same_file(tmp_path):
     assert [path for path, count in printed.items() if count > 1] == []
 
 
-@pytest.mark.parametrize(("probe", "name"), [(CGROUPS, "cpu_manager_state"), (KUBELET_FILES, "memory_manager_state")])
-def test_an_empty_checkpoint_is_told_from_a_missing_one(tmp_path, probe, name):
+@pytest.mark.parametrize(("probe", "form"), [(CGROUPS, CpuCheckpoint), (KUBELET_FILES, MemoryCheckpoint)])
+def test_an_empty_checkpoint_is_told_from_a_missing_one(tmp_path, probe, form):
     library = (SCRIPTS / "library.sh").read_text().replace("/proc/1/root", "/")
 
     def read():
         command = ["sh", "-c", library + probe.script.read_text(), "probe", str(tmp_path)]
         files = NodeFiles(subprocess.run(command, capture_output=True, text=True).stdout)
-        return checkpoint_in(files, str(tmp_path), name)
+        return form.read(files, str(tmp_path))
 
-    assert read() == {}
-    (tmp_path / name).touch()
-    with pytest.raises(BrokenCheckpoint, match=f"{name} is empty, so the kubelet would exit"):
+    assert read() is None
+    (tmp_path / form.file).touch()
+    with pytest.raises(BrokenCheckpoint, match=f"{form.file} is empty, so the kubelet would exit"):
         read()

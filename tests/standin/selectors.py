@@ -2,7 +2,7 @@
 
 import re
 
-from support.label_selector import label_selector as of_labels
+from support.kube.selectors import label_selector as of_labels
 
 
 def label_selector(text):

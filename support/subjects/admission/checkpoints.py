@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.cpu.cpulist import Cpus, parse_list, union
-from support.node.checkpoints import MEMORY, assignments_in, checkpoint_in
+from support.cpu.cpulist import Cpus, union
+from support.kubelet.checkpoints import Block, CpuCheckpoint, MemoryCheckpoint
 from support.node.devices import DEVICES, AssignedDevice
 from support.node.files import NodeFiles
 from support.node.probe import Probe
@@ -13,15 +13,6 @@ from support.node.target import TargetNode
 
 CHECKPOINTS = Probe(Path(__file__).with_name("checkpoints.sh"), lambda files: files)
 Holder = tuple[str, str]  # A pod's uid and a container's name.
-
-
-@dataclass(frozen=True)
-class Block:
-    """Memory or huge pages that are booked on some NUMA nodes."""
-
-    resource: str
-    size: int
-    numa_nodes: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -36,19 +27,15 @@ class Bookings:
 
 def bookings_in(files: NodeFiles, kubelet_root: str, pods: Collection[str]) -> Bookings:
     """Return the bookings of the pods with these uids."""
-    assignments = assignments_in(files, kubelet_root)
+    cpu, memory = CpuCheckpoint.read(files, kubelet_root), MemoryCheckpoint.read(files, kubelet_root)
+    assignments, entries = cpu.entries if cpu else {}, memory.entries if memory else {}
     stale = union(cpus for pod, held in assignments.items() if pod not in pods for cpus in held.values())
-    entries = checkpoint_in(files, kubelet_root, MEMORY).get("entries") or {}
     devices = DEVICES.of(files)
     return Bookings(
         cpus={(pod, name): cpus for pod in pods for name, cpus in assignments.get(pod, {}).items()},
-        memory={
-            (pod, name): [Block(each["type"], each["size"], frozenset(each["numaAffinity"])) for each in blocks]
-            for pod in pods
-            for name, blocks in entries.get(pod, {}).items()
-        },
+        memory={(pod, name): blocks for pod in pods for name, blocks in entries.get(pod, {}).items()},
         devices={holder: held for holder, held in (devices.assigned if devices else {}).items() if holder[0] in pods},
-        shared_pool=parse_list(checkpoint_in(files, kubelet_root).get("defaultCpuSet", "")) | stale,
+        shared_pool=(cpu.default_cpu_set if cpu else Cpus()) | stale,
     )
 
 

@@ -10,10 +10,9 @@ from support.cluster.pods import describe, has_ended, is_ending, is_leaving
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun
 from support.kube.kinds import Object, name_of
-from support.kube.requests import requested
+from support.kubelet.admission import allocatable, left_by, out_of
 from support.matchers.base import Expectation, Finding
 from support.node.containers import kubelet_uid
-from support.quantities import quantity
 from support.report.text import some_names
 from support.subjects.admission.checkpoints import read_bookings
 from support.subjects.admission.room import Amounts, placement_of
@@ -46,15 +45,6 @@ def _named(pod: Object) -> list[str]:
     return [f"pod {name_of(pod)}"]
 
 
-def is_within_allocatable(pod: Object, others: list[Object], node: Object) -> bool:
-    return all(
-        len(others) < quantity(amount)
-        if name == "pods"
-        else sum(requested(each, name) for each in (pod, *others)) <= quantity(amount) or not requested(pod, name)
-        for name, amount in node["status"]["allocatable"].items()
-    )
-
-
 class Admissions(ScenarioFixture):
     """Judges the decisions on a scenario's pods."""
 
@@ -64,7 +54,7 @@ class Admissions(ScenarioFixture):
         self._target, self._candidate = world.target, world.candidates[0]
 
     def expect_running_if_it_fits(self) -> None:
-        """Assert that of the newest pod. Later steps do not see it if it does not run."""
+        """Assert that the newest pod runs if the node has room for it. Later steps do not see it if it does not run."""
         workload = self._workloads.all.pop(self._workloads.all.index(self._workloads.newest))
         if not is_decided(workload.pod):
             self._revive(workload.pod)
@@ -82,7 +72,7 @@ class Admissions(ScenarioFixture):
     def _placement(self, workload: Workload) -> dict[str, int] | None:
         others = self.live_pods()
         self._target.refresh()
-        if any(map(is_leaving, others)) or not is_within_allocatable(workload.pod, others, self._target.node):
+        if any(map(is_leaving, others)) or out_of(workload.pod, left_by(others, allocatable(self._target.node))):
             return None
         booked = read_bookings(self._target, list(map(kubelet_uid, others)))
         return placement_of(

@@ -35,9 +35,9 @@ def room_in(settings: KubeletSettings, capacity: CpuCapacity, supplies: Amounts,
     free = {name: Counter(amounts) for name, amounts in supplies.items()}
     free[CPU] = Counter(capacity.topology.share_by_numa_node(left.pinnable))
     for block in (block for blocks in booked.memory.values() for block in blocks):
-        for numa_node in block.numa_nodes:
-            free.setdefault(block.resource, Counter())[numa_node] -= block.size
-            if len(block.numa_nodes) > 1:  # By design, NUMA nodes that one container spans take no smaller one.
+        for numa_node in block.numa_affinity:
+            free.setdefault(block.type, Counter())[numa_node] -= block.size
+            if len(block.numa_affinity) > 1:  # By design, NUMA nodes that one container spans take no smaller one.
                 free.setdefault("memory", Counter())[numa_node] = 0
     for device in {device for devices in booked.devices.values() for device in devices}:
         free.setdefault(device.resource, Counter())[device.numa_node or 0] -= 1

@@ -13,7 +13,7 @@ from support.engine.world import World
 from support.errors import BadInput, DoesNotApply, NotRun
 from support.kube.kinds import NODE, labels_of
 from support.kube.nfd_metadata import metadata_of
-from support.label_selector import label_selector
+from support.kube.selectors import label_selector
 from support.node.kubelet_control import pinned_pods
 from support.node.record import record_of, require_not_reconfigured
 from support.node.target import OnlyARunCanTell, TargetNode

@@ -9,7 +9,8 @@ from typing import Any
 from support.errors import BadInput, NotRun
 from support.flags import flags_in
 from support.kube.kinds import Object
-from support.kubelet.settings import merge_patch
+from support.kube.patches import merge_patch
+from support.kube.selectors import selects
 from support.userfile import go_values
 
 _SWITCHES = {"label": "disableLabels", "annotation": "disableAnnotations", "resource": "disableExtendedResources"}
@@ -99,9 +100,8 @@ class MasterConfig(Config):
     def trusts(self, namespace_labels: Mapping[str, str]) -> bool:
         """Return whether the master reads the NodeFeatures of a namespace with these labels."""
         selector = self._value("restrictions.nodeFeatureNamespaceSelector") or {}
-        return (selector.get("matchlabels") or {}).items() <= namespace_labels.items() and all(
-            _holds(each, namespace_labels) for each in selector.get("matchexpressions") or []
-        )
+        parts = {key: selector.get(key.lower()) for key in ("matchLabels", "matchExpressions")}
+        return selects(parts, namespace_labels)
 
     def refusal(self, aspect: str, key: str) -> str | None:
         """Return why the master would not set this label, annotation or resource, if it would not."""
@@ -133,9 +133,3 @@ class WorkerConfig(Config):
             if not mentions or mentions[-1].startswith("-"):
                 return f"does not have {source} among its {flag_name.replace('-', ' ')}"
         return self._whitelist_refusal("core.labelWhiteList", key)
-
-
-def _holds(requirement: Object, labels: Mapping[str, str]) -> bool:
-    key, operator = requirement["key"], requirement["operator"]
-    found = labels.get(key) in requirement["values"] if operator in ("In", "NotIn") else key in labels
-    return found == (operator in ("In", "Exists"))

@@ -10,7 +10,7 @@ from support.engine.survey import given_nodes
 from support.engine.world import World
 from support.errors import BadInput, DoesNotApply, NotRun
 from support.kube.kinds import POD, Object, name_of
-from support.label_selector import label_selector
+from support.kube.selectors import label_selector
 from support.node.target import TargetNode
 from support.workloads.containers import Workload, Workloads
 from support.workloads.placement import node_of

@@ -1,9 +1,10 @@
 """Topologies, and the nodes that a volume's affinity admits."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from support.kube.kinds import Object, labels_of, name_of
+from support.kube.selectors import unmet_terms
 
 
 @dataclass(frozen=True, order=True)
@@ -46,36 +47,13 @@ def _terms(volume: Object) -> list[Object]:
 
 def admits(volume: Object, node: Object) -> bool:
     """Return whether the volume's node affinity admits the node. No affinity admits all; an empty term, none."""
-
-    def matches(term: Object) -> bool:
-        results = [_holds(each, labels_of(node)) for each in term.get("matchExpressions", [])]
-        results += [_holds(each, {"metadata.name": name_of(node)}) for each in term.get("matchFields", [])]
-        return bool(results) and all(results)
-
-    return not _terms(volume) or any(map(matches, _terms(volume)))
+    return not unmet_terms(_terms(volume), node)
 
 
 def named_labels(volume: Object) -> set[tuple[str, str]]:
     """Return the (key, value) pairs that the volume's affinity asks for, whether or not any node has them."""
     requirements = (each for term in _terms(volume) for each in term.get("matchExpressions", []))
     return {(each["key"], value) for each in requirements if each["operator"] == "In" for value in each["values"]}
-
-
-def _holds(requirement: Object, labels: Mapping[str, str]) -> bool:
-    value, values = labels.get(requirement["key"]), requirement.get("values", [])
-    match requirement["operator"]:
-        case "In":
-            return value in values
-        case "NotIn":
-            return value not in values
-        case "Exists":
-            return value is not None
-        case "DoesNotExist":
-            return value is None
-        case operator:
-            if value is None or not value.isdecimal():
-                return False
-            return int(value) > int(values[0]) if operator == "Gt" else int(value) < int(values[0])
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,112 @@
+"""The checkpoints of the kubelet's CPU manager and memory manager."""
+
+import json
+from typing import Annotated, ClassVar, Protocol, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+
+from support.cpu.cpulist import Cpus, parse_list
+from support.errors import SuiteError
+
+Assignments = dict[str, dict[str, Cpus]]  # pod -> container -> CPUs
+_CpuList = Annotated[Cpus, BeforeValidator(lambda text: parse_list(text) if isinstance(text, str) else text)]
+_MAY_BE_NULL = BeforeValidator(lambda entries: {} if entries is None else entries)
+
+
+class Files(Protocol):
+    """The contents of a node's files, by path."""
+
+    def get(self, path: str, /) -> str | None: ...
+
+
+class UnusableCheckpoint(SuiteError):
+    """A checkpoint is there, and says nothing that the suite can use."""
+
+
+class BrokenCheckpoint(UnusableCheckpoint):
+    """No kubelet could read the checkpoint either."""
+
+    def __init__(self, path: str, flaw: str) -> None:
+        super().__init__(f"{path} {flaw}, so the kubelet would exit at its next start")
+        self.flaw = flaw
+
+
+class _Form(BaseModel):
+    """The fields that the suite uses. A checkpoint may have more."""
+
+    model_config = ConfigDict(alias_generator=to_camel, strict=True)
+
+
+class Checkpoint(_Form):
+    """A file in which a manager of the kubelet keeps what it has handed out."""
+
+    file: ClassVar[str]
+
+    @classmethod
+    def read(cls, files: Files, kubelet_root: str) -> Self | None:
+        """Return the checkpoint, or None if the node has none. Raises UnusableCheckpoint."""
+        path = f"{kubelet_root}/{cls.file}"
+        if (text := files.get(path)) is None:
+            return None
+        try:
+            document = json.loads(text)
+        except json.JSONDecodeError:
+            raise BrokenCheckpoint(path, "is not valid JSON" if text.strip() else "is empty") from None
+        if not isinstance(document, dict):
+            raise BrokenCheckpoint(path, "is not a JSON object")
+        try:
+            return cls.model_validate(document)
+        except ValidationError as error:
+            first = error.errors()[0]
+            found = f"has no {first['loc'][-1]!r}" if first["type"] == "missing" else f"has other {first['loc'][0]!r}"
+            raise UnusableCheckpoint(f"{path} {found}, and is in a form that is not known") from None
+
+
+class CpuCheckpoint(Checkpoint):
+    """The shared pool, and the CPUs that are pinned to each container of each pod."""
+
+    file = "cpu_manager_state"
+    policy_name: str | None = None
+    default_cpu_set: _CpuList
+    entries: Annotated[dict[str, dict[str, _CpuList]], _MAY_BE_NULL] = {}
+
+
+class Block(_Form):
+    """Bytes of memory, or of huge pages of one size, that a container has on some NUMA nodes."""
+
+    numa_affinity: list[int]
+    type: str  # The resource.
+    size: int
+
+
+class MemoryTable(_Form):
+    """The bytes of one resource on one NUMA node. `reserved` are those that containers have."""
+
+    total: int
+    system_reserved: int
+    allocatable: int
+    reserved: int
+    free: int
+
+
+class NumaState(_Form):
+    """What the memory manager knows of one NUMA node."""
+
+    number_of_assignments: int
+    memory_map: dict[str, MemoryTable]  # By resource.
+    cells: list[int]  # The NUMA nodes that its blocks span.
+
+
+class MemoryCheckpoint(Checkpoint):
+    """The state of each NUMA node, and the blocks of each container of each pod."""
+
+    file = "memory_manager_state"
+    policy_name: str
+    machine_state: dict[Annotated[int, BeforeValidator(int)], NumaState]
+    entries: Annotated[dict[str, dict[str, list[Block]]], _MAY_BE_NULL] = {}
+
+
+def assignments_in(files: Files, kubelet_root: str) -> Assignments:
+    """Return the CPUs pinned to each container of each pod. Raises UnusableCheckpoint."""
+    return checkpoint.entries if (checkpoint := CpuCheckpoint.read(files, kubelet_root)) else {}
