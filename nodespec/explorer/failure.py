@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from nodespec.explorer.phrases import Line
 from nodespec.explorer.trial import Trial
 from support.report.model import FindingRecord
 
@@ -41,7 +42,7 @@ class Failure:
     """A step that failed in a trial."""
 
     trial: Trial  # Up to the operation after which it failed.
-    lines: tuple[str, ...]  # A scenario that ends in the step.
+    lines: tuple[Line, ...]  # A scenario that ends in the step.
     symptom: Symptom
     running: bool
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from nodespec.explorer.discovery import Discovery, Exploration, node_traits
 from nodespec.explorer.failure import KUBELET_DOWN, Failure, Symptom
-from nodespec.explorer.gherkin import step_of
+from nodespec.explorer.phrases import step_of
 from nodespec.explorer.plugin_wait import Pacing
 from nodespec.explorer.search import Search
 from nodespec.explorer.shrinking import shrink

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 
+from nodespec.explorer.phrases import Line, Phrase
 from support.kube.requests import effective_request
 from support.kubelet.settings import REJECTING, KubeletSettings
 from support.workloads.pod_table import ROLES
@@ -32,15 +33,15 @@ class Configuration:
         topology = settings.topology_policy, settings.topology_scope
         return cls(settings.policy, settings.options, None, *topology, settings.memory_policy)
 
-    def givens(self) -> Iterator[str]:
-        yield f"a kubelet with the {self.policy} CPU policy"
-        yield from (f'the policy option "{option}" is on' for option in sorted(self.options))
+    def givens(self) -> Iterator[Line]:
+        yield Phrase.CPU_POLICY.line(policy=self.policy)
+        yield from (Phrase.OPTION.line(option=option) for option in sorted(self.options))
         if self.reservation:
-            by_amount = self.reservation == "amount"
-            yield "CPUs are reserved by amount" if by_amount else f"the kubelet reserves {self.reservation}"
-        yield f'the topology manager policy is "{self.topology_policy}"'
-        yield f'the topology manager scope is "{self.scope}"'
-        yield f'the kubelet setting "memoryManagerPolicy" is "{self.memory_policy}"'
+            phrase = Phrase.RESERVED_BY_AMOUNT if self.reservation == "amount" else Phrase.RESERVED_BY_LIST
+            yield phrase.line(reservation=self.reservation)
+        yield Phrase.TOPOLOGY_POLICY.line(topology_policy=self.topology_policy)
+        yield Phrase.SCOPE.line(scope=self.scope)
+        yield Phrase.MEMORY_POLICY.line(memory_policy=self.memory_policy)
 
     @property
     def traits(self) -> frozenset[str]:
@@ -99,12 +100,12 @@ class Start:
         """What the pod counts for in the node's allocatable CPU."""
         return int(effective_request((ROLES[row.kind], row.cpus * 1000 or 100) for row in self.rows))
 
-    def step(self) -> str:
+    def step(self) -> Line:
         rows = [COLUMNS, *(row.cells(self.qos) for row in self.rows)]
         columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
         padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
         table = "".join(f"\n  | {' | '.join(row)} |" for row in zip(*padded, strict=True))
-        return f"a {self.qos} pod asks for these containers:{table}"
+        return Phrase.START.line(qos=self.qos, table=table)
 
 
 @dataclass(frozen=True)

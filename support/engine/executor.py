@@ -1,8 +1,8 @@
 """Runs scenarios one at a time, and collects their results."""
 
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 
@@ -13,7 +13,7 @@ from support.engine.judge import Judge
 from support.engine.needs import BUNDLED, Need
 from support.engine.run import Run
 from support.engine.run_report import report_of
-from support.engine.scenario import Scenario
+from support.engine.scenario import OpenScenario, Scenario
 from support.engine.survey import untested_kinds
 from support.engine.timeline import Timeline
 from support.engine.waivers import read_waivers
@@ -29,7 +29,7 @@ class Executor:
     """Executes the scenarios of one run, and keeps their results.
 
     `execute` runs a whole scenario. A caller that runs the steps itself calls `start` and `finish` around them,
-    and `goes_on_after` for each that fails.
+    and `goes_on_after` for each that fails. `open` is for one that chooses each step from what the last has done.
     """
 
     def __init__(self, run: Run) -> None:
@@ -73,6 +73,19 @@ class Executor:
         except (Exception, KeyboardInterrupt) as failure:
             error = failure
         return self.finish(result, error)
+
+    @contextmanager
+    def open(self, needs: Sequence[Need]) -> Iterator[OpenScenario]:
+        """Meet the needs or raise NotRun, and delete the scenario's objects afterwards. It gets no result."""
+        keywords: list[str] = []
+        try:
+            world = self.start(lambda: needs, Timeline(keywords, lambda: len(keywords) - 1))
+            if world.not_run is not None:
+                raise NotRun(world.not_run)
+            yield OpenScenario(world, keywords)
+        finally:
+            self._recording.close()
+            self._world.close()
 
     def start(self, needs: Callable[[], Sequence[Need]], timeline: Timeline) -> World:
         """Meet a scenario's needs, and return its world. If they cannot be met, the world's `not_run` says why."""

@@ -10,7 +10,7 @@ from support.cpu.capacity import CpuCapacity
 from support.engine.run import Run
 from support.errors import NodeLacks, NotRun
 from support.kube.kinds import Object, labels_of
-from support.kube.requests import requested
+from support.kubelet.admission import allocatable_cpu, left_by
 from support.kubelet.requirement import KubeletRequirement
 from support.kubelet.settings import WHOLE_CORES, KubeletSettings
 from support.node.target import TargetNode
@@ -68,8 +68,7 @@ class Candidate:
     @cached_property
     def capacity(self) -> CpuCapacity:
         topology, settings = self.target.topology, self.settings
-        taken = sum(requested(pod, "cpu") * 1000 for pod in self.target.other_pods())
-        left = len(topology.online) * 1000 - settings.reserved_millicpus - int(taken)
+        left = int(left_by(self.target.other_pods(), {"cpu": allocatable_cpu(topology, settings)})["cpu"] * 1000)
         whole_cores_only = WHOLE_CORES in settings.options
         return CpuCapacity(
             topology, settings.reserved(topology), self.target.cpus.held_by_others(), whole_cores_only, left

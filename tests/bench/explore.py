@@ -19,10 +19,10 @@ from tests.onlab import tools
 TRIALS = 4
 
 
-def rate(run, trials, running):
+def rate(executor, trials, running):
     began, operations = time.monotonic(), 0
     for trial in trials:
-        attempt = Attempt(run, trial, running, lambda: True)
+        attempt = Attempt(executor, trial, running, lambda: True)
         attempt.perform()
         operations += attempt.operations
     return 60 * operations / (time.monotonic() - began)
@@ -37,7 +37,7 @@ def main(folder, args):
             (candidate,) = Planner(session.run, [OWN_SETTINGS]).place().candidates
             generator = Generator(machine_of(candidate), Random(1), Coverage())
             trials = [generator.trial(Configuration(), running=False, restart=False) for _ in range(TRIALS)]
-            waiting, running = (rate(session.run, trials, running) for running in (False, True))
+            waiting, running = (rate(session, trials, running) for running in (False, True))
         finally:
             session.clean_up()
     show("pods that wait", f"{waiting:.0f}")

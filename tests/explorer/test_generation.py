@@ -8,8 +8,8 @@ from nodespec import cli
 from nodespec.explorer.coverage import Coverage
 from nodespec.explorer.explorer import ROUND
 from nodespec.explorer.generation import Generator
-from nodespec.explorer.gherkin import step_of
 from nodespec.explorer.machine import Machine
+from nodespec.explorer.phrases import step_of
 from nodespec.explorer.trial import OPERATION_TRAITS, Configuration, Start
 from nodespec.lab_shapes import draw_shape
 from support.kubelet.settings import OPTIONS, RIVALS
@@ -40,8 +40,8 @@ def test_the_trials_have_every_option_and_operation_and_no_settings_that_a_kubel
 
 def test_every_generated_step_is_one_of_the_suites():
     for trial in trials(MACHINE, 3, 20):
-        assert all(step_of(f"Given {text}").needs for text in trial.configuration.givens())
-        assert all(step_of(f"When {each.step()}").needs for each in trial.operations if isinstance(each, Start))
+        assert all(step_of(line).needs for line in trial.configuration.givens())
+        assert all(step_of(each.step()).needs for each in trial.operations if isinstance(each, Start))
 
 
 def test_a_node_that_is_not_disposable_keeps_its_settings_and_its_limits():
