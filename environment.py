@@ -1,4 +1,4 @@
-"""The hooks that behave calls. Each delegates to `Hooks`."""
+"""The hooks that behave calls. Each delegates to `Hooks`, which puts itself in `context.hooks`."""
 
 from support.run.hooks import Hooks, prepare_behave
 from support.run.selection import Scenario
@@ -10,8 +10,7 @@ prepare_behave()
 
 
 def before_all(context: Context) -> None:
-    context.hooks = getattr(context.config, "hooks_class", Hooks)(context)
-    context.hooks.before_all()
+    Hooks(context).before_all()
 
 
 def before_scenario(context: Context, scenario: Scenario) -> None:

@@ -1,7 +1,7 @@
 """Runs behave with the suite's hooks, on scenarios in an order that the caller chooses."""
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from behave.formatter._registry import make_formatters
@@ -17,10 +17,11 @@ from support.run.selection import Scenario
 class Runner(ModelRunner):  # type: ignore[misc]
     """A behave runner that takes its scenarios in batches."""
 
-    def __init__(self, config: Config, features: list[Feature]) -> None:
+    def __init__(self, config: Config, features: list[Feature], make_hooks: Callable[[Context], Hooks] = Hooks) -> None:
         super().__init__(config, features)
         self.context = Context(self)
         exec_file(str(ROOT / "environment.py"), self.hooks)
+        self.hooks["before_all"] = lambda context: make_hooks(context).before_all()
         self.formatters = make_formatters(config, config.outputs)
 
     @property

@@ -10,17 +10,17 @@ from nodespec.ordering import in_order, kubelet_of
 from nodespec.runner import Runner
 from support.report.model import Report, Result
 from support.run.hooks import Hooks
+from support.run.launch import Invocation
 from support.run.selection import Scenario
 from support.run.session import Session
 from support.vocabulary import Context
 
 
-def run(config: Config, features: list[Feature], journal: Journal) -> int:
-    config.hooks_class = partial(_OrderedHooks, journal)
+def run(config: Config, features: list[Feature], journal: Journal, invocation: Invocation) -> int:
     for scenario in (scenario for feature in features for scenario in feature.walk_scenarios()):
         if not scenario.should_run(config):
             scenario.mark_skipped()  # As behave would. Otherwise its reporters count the scenario as untested.
-    runner = Runner(config, features)
+    runner = Runner(config, features, partial(_JournalHooks, journal, invocation))
     return runner.run_batches(_batches(runner))
 
 
@@ -45,14 +45,14 @@ def batches_of(scenarios: Iterable[Scenario]) -> Iterator[list[Scenario]]:
     yield batch
 
 
-class _OrderedHooks(Hooks):
-    """Hooks that report results in file order, whatever order the scenarios ran in.
+class _JournalHooks(Hooks):
+    """Hooks that keep the run's journal, and allow for scenarios that run out of file order.
 
     behave's reporters, such as --junit, get each feature once and complete, at the end of the run.
     """
 
-    def __init__(self, journal: Journal, context: Context) -> None:
-        super().__init__(context)
+    def __init__(self, journal: Journal, invocation: Invocation, context: Context) -> None:
+        super().__init__(context, invocation)
         self._journal = journal
         self._reporters = self.config.reporters[:-1]
         del self.config.reporters[:-1]
@@ -69,8 +69,6 @@ class _OrderedHooks(Hooks):
         super().announce(result)
 
     def conclude(self, session: Session, report: Report) -> int:
-        places = {str(scenario.location): place for place, scenario in enumerate(self.selected)}
-        report.scenarios.sort(key=lambda result: places[result.location])
         for reporter in self._reporters:
             for feature in self._runner.features:
                 reporter.feature(feature)

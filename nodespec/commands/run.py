@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from behave.__main__ import run_behave
@@ -23,7 +24,7 @@ from support.engine.survey import given_nodes
 from support.errors import BadInput, SuiteError
 from support.report.text import plural
 from support.run.hooks import is_summary
-from support.run.launch import program, rerun_options
+from support.run.launch import Invocation, program, rerun_options
 from support.run.leftovers import clean, dead_runs
 from support.run.selection import Scenario, select
 from support.settings import CoreSettings
@@ -32,10 +33,10 @@ NODES_AT_A_TIME = 4  # For --each-node, unless --jobs says otherwise.
 
 
 def main(args: argparse.Namespace) -> int:
-    return run_with(behave_loader.configure(args.behave_arguments), args)
+    return run_with(behave_loader.configure(args.behave_arguments), args, Invocation())
 
 
-def run_with(config: Config, args: argparse.Namespace, is_shard: bool = False) -> int:
+def run_with(config: Config, args: argparse.Namespace, invocation: Invocation, is_shard: bool = False) -> int:
     if config.tags_help or config.lang_list or config.lang_help or "help" in (config.lang, *(config.format or [])):
         return int(run_behave(config))
     jobs = args.jobs or (NODES_AT_A_TIME if args.each_node else 1)
@@ -51,7 +52,8 @@ def run_with(config: Config, args: argparse.Namespace, is_shard: bool = False) -
     selected = select(config, features)
     config.format = _formats(config)
     _check_outputs(config)
-    config.rerun_command = [*program(), "run", *own_arguments(args), *rerun_options(config)]
+    command = [*program(), "run", *own_arguments(args), *rerun_options(config)]
+    invocation = replace(invocation, rerun_command=command)
     if config.dry_run:
         return _dry_run(config, features, len(selected))
     with _lab(args, selected) if args.lab else nullcontext():
@@ -61,11 +63,11 @@ def run_with(config: Config, args: argparse.Namespace, is_shard: bool = False) -
             workspace = connect(load_settings(config.userdata))
             given_nodes(workspace.cluster, workspace.settings)
         if args.in_cluster:
-            return submit.run(args, config, selected, jobs)
+            return submit.run(args, config, selected, command, jobs)
         journal = _journal(args, load_settings(config.userdata), selected)
         if side_by_side:
-            return coordinator.run(config, args.behave_arguments, selected, jobs, args.each_node, journal)
-        return serial.run(config, features, journal)
+            return coordinator.run(config, args.behave_arguments, selected, jobs, args.each_node, journal, invocation)
+        return serial.run(config, features, journal, invocation)
 
 
 def own_arguments(args: argparse.Namespace) -> list[str]:

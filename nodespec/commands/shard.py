@@ -24,7 +24,7 @@ from support.kube.kinds import JOB
 from support.report.model import Report, Result
 from support.report.spool import Spool
 from support.report.text import headline, tally
-from support.run.launch import note_idle_waivers
+from support.run.launch import Invocation, note_idle_waivers
 from support.settings import CoreSettings, check_settings
 
 
@@ -42,9 +42,8 @@ def main(args: argparse.Namespace) -> int:
         return shard.publish(Report(run="none", started=datetime.now(UTC)), settings, [], {}, None)
     args = cli.parse(["run", *shard.lay_out(Files.unpacked(secret.read_bytes()) if secret.exists() else Files())])
     config = behave_loader.configure(args.behave_arguments)
-    config.publish = shard.publish
-    config.run_id = f"{os.environ['JOB_NAME'].rpartition('-')[2]}-{os.environ['JOB_COMPLETION_INDEX']}"
-    return run.run_with(config, args, is_shard=True)
+    run_id = f"{os.environ['JOB_NAME'].rpartition('-')[2]}-{os.environ['JOB_COMPLETION_INDEX']}"
+    return run.run_with(config, args, Invocation(publish=shard.publish, run_id=run_id), is_shard=True)
 
 
 class Shard:

@@ -16,7 +16,7 @@ from support.errors import BadInput, SuiteError
 from support.report import files
 from support.report.model import Report
 from support.report.paths import run_folder
-from support.run.launch import publish
+from support.run.launch import Invocation, publish
 from support.settings import CoreSettings
 
 FOLDER = "SONOBUOY_RESULTS_DIR"
@@ -47,9 +47,7 @@ def main(args: argparse.Namespace) -> int:
         args.behave_arguments += [f"--define=reports={reports}"]
         if args.in_cluster:
             raise BadInput("the plugin runs in the cluster already: leave out --in-cluster")
-        config = behave_loader.configure(args.behave_arguments)
-        config.publish = keep
-        run.run_with(config, args)
+        run.run_with(behave_loader.configure(args.behave_arguments), args, Invocation(publish=keep))
     except (SuiteError, LabError) as error:
         progress.complain(cause := str(error))
     except KeyboardInterrupt:

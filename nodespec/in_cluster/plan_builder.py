@@ -23,7 +23,12 @@ CALLERS |= {name for name in CoreSettings.model_fields if name.startswith("runne
 
 
 def make_plan(
-    args: argparse.Namespace, config: Config, selected: list[Scenario], settings: CoreSettings, nodes: list[str]
+    args: argparse.Namespace,
+    config: Config,
+    selected: list[Scenario],
+    settings: CoreSettings,
+    nodes: list[str],
+    rerun_command: list[str],
 ) -> Plan:
     paths = _path_settings(settings)
     arguments = [f"--jobs={args.jobs}"] if args.jobs else []
@@ -37,7 +42,7 @@ def make_plan(
         arguments=[*arguments, f"--lang={config.lang}"] if config.lang else arguments,
         settings=settings.model_dump(mode="json", by_alias=True, exclude_none=True, exclude=CALLERS | set(paths)),
         path_settings={name: (str(path), str(path.resolve())) for name, path in paths.items()},
-        rerun_command=config.rerun_command,
+        rerun_command=rerun_command,
         userdata=dict(config.userdata),
     )
 

@@ -42,7 +42,9 @@ def check_options(args: argparse.Namespace, config: Config, settings: CoreSettin
         raise BadInput(f"--in-cluster needs -D runner_image=IMAGE: build it from the Containerfile{lab}")
 
 
-def run(args: argparse.Namespace, config: Config, selected: list[Scenario], at_a_time: int) -> int:
+def run(
+    args: argparse.Namespace, config: Config, selected: list[Scenario], rerun_command: list[str], at_a_time: int
+) -> int:
     workspace = connect(check_input(config.userdata))
     cluster, settings = workspace.cluster, workspace.settings
     progress.say(f"Context {cluster.connection.context}, server {cluster.connection.server} ({cluster.version})")
@@ -51,7 +53,8 @@ def run(args: argparse.Namespace, config: Config, selected: list[Scenario], at_a
     account, files = account_for(settings, workspace.id), gather_files(selected, settings)
     require_permissions(workspace, account, bool(files.contents))
     rules = [] if settings.runner_account else rules_of_account(workspace, _manifests_of(selected))
-    plan = make_plan(args, config, selected, settings.model_copy(update={"owner": account.owner}), list(nodes))
+    owned = settings.model_copy(update={"owner": account.owner})
+    plan = make_plan(args, config, selected, owned, list(nodes), rerun_command)
     packed_plan, packed_files = plan.packed(), files.packed()
     jobs = manifests.Jobs(workspace.id, account, settings, _avoided(workspace, nodes, selected))
     manifest = jobs.shards(len(plan.shards), min(at_a_time, len(plan.shards[0])), bool(files.contents))

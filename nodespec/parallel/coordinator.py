@@ -11,10 +11,10 @@ from nodespec.parallel.worker_pool import WorkerPool
 from support.cluster.pulls import bad_input_of
 from support.kube.nodes import kind_of_node, ready_condition, taints_of
 from support.node.target import TargetNode
-from support.report.merging import merge
+from support.report.merging import UNREACHED, merge
 from support.report.model import Report, Result
 from support.run.hooks import be_patient, handle_signals
-from support.run.launch import check_input, publisher
+from support.run.launch import Invocation, check_input
 from support.run.selection import Scenario
 from support.run.session import Session, open_run
 
@@ -26,9 +26,10 @@ def run(
     at_a_time: int,
     each_node: bool,
     journal: Journal,
+    invocation: Invocation,
 ) -> int:
     settings = check_input(config.userdata)
-    session = Session(open_run(settings, passive=True, run_id=getattr(config, "run_id", None)))
+    session = Session(open_run(settings, passive=True, run_id=invocation.run_id))
     jobs = [job_of(scenario) for scenario in selected]
     nodes = [target.name for target in _best_first(session.run.targets)]
     collector = ResultCollector(selected, _expected(jobs, nodes if each_node else []), journal.add)
@@ -52,7 +53,7 @@ def run(
         pool.dismiss()
     report = journal.close(_report(session, collector, pool.stopped), not (pool.stopped or collector.problems))
     bad_input = bad_input_of((each.bad_input for each in collector.runs), report.images)
-    return publisher(config)(report, settings, config.rerun_command, config.userdata, bad_input)
+    return invocation.conclude(report, settings, config.userdata, bad_input)
 
 
 def _best_first(targets: list[TargetNode]) -> list[TargetNode]:
@@ -77,7 +78,7 @@ def _expected(jobs: list[Job], each_of: list[str]) -> list[tuple[str, str | None
 def _report(session: Session, collector: ResultCollector, stopped: str | None) -> Report:
     session.tested.update(*(each.tested for each in collector.runs))
     whole = session.report()
-    whole.scenarios = collector.results(stopped or "the run ended before its turn")
+    whole.scenarios = collector.results(stopped or UNREACHED)
     whole.problems, whole.untested = collector.problems, session.untested()
     whole.unjudged = dict.fromkeys(_idle(whole.scenarios), "could run none of the scenarios") | whole.unjudged
     return merge(whole, (each.report for each in collector.runs))

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from nodespec.parallel.messages import Finished
 from support.report.console import say
-from support.report.grouping import natural
-from support.report.model import Outcome, Result
+from support.report.merging import in_file_order, missing
+from support.report.model import Result
 from support.report.spool import Spool
 from support.report.text import duration, outcome_word, title
 from support.run.selection import Scenario, result_of
@@ -26,7 +26,7 @@ class ResultCollector:
         on_result: Callable[[Result], None] = lambda result: None,
     ) -> None:
         self._on_result = on_result
-        self._scenarios = {str(scenario.location): scenario for scenario in selected}
+        self._blanks = {str(scenario.location): result_of(scenario, "not-run") for scenario in selected}
         self.awaited = dict.fromkeys(expected)
         self._total = len(expected)
         self._results: list[Result] = []
@@ -61,14 +61,11 @@ class ResultCollector:
         self.runs.append(finished)
 
     def add_lost(self, location: str, node: str | None, reason: str) -> None:
-        self.add(self._stand_in(location, node, "error", reason), node)
+        (lost,) = missing([], [(self._blanks[location], node)], "error", reason)
+        self.add(lost, node)
 
     def results(self, why_unreached: str) -> list[Result]:
         """Return all results in file order, with a not-run result for each that never arrived."""
-        stand_ins = (self._stand_in(location, node, "not-run", why_unreached) for location, node in self.awaited)
-        unreached = [self._spool.result(each) for each in stand_ins]
-        places = {location: place for place, location in enumerate(self._scenarios)}
-        return sorted(self._results + unreached, key=lambda it: (places[it.location], natural(it.node or "")))
-
-    def _stand_in(self, location: str, node: str | None, outcome: Outcome, reason: str) -> Result:
-        return result_of(self._scenarios[location], outcome, reason).model_copy(update={"node": node})
+        awaited = ((self._blanks[location], node) for location, node in self.awaited)
+        unreached = map(self._spool.result, missing(self._results, awaited, "not-run", why_unreached))
+        return in_file_order([*self._results, *unreached], self._blanks.values())

@@ -94,8 +94,7 @@ def _carry_out(assignment: Assignment, channel: Channel) -> bool:
     """Run one assignment. Return False if it was interrupted."""
     config = behave_loader.configure(assignment.behave_arguments)
     config.format, config.stop = [], False
-    config.hooks_class = partial(WorkerHooks, channel, assignment)
-    runner = Runner(config, behave_loader.read_features(config))
+    runner = Runner(config, behave_loader.read_features(config), partial(WorkerHooks, channel, assignment))
     runner.run_batches(_work(runner, channel))
     return not runner.aborted
 

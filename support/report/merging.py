@@ -1,10 +1,12 @@
-"""Merges the reports of several runs into one."""
+"""Merges the reports of several runs into one, and fills in the results that never came."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from support.report.grouping import natural
-from support.report.model import Report
+from support.report.model import Outcome, Report, Result
+
+UNREACHED = "the run ended before its turn"
 
 
 def merge(whole: Report, parts: Iterable[Report]) -> Report:
@@ -33,3 +35,22 @@ def merge(whole: Report, parts: Iterable[Report]) -> Report:
     merged.unjudged = {node: unjudged[node] for node in sorted(unjudged, key=natural) if node not in nodes}
     merged.views = sorted(views.values(), key=lambda view: natural(view.name))
     return merged
+
+
+def missing(
+    results: Iterable[Result], expected: Iterable[tuple[Result, str | None]], outcome: Outcome, reason: str
+) -> Iterator[Result]:
+    """Yield a result with this outcome for each expected one that is not among `results`.
+
+    `expected` pairs a scenario's blank result with the node that it must come from, or with None if any will do.
+    """
+    arrived = {(result.location, node) for result in results for node in (result.node, None)}
+    for blank, node in expected:
+        if (blank.location, node) not in arrived:
+            yield blank.model_copy(update={"outcome": outcome, "reason": reason, "node": node})
+
+
+def in_file_order(results: Iterable[Result], blanks: Iterable[Result]) -> list[Result]:
+    """Sort the results like the blank results of the selected scenarios, and those of one scenario by node."""
+    places = {blank.location: place for place, blank in enumerate(blanks)}
+    return sorted(results, key=lambda result: (places[result.location], natural(result.node or "")))

@@ -14,12 +14,13 @@ from behave.reporter.base import Reporter
 from support import progress
 from support.engine.as_is import Topic
 from support.errors import SuiteError
+from support.report.merging import UNREACHED, in_file_order, missing
 from support.report.model import Report, Result
 from support.run.behave_files import check_userdata
 from support.run.behave_output import BehaveOutput
 from support.run.feature_file import read_feature
-from support.run.launch import BAD_INPUT, INTERRUPTED, check_input, program, publisher, rerun_options, unreached
-from support.run.selection import Scenario, select, topic_of
+from support.run.launch import BAD_INPUT, INTERRUPTED, Invocation, check_input, program, rerun_options
+from support.run.selection import Scenario, result_of, select, topic_of
 from support.run.session import Session, open_run
 from support.vocabulary import Context
 
@@ -49,8 +50,10 @@ class Hooks(Reporter):  # type: ignore[misc]
     It is also a reporter, because only a reporter can print after behave's own output and set the exit code.
     """
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, invocation: Invocation | None = None) -> None:
         super().__init__(context.config)
+        context.hooks = self
+        self._invocation = invocation or Invocation([*program(), *rerun_options(self.config)])
         self._runner = context._runner
         self.session: Session | None = None
         self.selected: list[Scenario] = []
@@ -71,7 +74,7 @@ class Hooks(Reporter):  # type: ignore[misc]
         check_userdata(self.config)
         settings = check_input(self.config.userdata)
         self.selected = select(self.config, self._runner.features)
-        return Session(open_run(settings, run_id=getattr(self.config, "run_id", None)))
+        return Session(open_run(settings, run_id=self._invocation.run_id))
 
     def before_scenario(self, context: Context, scenario: Scenario) -> None:
         assert self.session
@@ -119,10 +122,13 @@ class Hooks(Reporter):  # type: ignore[misc]
         sys.exit(self.conclude(self.session, report))
 
     def conclude(self, session: Session, report: Report) -> int:
-        report.scenarios += unreached(self.selected, report, session.stopped)
+        blanks = [result_of(scenario, "not-run") for scenario in self.selected]
+        unreached = missing(
+            report.scenarios, [(blank, None) for blank in blanks], "not-run", session.stopped or UNREACHED
+        )
+        report.scenarios = in_file_order([*report.scenarios, *unreached], blanks)
         report.untested = session.untested()
-        command = getattr(self.config, "rerun_command", None) or [*program(), *rerun_options(self.config)]
-        return publisher(self.config)(report, session.run.settings, command, self.config.userdata, session.bad_input)
+        return self._invocation.conclude(report, session.run.settings, self.config.userdata, session.bad_input)
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
         """Raise KeyboardInterrupt, for the first signal only: a second one would abandon the clean-up."""

@@ -3,8 +3,9 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,8 @@ from support.engine.waivers import idle_waivers, read_waivers
 from support.errors import INTERRUPTED as INTERRUPTED
 from support.errors import BadInput, SuiteError
 from support.report import files, terminal
-from support.report.model import Report, Result
+from support.report.model import Report
 from support.report.paths import run_folder
-from support.run.selection import Scenario, result_of
 from support.settings import EMPTY, CoreSettings
 
 BAD_INPUT = 2
@@ -59,23 +59,11 @@ def program() -> list[str]:
     return [path.name if shutil.which(path.name) == sys.argv[0] else sys.argv[0]]
 
 
-def unreached(selected: list[Scenario], report: Report, reason: str | None) -> list[Result]:
-    """Return a not-run result for each selected scenario that the report lacks."""
-    reached = {result.location for result in report.scenarios}
-    missing = (scenario for scenario in selected if str(scenario.location) not in reached)
-    return [result_of(scenario, "not-run", reason or "the run ended before its turn") for scenario in missing]
-
-
 def note_idle_waivers(report: Report, settings: CoreSettings) -> None:
     try:
         report.idle_waivers += idle_waivers(report, read_waivers(settings.waivers))
     except BadInput as error:
         report.problems.append(f"the waivers have changed during the run: {error}")
-
-
-def publisher(config: Any) -> Callable[[Report, CoreSettings, list[str], Mapping[str, str], str | None], int]:
-    """Return what ends the run: `publish`, unless the command has put another function in behave's configuration."""
-    return getattr(config, "publish", publish)
 
 
 def publish(
@@ -98,6 +86,21 @@ def publish(
     defines = [word for name, value in userdata.items() for word in ("-D", f"{name}={value}")]
     terminal.print_verdict(report, settings.reports, command + defines)
     return report.exit_code(settings.strict)
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """How a run was started, and so how it ends."""
+
+    rerun_command: Sequence[str] = ()  # What a scenario's location is appended to, to run it again.
+    publish: Callable[[Report, CoreSettings, list[str], Mapping[str, str], str | None], int] = publish
+    run_id: str | None = None  # Random if None.
+
+    def conclude(
+        self, report: Report, settings: CoreSettings, userdata: Mapping[str, str], bad_input: str | None
+    ) -> int:
+        """Publish the report, and return the exit code."""
+        return self.publish(report, settings, list(self.rerun_command), userdata, bad_input)
 
 
 def _save(report: Report, settings: CoreSettings, prune: bool = False) -> None:

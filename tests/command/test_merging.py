@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 from nodespec import behave_loader
 from nodespec.parallel.results import ResultCollector
-from support.report.merging import merge
+from support.report.merging import in_file_order, merge, missing
 from support.report.model import NodeRecord, Report
 from support.run.selection import result_of
 
@@ -40,3 +40,15 @@ def test_each_node_has_a_result_whether_it_came_was_lost_or_never_had_its_turn(c
         ("c", "error", "its worker died"),
     ]
     assert [line[:5] for line in capsys.readouterr().out.splitlines()] == ["[1/3]", "[2/3]"]
+
+
+def test_a_result_that_never_came_takes_its_scenarios_place_among_the_others():
+    scenarios = behave_loader.read_features(behave_loader.configure([]))[0].walk_scenarios()[:2]
+    first, second = blanks = [result_of(each, "not-run") for each in scenarios]
+    came = [second.model_copy(update={"outcome": "failed", "node": "a"})]
+    filled = missing(came, [(first, None), (second, None), (second, "a"), (second, "b")], "error", "lost")
+    assert [(each.location, each.node, each.outcome) for each in in_file_order([*came, *filled], blanks)] == [
+        (first.location, None, "error"),
+        (second.location, "a", "failed"),
+        (second.location, "b", "error"),
+    ]

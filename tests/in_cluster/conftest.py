@@ -30,7 +30,6 @@ def command():
     def parse(*words):
         args = cli.parse(["run", "--in-cluster", *words])
         config = behave_loader.configure(args.behave_arguments)
-        config.rerun_command = ["nodespec", "run"]
         return args, config, select(config, behave_loader.read_features(config))
 
     return parse

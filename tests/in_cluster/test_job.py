@@ -77,7 +77,7 @@ def start(server, command, monkeypatch, tmp_path):
             return collect(cluster, settings, job, plan)
 
         monkeypatch.setattr(collector, "collect", play)
-        return submit.run(*command(*words), at_a_time=4)
+        return submit.run(*command(*words), ["nodespec", "run"], at_a_time=4)
 
     return run
 
@@ -287,11 +287,11 @@ def test_the_account_goes_when_the_last_shard_has_ended(start, server, monkeypat
 
 @pytest.mark.parametrize(("gone", "given"), [(["a"], ["c"]), (["a", "c"], [])])
 def test_a_shard_goes_on_without_a_node_that_has_vanished(start, server, monkeypatch, tmp_path, gone, given):
-    def run_with(config, args, is_shard):
+    def run_with(config, args, invocation, is_shard):
         settings = load_settings(config.userdata, {})
         assert settings.node_names == given
         blank = result_of(select(config, behave_loader.read_features(config))[0], "passed")
-        return config.publish(report(blank.model_copy(update={"node": "c"})), settings, [], {}, None)
+        return invocation.conclude(report(blank.model_copy(update={"node": "c"})), settings, {}, None)
 
     def late(job, plan, index):
         for name in gone:

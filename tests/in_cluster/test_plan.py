@@ -20,7 +20,8 @@ def plan(command):
     def make(*words, nodes=("a", "b")):
         args, config, selected = command(*words)
         settings = load_settings(config.userdata, {})
-        made, files = make_plan(args, config, selected, settings, list(nodes)), gather_files(selected, settings)
+        made = make_plan(args, config, selected, settings, list(nodes), ["nodespec", "run"])
+        files = gather_files(selected, settings)
         return Plan.unpacked(base64.b64decode(made.packed())), Files.unpacked(base64.b64decode(files.packed()))
 
     return make
