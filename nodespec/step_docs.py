@@ -47,7 +47,7 @@ TASKS = {
     "Check your own workloads": ["workload"],
     "Check a container's CPUs, memory and devices": ["cpu", "quota", "memory", "device"],
     "See what survives a change": ["host", "resize"],
-    "Audit the nodes as they are": ["audit", "isolation"],
+    "Audit the nodes as they are": ["audit"],
     "Test the kubelet with settings and pods of your choice": [
         "node",
         "pod",

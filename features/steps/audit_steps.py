@@ -1,20 +1,28 @@
-"""What is already on the nodes."""
+"""What is already on the nodes, and who else may run on their pinned CPUs."""
+
+from typing import Any
 
 from hamcrest import assert_that
+from support.engine.permission import Permission
 
-from support.checks import checkpoints, cpu_contention, kubelet_files, locality, pinning, readmission
+from support.checks.base import Check
+from support.checks.quota import NO_QUOTA
+from support.checks.registry import CHECKS
+from support.checks.whole_cores import WHOLE_CORES_ONLY
 from support.cluster.permissions import permit
-from support.engine.needs import EVERY_NODE, Condition, Permission
+from support.engine.needs import EVERY_NODE, Permission
 from support.kubelet.settings import QUOTA_GATE, WHOLE_CORES
-from support.subjects.audit import matchers as audit
-from support.subjects.audit.assertion import assert_of_nodes, assert_of_pinned
+from support.subjects.audit.assertion import assert_of_nodes
 from support.subjects.audit.needs import (
     ContainersWithWholeCpus,
     InstalledUpdater,
     InstalledWorker,
+    Isolated,
+    IsolatingArguments,
     OtherPeoplesPinnedPods,
     OtherPeoplesPods,
     OwnKubelet,
+    applicable,
 )
 from support.subjects.nfd.disputes import Published, agree_with_each_other
 from support.subjects.nfd.kinds import NODE_FEATURE
@@ -28,82 +36,19 @@ precondition("the nodes on which pinned pods already run", [EVERY_NODE, OtherPeo
 precondition("the nodes on which containers already ask for whole CPUs", [EVERY_NODE, ContainersWithWholeCpus()])
 precondition("the nodes with their own kubelet settings", [EVERY_NODE, OwnKubelet()])
 precondition("pods already run on them", [OtherPeoplesPods()])
-precondition(
-    "their kubelets already exempt pinned pods from CPU quotas",
-    [
-        Condition(
-            f"does not have {QUOTA_GATE} on",
-            lambda candidate: candidate.settings.exempts_pinned_from_quota,
-            inherent=True,
-        )
-    ],
-)
-precondition(
-    "their kubelets already hand out only whole cores",
-    [
-        Condition(
-            f"does not have {WHOLE_CORES} on",
-            lambda candidate: WHOLE_CORES in candidate.settings.options,
-            inherent=True,
-        )
-    ],
-)
+precondition("the nodes whose owner promises isolation", [EVERY_NODE, Isolated()])
+precondition("their kernels have isolcpus, nohz_full or rcu_nocbs", [IsolatingArguments()])
+precondition("their kubelets already exempt pinned pods from CPU quotas", [applicable(NO_QUOTA, QUOTA_GATE)])
+precondition("their kubelets already hand out only whole cores", [applicable(WHOLE_CORES_ONLY, WHOLE_CORES)])
 
 
-@then("no pinned CPU is shared, reserved or offline")
-def pinned_cpus_are_exclusive(context: Context) -> None:
-    assert_of_pinned(context.world, audit.have_their_cpus_to_themselves())
+def define_step_of(check: Check[Any]) -> None:
+    if check.then:
+        then(check.then)(lambda context: assert_of_nodes(context.world, check))
 
 
-@then("the kernel agrees with the kubelet's checkpoint")
-def agrees_with_checkpoint(context: Context) -> None:
-    assert_of_pinned(context.world, audit.agree_with_the_checkpoint())
-
-
-@then("each pinned container has as many CPUs as it was allocated")
-def pinned_have_their_count(context: Context) -> None:
-    assert_of_pinned(context.world, audit.have_as_many_cpus_as_allocated())
-
-
-@then("each container with whole CPUs and requests equal to its limits is pinned")
-def whole_cpus_are_pinned(context: Context) -> None:
-    assert_of_nodes(context.world, pinning.are_pinned())
-
-
-@then("each pinned container's memory, huge pages and devices are beside its CPUs, wherever that is promised")
-def pinned_are_local(context: Context) -> None:
-    unpromised = "no node's topology and memory policies promise it. The report's notes give the share of remote pages"
-    assert_of_pinned(context.world, locality.have_local_memory_and_devices(), unpromised)
-
-
-@then("no pinned container is squeezed onto a part of its CPUs")
-def pinned_are_not_squeezed(context: Context) -> None:
-    assert_of_pinned(context.world, cpu_contention.can_use_all_their_cpus())
-
-
-@then("the kubelet's files say what it runs with, and have no unknown key")
-def files_say_what_runs(context: Context) -> None:
-    assert_of_nodes(context.world, kubelet_files.say_what_runs())
-
-
-@then("each checkpoint fits the machine as it is now, and the settings on disk")
-def checkpoints_fit(context: Context) -> None:
-    assert_of_nodes(context.world, checkpoints.fit_the_machine())
-
-
-@then("a restarted kubelet would admit each running pod again")
-def pods_would_be_admitted(context: Context) -> None:
-    assert_of_nodes(context.world, readmission.would_be_admitted_again())
-
-
-@then("no pinned container has a CPU quota, nor has its pod")
-def pinned_have_no_quota(context: Context) -> None:
-    assert_of_pinned(context.world, audit.have_no_quota())
-
-
-@then("no pinned container splits a core")
-def pinned_have_whole_cores(context: Context) -> None:
-    assert_of_pinned(context.world, audit.have_whole_cores())
+for each in CHECKS:
+    define_step_of(each)
 
 
 @then("each node's NodeResourceTopology agrees with its hardware and its running pods")

@@ -5,9 +5,12 @@ from pathlib import Path
 from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
-from support.checks import interrupts, intruders, siblings
 from support.checks.base import Check
-from support.checks.one_numa_node import are_on_one_numa_node
+from support.checks.host_threads import NO_HOST_THREAD
+from support.checks.interrupts import NO_INTERRUPT
+from support.checks.one_numa_node import ON_ONE_NUMA_NODE
+from support.checks.sandboxes import NO_OTHER_SANDBOX
+from support.checks.siblings import NO_SHARED_CORE
 from support.matchers import cpus
 from support.node.reading import Reading
 from support.subjects.audit.assertion import assert_of_containers
@@ -53,7 +56,7 @@ def audit(context: Context, who: str, check: Check[Reading]) -> None:
 @then("its CPUs, memory, huge pages and devices are on one NUMA node")
 @then("their CPUs, memory, huge pages and devices are each on one NUMA node")
 def is_on_one_numa_node(context: Context, who: str = "") -> None:
-    audit(context, who, are_on_one_numa_node())
+    audit(context, who, ON_ONE_NUMA_NODE)
 
 
 @then("no other container may run on {who:Whose}")
@@ -64,17 +67,17 @@ def no_other_container(context: Context, who: str) -> None:
 
 @then("no host daemon may run on {who:Whose}")
 def no_host_thread(context: Context, who: str) -> None:
-    audit(context, who, intruders.have_no_host_thread())
+    audit(context, who, NO_HOST_THREAD)
 
 
 @then("no movable interrupt goes to {who:Whose}")
 def no_interrupt(context: Context, who: str) -> None:
-    audit(context, who, interrupts.get_no_interrupt())
+    audit(context, who, NO_INTERRUPT)
 
 
 @then("nobody else has a sibling of {who:Whose}")
 def no_shared_core(context: Context, who: str) -> None:
-    audit(context, who, siblings.share_no_core())
+    audit(context, who, NO_SHARED_CORE)
 
 
 @then("nothing else may run on {who:Whose}")
@@ -82,4 +85,4 @@ def nothing_else(context: Context, who: str) -> None:
     no_other_container(context, who)
     no_host_thread(context, who)
     no_interrupt(context, who)
-    audit(context, who, intruders.have_no_other_sandbox())
+    audit(context, who, NO_OTHER_SANDBOX)

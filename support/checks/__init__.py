@@ -1,1 +1,1 @@
-"""The audit's matchers. Each takes readings of nodes, and finds causes."""
+"""The rules by which a node's reading is judged. The registry finds each `Check` that a file here defines."""

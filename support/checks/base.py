@@ -1,18 +1,20 @@
-"""A check: a matcher for readings of nodes, whose findings name an offender, victims, evidence and a remedy."""
+"""A check: a rule for the reading of a node, whose findings name an offender, victims, evidence and a remedy."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Generic, Literal, TypeVar
 
-from support.cpu.allocation import NodeSnapshot
-from support.cpu.drawing import cpu_map, draw
-from support.matchers.base import Expectation, Finding
+from support.cpu.allocation import Allocation, NodeSnapshot
+from support.cpu.cpulist import named
+from support.findings import Finding
+from support.kubelet.settings import KubeletSettings
+from support.node.probe import AnyProbe
 from support.node.reading import Reading
 from support.report.text import some_names
 
 N = TypeVar("N", bound=NodeSnapshot)
-MOST_LISTED = 12
-MOST_DRAWN = 3
+NEXT_START = 1000  # From this rank on, a finding does no harm until the kubelet next starts.
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Cause(Finding):
     evidence: str = ""  # Reads on from the offender's name.
     remedy: str = ""
     dormant: bool = False  # The offender may run on the victims' CPUs, and was not seen to.
+    settles: bool = False  # Its check's.
 
 
 @dataclass(frozen=True)
@@ -69,40 +72,50 @@ def victim_names(node: Reading) -> list[str]:
     return [each.name for each in node.victims]
 
 
-class Check(Expectation[Sequence[N]], Generic[N]):
-    """A matcher made from a function that observes one node. `subjects` names what that examines there."""
+def audited(node: NodeSnapshot) -> list[Allocation]:
+    """Return the allocations of the node's pinned containers, except the run's own."""
+    return [Allocation(container, node) for container in node.containers if container.pinned and not container.ours]
 
-    def __init__(
-        self,
-        expected: str,
-        observe: Callable[[N], Iterable[Observation]],
-        subjects: Callable[[N], Iterable[str]],
-        drawn: bool = True,
-        sampled: bool = False,
-    ) -> None:
-        """`drawn` adds a picture of the CPUs to a mismatch. A `sampled` check needs to know what ran."""
-        super().__init__(
-            expected,
-            lambda nodes: [each for node in nodes for each in self.observations(node) if isinstance(each, Cause)],
-            picture=self._pictures if drawn else None,
-            examined=lambda nodes: [f"{name} on {node.node}" for node in nodes for name in subjects(node)],
-        )
-        self.sampled = sampled
-        self._observe = observe
-        self._latest: dict[str, tuple[N, list[Observation]]] = {}
+
+def audited_names(node: NodeSnapshot) -> list[str]:
+    return [each.container.name for each in audited(node)]
+
+
+def each_pinned(
+    kind: str, offences: Callable[[Allocation], Iterable[str]], remedy: str
+) -> Callable[[NodeSnapshot], Iterator[Cause]]:
+    """Turn a rule for one container into a function that observes all the audited containers of a node."""
+
+    def observe(node: NodeSnapshot) -> Iterator[Cause]:
+        for each in audited(node):
+            if found := list(offences(each)):
+                name, evidence = each.container.name, f"has {named(each.cpus)}, and {', and '.join(found)}"
+                text = f"{each.title} {evidence}. Remedy: {remedy}"
+                yield Cause(kind, text, node.node, each.title, name, (name,), evidence, remedy)
+
+    return observe
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Check(Generic[N]):
+    """One rule. Its step, the probes that the audit runs and its part of `show` all follow from this record."""
+
+    id: str | None  # Of its behaviour. Without one, it runs only where a step asks for it by name.
+    then: str | None = None  # The phrase of its step in the audit.
+    expected: str
+    kinds: Mapping[str, int]  # Each kind of finding, or a pattern with `*`, and its rank. The worst has the lowest.
+    observe: Callable[[N], Iterable[Observation]]
+    examines: Callable[[N], Iterable[str]]  # Names what it looks at on a node.
+    about: Literal["pinned containers", "pods", "the node"] = "pinned containers"
+    probes: Sequence[AnyProbe] = ()  # Beyond those of every reading.
+    applies: Callable[[KubeletSettings], bool] = lambda settings: True
+    inapplicable: str | None = None  # The reason to give if it examines none of the pinned containers.
+    settles: bool = False  # A container or a sandbox can break it while it starts, or until the kubelet has reconciled.
+    sampled: bool = False  # It needs to know what ran.
+    drawn: bool = True  # A mismatch gets a picture of the CPUs.
 
     def observations(self, node: N) -> list[Observation]:
-        if node.node not in self._latest or self._latest[node.node][0] is not node:
-            self._latest[node.node] = (node, list(self._observe(node)))
-        return self._latest[node.node][1]
+        return [replace(each, settles=self.settles) if isinstance(each, Cause) else each for each in self.observe(node)]
 
-    def _listed(self, findings: tuple[Finding, ...]) -> str:
-        lines = [each.text for each in findings[:MOST_LISTED]]
-        if more := findings[MOST_LISTED:]:
-            lines.append(f"and {len(more)} more, which report.json has")
-        return "\n          ".join(lines)
-
-    def _pictures(self, nodes: Sequence[N]) -> str:
-        offending = {each.node for each in self.judge(nodes).findings}
-        drawn = [node for node in nodes if node.node in offending][:MOST_DRAWN]
-        return "\n\n".join(f"  {node.node}\n{draw(cpu_map(node))}" for node in drawn)
+    def rank_of(self, kind: str) -> int:
+        return next((rank for pattern, rank in self.kinds.items() if fnmatchcase(kind, pattern)), NEXT_START)

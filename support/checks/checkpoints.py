@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from support.checks.base import Check, Gap, Observation, cause
+from support.checks.base import NEXT_START, Check, Gap, Observation, cause
 from support.checks.next_start import next_start
 from support.cpu.cpulist import format_list, named, union
 from support.kubelet.checkpoints import BrokenCheckpoint, CpuCheckpoint, MemoryCheckpoint, UnusableCheckpoint
@@ -115,5 +115,13 @@ def _checkpoints(node: Reading) -> list[str]:
     return [path for form in _FORMS if node.files.get(path := f"{node.kubelet_root}/{form.file}") is not None]
 
 
-def fit_the_machine() -> Check[Reading]:
-    return Check("checkpoints that fit the machine and the settings", _refused, _checkpoints, drawn=False)
+CHECKPOINTS_FIT = Check(
+    id="AUDIT-06",
+    then="each checkpoint fits the machine as it is now, and the settings on disk",
+    expected="checkpoints that fit the machine and the settings",
+    kinds={"stale-checkpoint": NEXT_START + 20},
+    observe=_refused,
+    examines=_checkpoints,
+    about="the node",
+    drawn=False,
+)

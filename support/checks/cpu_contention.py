@@ -70,7 +70,13 @@ def _crowded(node: Reading, victim: RunningContainer, sample: Sample) -> Cause |
     return cause(node, "squeezed", victim.name, [victim.name], evidence, remedy)
 
 
-def can_use_all_their_cpus() -> Check[Reading]:
-    return Check(
-        "pinned containers that are not squeezed onto some of their CPUs", _squeezed, victim_names, sampled=True
-    )
+NOT_SQUEEZED = Check(
+    id="AUDIT-07",
+    then="no pinned container is squeezed onto a part of its CPUs",
+    expected="pinned containers that are not squeezed onto some of their CPUs",
+    kinds={"squeezed": 60, "inherited-affinity": 70},
+    observe=_squeezed,
+    examines=victim_names,
+    settles=True,
+    sampled=True,
+)

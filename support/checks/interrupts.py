@@ -53,5 +53,11 @@ def _pods_by_interrupt(node: Reading) -> dict[str, set[str]]:
     return found
 
 
-def get_no_interrupt() -> Check[Reading]:
-    return Check("pinned containers to whose CPUs no movable interrupt goes", _routed, victim_names)
+NO_INTERRUPT = Check(
+    id="ISO-02",
+    then="no movable interrupt goes to a pinned CPU",
+    expected="pinned containers to whose CPUs no movable interrupt goes",
+    kinds={"interrupt": 90},
+    observe=_routed,
+    examines=victim_names,
+)

@@ -78,5 +78,11 @@ def _mismatches(node: Reading) -> Iterator[Observation]:
                 yield cause(node, "kernel-argument", offender, victims, " and ".join(flaws), REMEDY)
 
 
-def are_isolated_by_the_kernel() -> Check[Reading]:
-    return Check("kernel arguments that isolate the pinned CPUs, and no reserved one", _mismatches, victim_names)
+ISOLATED_BY_THE_KERNEL = Check(
+    id="ISO-05",
+    then="those arguments cover every pinned CPU, and no reserved one",
+    expected="kernel arguments that isolate the pinned CPUs, and no reserved one",
+    kinds={"kernel-argument": 160},
+    observe=_mismatches,
+    examines=victim_names,
+)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from support.checks.base import Check, Gap, Note, Observation, cause
+from support.checks.base import NEXT_START, Check, Gap, Note, Observation, cause
 from support.checks.next_start import next_start
 from support.kubelet.schema import NEWEST_RELEASE
 from support.node.reading import Reading
@@ -55,5 +55,13 @@ def _files(node: Reading) -> list[str]:
     return [*node.kubelet_files.contents, *node.kubelet_files.unit_times]
 
 
-def say_what_runs() -> Check[Reading]:
-    return Check("kubelet files that say what runs, with no unknown key", _stale, _files, drawn=False)
+FILES_SAY_WHAT_RUNS = Check(
+    id="AUDIT-06",
+    then="the kubelet's files say what it runs with, and have no unknown key",
+    expected="kubelet files that say what runs, with no unknown key",
+    kinds=dict.fromkeys(["unusable-config", "unknown-key", "config-drift"], NEXT_START + 10),
+    observe=_stale,
+    examines=_files,
+    about="the node",
+    drawn=False,
+)

@@ -15,10 +15,24 @@ from support.report.text import size
 
 REMEDY = "recreate the pod, and find what else writes its cpuset.mems"
 DEVICE_REMEDY = "make sure that the device's plugin reports that NUMA node, and recreate the pod"
+UNPROMISED = "no node's topology and memory policies promise it. The report's notes give the share of remote pages"
 
 
 def promises_locality(settings: KubeletSettings) -> bool:
     return settings.topology_policy in REJECTING
+
+
+def promises_local_memory(settings: KubeletSettings) -> bool:
+    return promises_locality(settings) and settings.memory_policy == "Static"
+
+
+def remote_pages(pages: Pages, home: frozenset[int]) -> tuple[int, int]:
+    """Return the bytes of resident memory, and of huge pages, that a container has put outside `home`."""
+    return remote_resident(pages.resident or Counter(), home), elsewhere(pages.huge or Counter(), home)
+
+
+def usable_memory(container: RunningContainer) -> str:
+    return f"may use the memory of NUMA node {format_list(container.cgroup.memory_nodes)}"
 
 
 def home_of(node: Reading, container: RunningContainer) -> frozenset[int]:
@@ -26,7 +40,7 @@ def home_of(node: Reading, container: RunningContainer) -> frozenset[int]:
     cpus = container.cgroup.cpus
     if node.settings.topology_scope == "pod":
         cpus = union(each.cgroup.cpus for each in node.victims if each.pod_uid == container.pod_uid) or cpus
-    return frozenset(numa_node for numa_node, own in node.topology.cpus_by_numa_node.items() if own & cpus)
+    return node.topology.numa_nodes_of(cpus)
 
 
 def pages_of(node: Reading, container: RunningContainer) -> Pages:
@@ -37,7 +51,7 @@ def _promised(node: Reading) -> list[str]:
     """Return the pinned containers of which the node's policies promise anything."""
     if not promises_locality(node.settings):
         return []
-    if node.settings.memory_policy == "Static":
+    if promises_local_memory(node.settings):
         return victim_names(node)
     return [each.name for each in node.victims if any(it.numa_node is not None for it in node.devices_of(each))]
 
@@ -48,7 +62,7 @@ def _remote(node: Reading) -> Iterator[Observation]:
         yield Gap("the device manager's checkpoint is in a form that is not known")
     for victim in node.victims:
         home = home_of(node, victim)
-        promised = aligned and node.settings.memory_policy == "Static" and bool(home - node.topology.memoryless)
+        promised = promises_local_memory(node.settings) and bool(home - node.topology.memoryless)
         flaws = list(remote_memory(node, victim, home, promised))
         yield from (each for each in flaws if isinstance(each, Gap) and promised)
         where = f"has its CPUs on NUMA node {format_list(home)}, and "
@@ -73,16 +87,17 @@ def remote_memory(node: Reading, victim: RunningContainer, home: frozenset[int],
     if set(node.topology.numa_nodes) - node.topology.memoryless <= home:
         return
     if promised and victim.cgroup.memory_nodes - home:
-        yield f"may use the memory of NUMA node {format_list(victim.cgroup.memory_nodes)}"
+        yield usable_memory(victim)
     pages = pages_of(node, victim)
+    resident, huge = remote_pages(pages, home)
     if pages.resident is None:
         yield Gap(f"the kernel does not say where the pages of {victim.name} are")
-    elif remote := remote_resident(pages.resident, home):
-        yield f"{remote / pages.resident.total():.0%} of its resident pages ({size(remote)}) are elsewhere"
+    elif resident:
+        yield f"{resident / pages.resident.total():.0%} of its resident pages ({size(resident)}) are elsewhere"
     if pages.huge is None and _asks_for_huge_pages(node, victim):
         yield Gap(f"the kernel does not say where the huge pages of {victim.name} are, as before Linux 5.17")
-    elif remote := elsewhere(pages.huge or Counter(), home):
-        yield f"{size(remote)} of its huge pages are elsewhere"
+    elif huge:
+        yield f"{size(huge)} of its huge pages are elsewhere"
 
 
 def _asks_for_huge_pages(node: Reading, container: RunningContainer) -> bool:
@@ -95,5 +110,12 @@ def resources_of(node: Reading, container: RunningContainer) -> Object:
     return next(dict(each.get("resources", {})) for each in specs if container.name.endswith(f"/{each['name']}"))
 
 
-def have_local_memory_and_devices() -> Check[Reading]:
-    return Check("pinned containers whose memory and devices are on the NUMA nodes of their CPUs", _remote, _promised)
+LOCAL_MEMORY_AND_DEVICES = Check(
+    id="AUDIT-05",
+    then="each pinned container's memory, huge pages and devices are beside its CPUs, wherever that is promised",
+    expected="pinned containers whose memory and devices are on the NUMA nodes of their CPUs",
+    kinds={"remote-memory": 100, "remote-device": 110},
+    observe=_remote,
+    examines=_promised,
+    inapplicable=UNPROMISED,
+)

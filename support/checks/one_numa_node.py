@@ -14,8 +14,7 @@ BIND = "set memoryManagerPolicy to Static and topologyManagerPolicy to single-nu
 
 def _scattered(node: Reading) -> Iterator[Observation]:
     for victim in node.victims:
-        shares = node.topology.share_by_numa_node(victim.cgroup.cpus)
-        home = frozenset(numa_node for numa_node, count in shares.items() if count)
+        home = node.topology.numa_nodes_of(victim.cgroup.cpus)
         where = f"has its CPUs on NUMA node {format_list(home)}"
         if len(home) > 1:
             yield cause(node, "wrong-numa-nodes", victim.name, [victim.name], where, ALIGN)
@@ -46,5 +45,10 @@ def _devices(node: Reading, victim: RunningContainer, home: frozenset[int], wher
             yield cause(node, "remote-device", victim.name, [victim.name], evidence, ALIGN)
 
 
-def are_on_one_numa_node() -> Check[Reading]:
-    return Check("containers whose CPUs, memory, huge pages and devices are on one NUMA node", _scattered, victim_names)
+ON_ONE_NUMA_NODE = Check(
+    id=None,
+    expected="containers whose CPUs, memory, huge pages and devices are on one NUMA node",
+    kinds={"wrong-numa-nodes": 100, "remote-memory": 100, "remote-device": 110},
+    observe=_scattered,
+    examines=victim_names,
+)

@@ -62,6 +62,12 @@ def _why_not(node: Reading, pod: Object) -> tuple[str, str]:
     return f"the kubelet's checkpoint gives it none, though its pod is {qos}", "recreate the pod"
 
 
-def are_pinned() -> Check[Reading]:
-    expected = "containers with whole CPUs and requests equal to limits that are pinned"
-    return Check(expected, given_the_checkpoint(_unpinned), _candidates)
+PINNED = Check(
+    id="AUDIT-04",
+    then="each container with whole CPUs and requests equal to its limits is pinned",
+    expected="containers with whole CPUs and requests equal to limits that are pinned",
+    kinds={"not-pinned": 10},
+    observe=given_the_checkpoint(_unpinned),
+    examines=_candidates,
+    about="pods",
+)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import combinations
 
-from support.checks.base import Cause, Check, Gap, Note, Observation, cause
+from support.checks.base import NEXT_START, Cause, Check, Gap, Note, Observation, cause
 from support.checks.locality import promises_locality
 from support.checks.next_start import next_start
 from support.cluster.pods import has_ended, is_leaving, pod_title
@@ -148,6 +148,13 @@ def _places(state: dict[int, NumaState], policy: str, home: set[int]) -> Iterato
             yield group
 
 
-def would_be_admitted_again() -> Check[Reading]:
-    expected = "running pods that a restarted kubelet would admit again"
-    return Check(expected, _rejected, lambda node: map(pod_title, _running(node)), drawn=False)
+ADMITTED_AGAIN = Check(
+    id="AUDIT-06",
+    then="a restarted kubelet would admit each running pod again",
+    expected="running pods that a restarted kubelet would admit again",
+    kinds={"readmission-*": NEXT_START},
+    observe=_rejected,
+    examines=lambda node: map(pod_title, _running(node)),
+    about="pods",
+    drawn=False,
+)

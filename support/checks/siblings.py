@@ -24,5 +24,11 @@ def _shared_cores(node: Reading) -> Iterator[Cause]:
                 yield cause(node, "shared-core", holder, [victim.name], evidence, REMEDY)
 
 
-def share_no_core() -> Check[Reading]:
-    return Check("pinned containers that share a core with nobody", _shared_cores, victim_names)
+NO_SHARED_CORE = Check(
+    id="ISO-04",
+    then="nobody else has the sibling of a pinned CPU",
+    expected="pinned containers that share a core with nobody",
+    kinds={"shared-core": 120},
+    observe=_shared_cores,
+    examines=victim_names,
+)

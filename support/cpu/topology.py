@@ -62,6 +62,9 @@ class Topology:
     def whole_cores(self, cpus: Cpus) -> list[Core]:
         return [core for core in self.cores if core.cpus <= cpus]
 
+    def numa_nodes_of(self, cpus: Cpus) -> frozenset[int]:
+        return frozenset(numa_node for numa_node, own in self.cpus_by_numa_node.items() if own & cpus)
+
     def split_cores(self, cpus: Cpus) -> list[Core]:
         return [core for core in self.cores if core.cpus & cpus and core.cpus - cpus]
 

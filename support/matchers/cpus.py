@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from support.checks.exclusive import overlaps, trespasses
+from support.checks.locality import usable_memory
+from support.checks.whole_cores import splits
 from support.cpu.allocation import Allocation
 from support.cpu.cpulist import Cpus, counted, format_list, named
 from support.cpu.drawing import cpu_map, draw
@@ -29,14 +32,6 @@ def about_cpus(
     )
 
 
-def trespasses(found: Allocation) -> Iterator[str]:
-    """Yield a complaint if the container has offline or reserved CPUs, which a pinned one must not."""
-    if offline := found.cpus - found.topology.online:
-        yield f"it has the offline {named(offline)}"
-    if reserved := found.cpus & found.snapshot.reserved:
-        yield f"it has the reserved {named(reserved)}"
-
-
 def unpinned(found: Allocation) -> Iterator[Finding]:
     if not found.container.pinned:
         why = "that takes the static CPU policy, and whole CPUs in a Guaranteed pod"
@@ -58,17 +53,10 @@ def intrusions(found: Allocation) -> Iterator[str]:
 
 
 def _overlaps(found: Allocation) -> Iterator[Finding]:
-    for neighbour in found.neighbours:
-        if common := found.cpus & neighbour.cgroup.cpus:
-            shared = "shared-overlap" if found.snapshot.unreserved_pool else "overlap-from-empty-pool"
-            kind = "pinned-overlap" if neighbour.pinned else shared
-            yield Finding(kind, f"{neighbour.name} may run on {named(common)} too", found.snapshot.node)
-
-
-def splits(found: Allocation) -> Iterator[str]:
-    """Describe each core of which the container has only some threads."""
-    for core in found.topology.split_cores(found.cpus):
-        yield f"it shares a core between its {named(core.cpus & found.cpus)} and {named(core.cpus - found.cpus)}"
+    for neighbour, common in overlaps(found):
+        shared = "shared-overlap" if found.snapshot.unreserved_pool else "overlap-from-empty-pool"
+        kind = "pinned-overlap" if neighbour.pinned else shared
+        yield Finding(kind, f"{neighbour.name} may run on {named(common)} too", found.snapshot.node)
 
 
 def is_pinned_to(count: int) -> Expectation[Allocation]:
@@ -91,8 +79,8 @@ def is_whole_cores(spare: int = 0) -> Expectation[Allocation]:
 
     def complaints(found: Allocation) -> Iterator[Finding | str]:
         yield from unpinned(found)
-        if len(found.topology.split_cores(found.cpus)) > spare:
-            yield from splits(found)
+        if len(split := list(splits(found))) > spare:
+            yield from split
 
     apart = f", apart from {counted(spare, 'core')}" if spare else ""
     return about_cpus(f"CPUs that form whole physical cores{apart}", complaints, "split-core")
@@ -189,12 +177,12 @@ def is_beside(other: Allocation) -> Expectation[Allocation]:
 
 
 def numa_nodes_of(found: Allocation) -> frozenset[int]:
-    return frozenset(node for node, count in found.topology.share_by_numa_node(found.cpus).items() if count)
+    return found.topology.numa_nodes_of(found.cpus)
 
 
 def has_memory_of(numa_nodes: frozenset[int]) -> Expectation[Allocation]:
     def complaints(found: Allocation) -> Iterator[str]:
         if found.container.cgroup.memory_nodes != numa_nodes:
-            yield f"it may use the memory of NUMA node {format_list(found.container.cgroup.memory_nodes)}"
+            yield f"it {usable_memory(found.container)}"
 
     return about_cpus(f"the memory of NUMA node {format_list(numa_nodes)}", complaints, "wrong-memory")

@@ -4,6 +4,7 @@ import copy
 import hashlib
 import json
 import uuid
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 import yaml
@@ -179,7 +180,10 @@ def is_ours(pod):
 
 
 def observed(check, node, kind):
-    return [each for each in check.observations(node.sampled()) if isinstance(each, kind)]
+    found = check.observations(node.sampled())
+    for each in (each for each in found if isinstance(each, Cause)):
+        assert any(fnmatchcase(each.kind, declared) for declared in check.kinds), f"{each.kind} is not declared"
+    return [each for each in found if isinstance(each, kind)]
 
 
 def causes(check, node):

@@ -4,14 +4,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.checks.intruders import have_no_host_thread
-from support.checks.kubelet_files import say_what_runs
-from support.checks.locality import have_local_memory_and_devices
+from support.checks.exclusive import EXCLUSIVE
+from support.checks.host_threads import NO_HOST_THREAD
+from support.checks.kubelet_files import FILES_SAY_WHAT_RUNS
+from support.checks.locality import LOCAL_MEMORY_AND_DEVICES
+from support.checks.quota import NO_QUOTA
 from support.engine.world import World
 from support.errors import DoesNotApply, NotRun
-from support.subjects.audit.assertion import assert_of_nodes, assert_of_pinned
+from support.matchers.checks import Satisfy
+from support.subjects.audit.assertion import assert_of_nodes
 from support.subjects.audit.confirmation import confirm
-from support.subjects.audit.matchers import have_no_quota, have_their_cpus_to_themselves
 from support.subjects.audit.reader import Reader
 from tests.audit.nodes import CONFIG, Node
 from tests.standin import builders
@@ -30,11 +32,11 @@ def reading(quota=False, stopped=False, young=False, overlap=False, gone=False, 
     return node.reading()
 
 
-def polled(*readings, check=have_no_quota, earlier=()):
+def polled(*readings, check=NO_QUOTA, earlier=()):
     """Return the outcome, and the number of readings that it took."""
     left = [[each] for each in readings]
     tries = [each is readings[-1] for each in readings]
-    return confirm(lambda: left.pop(0), check(), tries, 40, earlier), len(readings) - len(left)
+    return confirm(lambda: left.pop(0), Satisfy(check), tries, 40, earlier), len(readings) - len(left)
 
 
 def test_an_old_offender_is_confirmed_by_the_second_reading():
@@ -50,7 +52,7 @@ def test_the_reading_of_an_earlier_scenario_can_be_the_first_of_the_two():
 @pytest.mark.parametrize(("last", "count"), [(False, 0), (True, 1)])
 def test_the_kubelet_gets_until_the_deadline_to_clear_a_new_containers_cpus(last, count):
     readings = [reading(young=True, overlap=each) for each in (True, True, True, last)]
-    outcome, taken = polled(*readings, check=have_their_cpus_to_themselves)
+    outcome, taken = polled(*readings, check=EXCLUSIVE)
     assert (len(outcome.confirmed), taken) == (count, 4)
 
 
@@ -61,7 +63,7 @@ def test_what_no_reconciling_would_mend_is_confirmed_in_a_new_container_too():
 
 def test_pods_that_keep_coming_raise_no_alarm():
     readings = [reading(young=True, overlap=True, name=f"job-{number}") for number in range(4)]
-    outcome, taken = polled(*readings, check=have_their_cpus_to_themselves)
+    outcome, taken = polled(*readings, check=EXCLUSIVE)
     assert (outcome.confirmed, taken) == (set(), 2)
 
 
@@ -100,7 +102,7 @@ def test_each_container_that_was_not_examined_is_named(world_of):
     node = Node()
     node.stop(node.pod("db", "4-5"))
     world = world_of(node)
-    assert_of_pinned(world, have_no_quota())
+    assert_of_nodes(world, NO_QUOTA)
     assert world.left_out == ["default/db/app on worker-1: it is not running (CrashLoopBackOff)"]
 
 
@@ -108,7 +110,7 @@ def test_none_examined_is_not_run(world_of):
     node = Node()
     node.stop(node.du)
     with pytest.raises(NotRun, match=r"no pinned container could be examined\. default/du/app on worker-1"):
-        assert_of_pinned(world_of(node), have_no_quota())
+        assert_of_nodes(world_of(node), NO_QUOTA)
 
 
 def test_the_node_that_offends_is_the_one_in_the_picture(world_of):
@@ -116,7 +118,7 @@ def test_the_node_that_offends_is_the_one_in_the_picture(world_of):
     offender.cgroup_file(offender.pod("db", "4-5"), "cpu.max", "1000 100000")
     world = world_of(Node(), offender)
     with pytest.raises(AssertionError, match="db/app on worker-2"):
-        assert_of_pinned(world, have_no_quota())
+        assert_of_nodes(world, NO_QUOTA)
     assert list(world.cpu_map.holders) == ["default/db/app"]
 
 
@@ -124,12 +126,12 @@ def test_what_could_not_be_read_on_one_node_keeps_the_scenario_from_passing(worl
     hidden = Node()
     del hidden.threads[0]
     with pytest.raises(NotRun, match="not everything could be read: on worker-2, the host's threads are hidden"):
-        assert_of_pinned(world_of(Node(), hidden), have_no_host_thread())
+        assert_of_nodes(world_of(Node(), hidden), NO_HOST_THREAD)
 
 
 def test_a_promise_that_nobody_made_does_not_apply(world_of):
-    with pytest.raises(DoesNotApply, match="unpromised"):
-        assert_of_pinned(world_of(Node(memoryManagerPolicy="None")), have_local_memory_and_devices(), "unpromised")
+    with pytest.raises(DoesNotApply, match="no node's topology and memory policies promise it"):
+        assert_of_nodes(world_of(Node(memoryManagerPolicy="None")), LOCAL_MEMORY_AND_DEVICES)
 
 
 def test_the_evidence_has_none_of_the_kubelets_files(world_of):
@@ -137,6 +139,6 @@ def test_the_evidence_has_none_of_the_kubelets_files(world_of):
     node.on_disk(maxPods=9, staticPodURLHeader={"Authorization": ["hunter2"]})
     world = world_of(node)
     with pytest.raises(AssertionError, match="maxPods") as failure:
-        assert_of_nodes(world, say_what_runs())
+        assert_of_nodes(world, FILES_SAY_WHAT_RUNS)
     evidence = world.attachments["reading-worker-1.txt"]()
     assert CONFIG in evidence and "hunter2" not in evidence + str(failure.value)

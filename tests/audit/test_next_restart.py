@@ -3,18 +3,18 @@ import json
 import pytest
 import yaml
 
-from support.checks.checkpoints import fit_the_machine
-from support.checks.kubelet_files import say_what_runs
-from support.checks.pinning import are_pinned
-from support.checks.readmission import would_be_admitted_again
+from support.checks.checkpointed_cpus import AS_CHECKPOINTED
+from support.checks.checkpoints import CHECKPOINTS_FIT
+from support.checks.kubelet_files import FILES_SAY_WHAT_RUNS
+from support.checks.pinning import PINNED
+from support.checks.readmission import ADMITTED_AGAIN
 from support.kube.selectors import unmet
 from support.node.kubelet_install import DEFAULT_ROOT
-from support.subjects.audit.matchers import agree_with_the_checkpoint
 from tests.audit.nodes import CONFIG, GIB, HEAD, MIB, Node, causes, gaps
 from tests.standin import builders
 from tests.standin.inspector import SYSTEM
 
-FILES, CHECKPOINTS, PODS = say_what_runs(), fit_the_machine(), would_be_admitted_again()
+FILES, CHECKPOINTS, PODS = FILES_SAY_WHAT_RUNS, CHECKPOINTS_FIT, ADMITTED_AGAIN
 STRICT = {"strict-cpu-reservation": "true"}
 
 
@@ -144,7 +144,7 @@ def test_an_old_kubelet_refuses_memory_that_a_deleted_pod_has_left_uneven(versio
     assert len(causes(CHECKPOINTS, node)) == count
 
 
-@pytest.mark.parametrize("check", [CHECKPOINTS, PODS, are_pinned(), agree_with_the_checkpoint()])
+@pytest.mark.parametrize("check", [CHECKPOINTS, PODS, PINNED, AS_CHECKPOINTED])
 @pytest.mark.parametrize("entries", [{"container-id": "2-3"}, {"uid": {"app": {"cpus": "2-3"}}}, {"uid": {"a": "x"}}])
 def test_no_check_draws_on_a_cpu_checkpoint_in_an_unknown_form(check, entries):
     node = Node()

@@ -1,13 +1,15 @@
 import pytest
 
-from support.checks.cpu_contention import can_use_all_their_cpus
-from support.checks.locality import have_local_memory_and_devices
-from support.checks.pinning import are_pinned
-from support.subjects.audit import matchers
+from support.checks.cpu_contention import NOT_SQUEEZED
+from support.checks.cpu_count import AS_MANY_AS_ALLOCATED
+from support.checks.exclusive import EXCLUSIVE
+from support.checks.locality import LOCAL_MEMORY_AND_DEVICES
+from support.checks.pinning import PINNED
+from support.matchers.checks import Satisfy
 from tests.audit.nodes import Node, causes, gaps, notes
 from tests.node.readings import constructed_process
 
-LOCAL = have_local_memory_and_devices()
+LOCAL = LOCAL_MEMORY_AND_DEVICES
 ON_NODE_0 = "default/du/app has its CPUs on NUMA node 0, and"
 
 
@@ -16,17 +18,13 @@ def test_an_ephemeral_container_counts():
     web = node.pod("web", cpus="0-11")
     web["spec"]["ephemeralContainers"] = [{"name": "debugger"}]
     web["status"]["ephemeralContainerStatuses"] = [web["status"]["containerStatuses"].pop() | {"name": "debugger"}]
-    assert causes(matchers.have_their_cpus_to_themselves(), node) == [
-        "default/du/app has CPUs 2-3, and default/web/debugger may run on CPUs 2-3 too"
-    ]
+    assert causes(EXCLUSIVE, node) == ["default/du/app has CPUs 2-3, and default/web/debugger may run on CPUs 2-3 too"]
 
 
 def test_a_container_must_have_as_many_cpus_as_it_was_allocated():
     node = Node()
     node.pod("grown", "4-5", cpu=3)
-    assert causes(matchers.have_as_many_cpus_as_allocated(), node) == [
-        "default/grown/app has CPUs 4-5, and it was allocated 3 CPUs"
-    ]
+    assert causes(AS_MANY_AS_ALLOCATED, node) == ["default/grown/app has CPUs 4-5, and it was allocated 3 CPUs"]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +46,7 @@ def test_a_container_that_is_not_pinned_is_told_why(policy, qos, spec, why):
     node.pod("db", cpu=2, cpus="0-11", **spec)["status"]["qosClass"] = qos
     node.pod("fraction", cpu="1500m")
     node.pod("burstable", cpu=2, guaranteed=False)
-    (found,) = causes(are_pinned(), node)
+    (found,) = causes(PINNED, node)
     assert found.startswith(f"default/db/app asks for 2 CPUs and shares CPUs 0-11, because {why}")
 
 
@@ -72,7 +70,7 @@ def test_without_a_promise_remote_pages_are_a_note_and_no_pass(setting):
     node = Node(**setting)
     node.pages(node.du, "anon N0=0 N1=4194304")
     assert notes(LOCAL, node) == [f"{ON_NODE_0} 100% of its resident pages (4 MiB) are elsewhere"]
-    assert (causes(LOCAL, node), LOCAL.judge([node.reading()]).examined) == ([], ())
+    assert (causes(LOCAL, node), Satisfy(LOCAL).judge([node.reading()]).examined) == ([], ())
 
 
 @pytest.mark.parametrize("plugins_word", [0, -1])
@@ -88,7 +86,7 @@ def test_a_device_is_where_the_kernel_has_it(plugins_word, device):
 def test_a_device_that_nobody_can_place_earns_no_pass():
     node = Node(memoryManagerPolicy="None")
     node.device(node.du, "0000:af:02.0", -1)
-    assert LOCAL.judge([node.reading()]).examined == ()
+    assert Satisfy(LOCAL).judge([node.reading()]).examined == ()
     assert causes(LOCAL, node) == [] and "0000:af:02.0" in str(notes(LOCAL, node))
 
 
@@ -139,7 +137,7 @@ def test_threads_that_queue_beside_an_idle_cpu_are_squeezed():
     node = Node()
     for _ in range(2):
         node.thread("worker", "2", node.du, ran=0.5, waited=0.5)
-    assert causes(can_use_all_their_cpus(), node) == [
+    assert causes(NOT_SQUEEZED, node) == [
         "default/du/app has 2 threads, such as worker (thread 5), on CPU 2. "
         "They waited to run for 2.0 s in 2.0 s, with its CPU 3 idle"
     ]
@@ -149,7 +147,7 @@ def test_threads_that_the_kernel_does_not_balance_are_squeezed():
     node = Node()
     for _ in range(2):
         node.thread("worker", "2-3", node.du, ran=0.5, waited=0.5)
-    assert "isolcpus=domain" in can_use_all_their_cpus().judge([node.sampled()]).findings[0].remedy
+    assert "isolcpus=domain" in Satisfy(NOT_SQUEEZED).judge([node.sampled()]).findings[0].remedy
 
 
 @pytest.mark.parametrize(
@@ -169,13 +167,13 @@ def test_a_program_may_pin_its_own_threads(threads):
     node.thread("containerd", "0-1", "/system.slice/containerd.service")
     for affinity, ran, waited in threads:
         node.thread("worker", affinity, du, ran=ran, waited=waited)
-    assert causes(can_use_all_their_cpus(), node) == []
+    assert causes(NOT_SQUEEZED, node) == []
 
 
 def test_an_affinity_from_the_runtime_is_found_in_an_idle_container():
     node = Node(empty=True)
     node.pod("du", "2-3", affinity="2")
     node.thread("containerd", "0-2", "/system.slice/containerd.service")
-    assert causes(can_use_all_their_cpus(), node) == [
+    assert causes(NOT_SQUEEZED, node) == [
         "containerd may use CPUs 0-2, and has passed that on: every thread has only CPU 2 of CPUs 2-3"
     ]

@@ -1,16 +1,20 @@
 import pytest
 
+from support.checks.checkpointed_cpus import AS_CHECKPOINTED
+from support.checks.exclusive import EXCLUSIVE
+from support.checks.quota import NO_QUOTA
+from support.checks.whole_cores import WHOLE_CORES_ONLY
 from support.cpu.allocation import Quota
-from support.subjects.audit import matchers as audit
+from support.matchers.checks import Satisfy
 from tests.cpu.machines import container, node
 from tests.matchers.failures import complaint, failure
 
 QUOTA = Quota(200000, 100000, "/pod")
 MATCHERS = [
-    audit.have_their_cpus_to_themselves(),
-    audit.agree_with_the_checkpoint(),
-    audit.have_no_quota(),
-    audit.have_whole_cores(),
+    Satisfy(EXCLUSIVE),
+    Satisfy(AS_CHECKPOINTED),
+    Satisfy(NO_QUOTA),
+    Satisfy(WHOLE_CORES_ONLY),
 ]
 
 
@@ -34,16 +38,16 @@ def test_only_other_peoples_pinned_containers_are_audited(matcher):
 @pytest.mark.parametrize(
     ("matcher", "offender", "words"),
     [
-        (audit.agree_with_the_checkpoint(), theirs({2}), "the kubelet's checkpoint gives it no CPU"),
-        (audit.agree_with_the_checkpoint(), theirs({2}, checkpointed={4}), "the kubelet's checkpoint gives it CPU 4"),
+        (Satisfy(AS_CHECKPOINTED), theirs({2}), "the kubelet's checkpoint gives it no CPU"),
+        (Satisfy(AS_CHECKPOINTED), theirs({2}, checkpointed={4}), "the kubelet's checkpoint gives it CPU 4"),
         (
-            audit.agree_with_the_checkpoint(),
+            Satisfy(AS_CHECKPOINTED),
             theirs({2}, checkpointed={2}, affinity={2, 5}),
             "its processes may run on CPU 5",
         ),
-        (audit.have_whole_cores(), theirs({2}), "it shares a core between its CPU 2 and CPU 3"),
+        (Satisfy(WHOLE_CORES_ONLY), theirs({2}), "it shares a core between its CPU 2 and CPU 3"),
         (
-            audit.have_no_quota(),
+            Satisfy(NO_QUOTA),
             theirs({2}, pod_quota=QUOTA),
             "its pod has a quota of 200000 µs in each 100000 µs, set in /pod",
         ),
@@ -57,7 +61,7 @@ def test_an_offence_is_told(matcher, offender, words):
 
 def test_every_offender_is_named_and_only_their_nodes_are_drawn():
     nodes = [node(theirs({2, 3})), node(theirs({0, 1}), theirs({1}, "cache"), name="worker-2")]
-    lines = failure(nodes, audit.have_their_cpus_to_themselves()).splitlines()
+    lines = failure(nodes, Satisfy(EXCLUSIVE)).splitlines()
     assert [line.partition(". Remedy")[0] for line in lines] == [
         "Expected: pinned containers that have no CPU that is shared, reserved or offline",
         "     but: db on worker-2 has CPUs 0-1, and it has the reserved CPU 0, and cache may run on CPU 1 too",

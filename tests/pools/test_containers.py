@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.checks import intruders
 from support.checks.base import Cause, Gap
-from support.checks.one_numa_node import are_on_one_numa_node
+from support.checks.host_threads import NO_HOST_THREAD
+from support.checks.one_numa_node import ON_ONE_NUMA_NODE
 from support.cpu.allocation import Allocation
 from support.engine.planner import Planner
 from support.engine.world import World
@@ -63,21 +63,21 @@ def observed(check, machine, name="default/du/app"):
 def test_one_numa_node_is_demanded_whatever_the_policies_promise():
     machine = Node(topologyManagerPolicy="none", memoryManagerPolicy="None")
     machine.cgroup_file(machine.du, "cpuset.mems.effective", "0")
-    assert observed(are_on_one_numa_node(), machine) == []
+    assert observed(ON_ONE_NUMA_NODE, machine) == []
     machine.cgroup_file(machine.du, "cpuset.mems.effective", "0-1")
     machine.device(machine.du, "0000:01:00.0", 1)
     machine.device(machine.du, "0000:02:00.0", -1)
-    assert observed(are_on_one_numa_node(), machine) == ["remote-memory", "remote-device", Gap]
+    assert observed(ON_ONE_NUMA_NODE, machine) == ["remote-memory", "remote-device", Gap]
     machine.pod("wide", "4-7")
-    assert observed(are_on_one_numa_node(), machine, "default/wide/app") == ["wrong-numa-nodes"]
+    assert observed(ON_ONE_NUMA_NODE, machine, "default/wide/app") == ["wrong-numa-nodes"]
 
 
 def test_the_runs_own_container_is_a_victim_once_it_is_named_and_no_other_is():
     machine = Node()
     machine.pod("own", "4-5", namespace="ours")
     machine.thread("cron", "4", "/system.slice/cron.service")
-    assert observed(intruders.have_no_host_thread(), machine, "own/app") == ["host-thread"]
-    assert observed(intruders.have_no_host_thread(), machine) == []
+    assert observed(NO_HOST_THREAD, machine, "own/app") == ["host-thread"]
+    assert observed(NO_HOST_THREAD, machine) == []
 
 
 def test_running_pods_are_looked_at_on_their_nodes_without_a_lease():

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from support import redaction
-from support.checks.kubelet_files import say_what_runs
+from support.checks.kubelet_files import FILES_SAY_WHAT_RUNS
 from support.facts.kernel_arguments import has_kernel_arguments, lacks_kernel_argument
 from support.facts.kubelet_settings import has_kubelet_settings
 from tests.audit.nodes import Node, causes
@@ -77,8 +77,8 @@ def test_a_check_of_a_redacted_setting_is_true(stated, findings):
 def test_the_audit_still_sees_that_a_redacted_setting_has_changed_on_disk():
     node = Node(staticPodURL="https://h/?a")
     node.running = redaction.kubelet_config(node.running)
-    assert causes(say_what_runs(), node) == []
+    assert causes(FILES_SAY_WHAT_RUNS, node) == []
     node.on_disk(staticPodURL="https://h/?b")
-    assert causes(say_what_runs(), node) == [
+    assert causes(FILES_SAY_WHAT_RUNS, node) == [
         'the setting staticPodURL is "(redacted)" on disk, and "(redacted)" in the running kubelet'
     ]

@@ -11,15 +11,24 @@ from support.cpu.drawing import cpu_map
 from support.deadlines import Wait, attempts
 from support.engine.world import World
 from support.errors import DoesNotApply, NotRun
+from support.matchers.checks import Satisfy
 from support.node.kubelet_files import CONTENT
 from support.node.reading import Reading
 from support.subjects.audit.confirmation import Confirmation, confirm, key_of
 from support.subjects.audit.reader import Reader
 
 
-def assert_of_pinned(world: World, check: Check[Any], inapplicable: str | None = None) -> None:
-    """Assert a check of the pinned containers. `inapplicable` is the reason to give if it concerns none of them."""
-    outcome = _confirmed(world, check, awaits_containers=True)
+def assert_of_nodes(world: World, check: Check[Any]) -> None:
+    """Assert a check of all that it is about on the scenario's nodes."""
+    matcher, of_pinned = Satisfy(check), check.about == "pinned containers"
+    outcome = _confirmed(world, matcher, awaits_containers=of_pinned)
+    if of_pinned:
+        _require_pinned(world, outcome)
+    _conclude(world, matcher, outcome)
+
+
+def _require_pinned(world: World, outcome: Confirmation) -> None:
+    """Name the containers that were not examined. Raises NotRun if no pinned one was."""
     away = [
         (f"{each.name} on {node.node}", each) for node in outcome.nodes for each in node.unexamined if not each.ours
     ]
@@ -29,34 +38,29 @@ def assert_of_pinned(world: World, check: Check[Any], inapplicable: str | None =
     if not any(node.victims for node in outcome.nodes):
         why = "; ".join(f"{title}: {each.reason}" for title, each in away if each.pinned)
         raise NotRun(f"no pinned container could be examined. {why or 'The pinned pods have gone'}")
-    _conclude(world, check, outcome, DoesNotApply(inapplicable) if inapplicable else None)
-
-
-def assert_of_nodes(world: World, check: Check[Reading]) -> None:
-    """Assert a check that needs no pinned container."""
-    _conclude(world, check, _confirmed(world, check, awaits_containers=False))
 
 
 def assert_of_containers(world: World, check: Check[Reading], names: frozenset[str]) -> None:
     """Assert a check of these pinned containers, whoever has started them."""
-    outcome = _confirmed(world, check, awaits_containers=False, chosen=names)
-    _conclude(world, check, outcome)
+    matcher = Satisfy(check)
+    outcome = _confirmed(world, matcher, awaits_containers=False, chosen=names)
+    _conclude(world, matcher, outcome)
     if gone := names - {each.name for node in outcome.nodes for each in node.victims}:
         raise NotRun(f"{min(gone)} stopped before it could be judged")
 
 
 def _confirmed(
-    world: World, check: Check[Any], awaits_containers: bool, chosen: frozenset[str] | None = None
+    world: World, matcher: Satisfy[Reading], awaits_containers: bool, chosen: frozenset[str] | None = None
 ) -> Confirmation:
     reader, targets = Reader.of(world.run), world.targets
     earlier = [reader.latest[target.name].about(chosen) for target in targets if target.name in reader.latest]
     deadline = max(target.cpus.reconcile_deadline for target in targets)
     pause = min(target.kubelet.settings.reconcile_seconds for target in targets) / 4
-    if check.sampled:
+    if matcher.check.sampled:
         reader.begin_sample(targets)
     outcome = confirm(
         lambda: [reader.read(target).about(chosen) for target in targets],
-        check,
+        matcher,
         _timed(world, attempts(deadline, pause)),
         deadline,
         earlier,
@@ -75,10 +79,10 @@ def _timed(world: World, tries: Iterator[bool]) -> Iterator[bool]:
         yield last
 
 
-def _conclude(world: World, check: Check[Any], outcome: Confirmation, if_none: NotRun | None = None) -> None:
+def _conclude(world: World, matcher: Satisfy[Reading], outcome: Confirmation) -> None:
     nodes, gaps = outcome.nodes, []
     for node in nodes:
-        for each in check.observations(node):
+        for each in matcher.observations(node):
             if isinstance(each, Note):
                 world.note(f"On {node.node}, {each.text}.")
             elif isinstance(each, Gap):
@@ -86,7 +90,7 @@ def _conclude(world: World, check: Check[Any], outcome: Confirmation, if_none: N
                 world.leave_out(gaps[-1])
             elif key_of(each) not in outcome.confirmed:
                 world.leave_out(f"seen too briefly to count: {each.text}")
-    lasting = check.ignoring(lambda each: key_of(each) not in outcome.confirmed)
+    lasting = matcher.ignoring(lambda each: key_of(each) not in outcome.confirmed)
     judgement = lasting.judge(nodes)
     offending = {each.node for each in judgement.findings if isinstance(each, Cause)}
     world.cpu_map = cpu_map(next((node for node in nodes if node.node in offending), nodes[0]))
@@ -101,7 +105,8 @@ def _conclude(world: World, check: Check[Any], outcome: Confirmation, if_none: N
         last_seen = "; ".join(each.text for each in outcome.escaped)
         raise NotRun(f"a container stopped before it could be judged. When it was last seen, {last_seen}")
     if not judgement.examined:
-        raise if_none or NotRun("there is nothing to examine on the given nodes")
+        why = matcher.check.inapplicable
+        raise DoesNotApply(why) if why else NotRun("there is nothing to examine on the given nodes")
 
 
 def _evidence(node: Reading) -> str:

@@ -10,8 +10,6 @@ from support.node.reading import Reading
 
 Readings = Sequence[Reading]
 Key = tuple[object, ...]
-# What a container or a sandbox can cause while it starts, or until the kubelet has next reconciled.
-SETTLING = ("not-exclusive", "not-as-checkpointed", "sandbox", "squeezed", "inherited-affinity")
 
 
 @dataclass
@@ -35,7 +33,7 @@ def age_of(finding: Finding, node: Reading) -> float:
     """Return for how long the finding has had to settle: since its offender and its oldest victim have both run."""
     if not isinstance(finding, Cause):
         return 0
-    if finding.kind not in SETTLING:
+    if not finding.settles:
         return math.inf
     oldest = max((node.ages.get(name, math.inf) for name in finding.victims), default=math.inf)
     return min(oldest, node.ages.get(finding.offender, math.inf))

@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
+from support.checks.base import Check
 from support.checks.kernel_arguments import isolating
 from support.checks.pinning import asking_for_whole_cpus
 from support.cluster.api import ApiError
-from support.engine.needs import Audit, Candidate, Need
+from support.engine.needs import Audit, Candidate, Condition, Need
 from support.engine.run import Run, RunFixture
 from support.engine.survey import selected_nodes
 from support.engine.world import World
@@ -148,6 +150,11 @@ class IsolatingArguments(Audit):
         reading = reader.latest.get(target.name) or reader.read(target)
         if not isolating(reading.hardware.kernel_arguments):
             raise DoesNotApply("has none of the kernel arguments isolcpus, nohz_full and rcu_nocbs")
+
+
+def applicable(check: Check[Any], switch: str) -> Need:
+    """Return the need for a node to which the check applies. `switch` is the setting that the others lack."""
+    return Condition(f"does not have {switch} on", lambda candidate: check.applies(candidate.settings), inherent=True)
 
 
 def _require_readable(candidate: Candidate) -> None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from support.checks.locality import home_of, pages_of
+from support.checks.throttling import throttled_in_sample
 from support.cluster.pods import pod_title
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import Cpus, union
@@ -13,7 +14,7 @@ from support.node.files import offline_cpus_of
 from support.node.pages import elsewhere
 from support.node.reading import Reading
 from support.report import view
-from support.subjects.audit.diagnosis import diagnose, throttled_in_sample
+from support.subjects.audit.diagnosis import diagnose
 
 # PCI base classes. Bridges and the chipset's own devices are left out.
 DEVICE_KINDS = {0x01: "storage", 0x02: "network", 0x03: "display", 0x0B: "co-processor", 0x12: "accelerator"}

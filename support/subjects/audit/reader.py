@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from support.checks.registry import DECLARED_PROBES
 from support.deadlines import Wait
 from support.engine.run import Run, RunFixture
 from support.node.reading import PROBES, Reading, reading_of
@@ -27,7 +28,7 @@ class Reader(RunFixture):
         inspector, pods = target.inspector, target.pods()
         install = inspector.kubelet
         arguments = (install.path("config"), install.path("config-dir"), install.unit) if install else ()
-        files = inspector.containers_and(PROBES, *(each or "" for each in arguments))
+        files = inspector.containers_and([*PROBES, *DECLARED_PROBES], *(each or "" for each in arguments))
         before = self.latest.get(target.name)
         reading = self.latest[target.name] = reading_of(
             target.node,

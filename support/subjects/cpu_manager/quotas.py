@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from support.checks.quota import quota_text, wrong_quota
 from support.cpu.allocation import Allocation, Quota
 from support.matchers.base import Expectation, Finding
 
@@ -12,16 +13,11 @@ def quota_for(millicpus: int, period: int) -> Quota:
     return Quota(max(SMALLEST_RUNTIME, millicpus * period // 1000), period)
 
 
-def quota_text(quota: Quota | None) -> str:
-    return f"{quota}, set in {quota.cgroup}" if quota else "no quota"
-
-
 def has_quota(wanted: Quota | None, of_pod: bool = False) -> Expectation[Allocation]:
     def complaints(found: Allocation) -> Iterator[Finding]:
-        quota = found.container.cgroup.pod_quota if of_pod else found.container.cgroup.quota
-        if (quota and (quota.runtime, quota.period)) != (wanted and (wanted.runtime, wanted.period)):
+        if quota := wrong_quota(found, wanted, of_pod):
             whose = "the pod of container" if of_pod else "container"
-            yield Finding("wrong-quota", f"{whose} {found.title} has {quota_text(quota)}", found.snapshot.node)
+            yield Finding("wrong-quota", f"{whose} {found.title} has {quota}", found.snapshot.node)
 
     expected = f"a {'pod' if of_pod else 'container'} with {wanted or 'no CPU quota'}"
     return Expectation(expected, complaints, examined=lambda found: [found.title])

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from support.checks.locality import remote_pages, usable_memory
 from support.cpu.allocation import Allocation
 from support.cpu.cpulist import counted, format_list
 from support.kube.kinds import Object
 from support.matchers.base import Expectation, Finding
 from support.matchers.cpus import numa_nodes_of
-from support.node.pages import elsewhere, remote_resident
 from support.report.text import size
 from support.subjects.memory.allocate import TOUCHED_MIB, Attempt, Placement
 from support.workloads.matchers import pod_that
@@ -57,7 +57,7 @@ def has_local_pages(huge: int) -> Expectation[Placement]:
         resident, held = found.pages.resident or Counter(), found.pages.huge or Counter()
         if resident.total() < TOUCHED_MIB * 2**20 or held.total() < huge:
             yield f"it holds only {size(resident.total())} of memory and {size(held.total())} of huge pages"
-        for what, remote in (("memory", remote_resident(resident, home)), ("huge pages", elsewhere(held, home))):
+        for what, remote in zip(("memory", "huge pages"), remote_pages(found.pages, home), strict=True):
             if remote:
                 yield Finding("remote-pages", f"{size(remote)} of its {what} are elsewhere", node)
 
@@ -69,7 +69,7 @@ def has_local_pages(huge: int) -> Expectation[Placement]:
 
 
 def _memory_nodes(found: Allocation) -> str:
-    return f"{found.title} may use the memory of NUMA node {format_list(found.container.cgroup.memory_nodes)}"
+    return f"{found.title} {usable_memory(found.container)}"
 
 
 def has_memory_nodes(count: int) -> Expectation[Allocation]:

@@ -1,11 +1,11 @@
-"""Checks that no thread of the host, or of another pod's sandbox, may run on a pinned CPU."""
+"""Checks that no thread of the host may run on a pinned CPU."""
 
 import re
 from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, Gap, Note, Observation, cause, victim_names
 from support.cpu.cpulist import named, union
-from support.node.owners import KERNEL, Owner
+from support.node.owners import KERNEL
 from support.node.reading import Reading
 from support.node.threads import Thread
 from support.report.grouping import group_by
@@ -14,10 +14,9 @@ from support.report.text import plural, some_names
 CONFINE = "confine the host to the reserved CPUs, as with AllowedCPUs= on init.scope, system.slice and user.slice"
 MOVE_KERNEL = "move them to the reserved CPUs with taskset, or name the pinned CPUs in nohz_full"
 MOVE_WORKERS = "write the reserved CPUs to /sys/devices/virtual/workqueue/cpumask"
-CONFINE_SANDBOXES = "keep sandboxes on the reserved CPUs, as with CRI-O's infra_ctr_cpuset or an NRI plugin"
 
 
-def _intrusion(node: Reading, kind: str, offender: str, threads: list[Thread], remedy: str, pod: str = "") -> Cause:
+def intrusion(node: Reading, kind: str, offender: str, threads: list[Thread], remedy: str, pod: str = "") -> Cause:
     reach = union({thread.affinity for thread in threads})
     victims = [each for each in node.victims_on(reach) if each.pod_uid != pod]
     cpus = reach & union(each.cgroup.cpus for each in victims)
@@ -44,7 +43,7 @@ def _host_threads(node: Reading) -> Iterator[Observation]:
                 yield Note(f"{plural(len(alike), 'kernel thread')} that cannot be moved may use a pinned CPU: {names}")
             elif kind != "exempt":
                 name = "the kernel's work queue" if remedy == MOVE_WORKERS else owner.name
-                found.append(_intrusion(node, kind, name, alike, remedy))
+                found.append(intrusion(node, kind, name, alike, remedy))
     yield from sorted(found, key=lambda each: (each.kind != "real-time-thread", each.dormant))
 
 
@@ -60,26 +59,11 @@ def _classify(thread: Thread) -> tuple[str, str]:
     return ("fixed", "") if thread.has_fixed_affinity else (kind, MOVE_KERNEL)
 
 
-def _sandboxes(node: Reading) -> Iterator[Cause]:
-    for owner, threads in node.threads_by_owner.items():
-        if (
-            owner.kind == "sandbox"
-            and owner.pod_uid not in node.own_pods
-            and (reaching := _reaching(node, owner, threads))
-        ):
-            yield _intrusion(node, "sandbox", owner.name, reaching, CONFINE_SANDBOXES, owner.pod_uid)
-
-
-def _reaching(node: Reading, sandbox: Owner, threads: list[Thread]) -> list[Thread]:
-    """Return the threads that may run on a CPU that is pinned to another pod."""
-    masks = {thread.affinity for thread in threads}
-    masks = {mask for mask in masks if any(each.pod_uid != sandbox.pod_uid for each in node.victims_on(mask))}
-    return [thread for thread in threads if thread.affinity in masks]
-
-
-def have_no_host_thread() -> Check[Reading]:
-    return Check("pinned containers on whose CPUs no thread of the host may run", _host_threads, victim_names)
-
-
-def have_no_other_sandbox() -> Check[Reading]:
-    return Check("pinned containers on whose CPUs no other pod's sandbox may run", _sandboxes, victim_names)
+NO_HOST_THREAD = Check(
+    id="ISO-01",
+    then="no thread of the host may run on a pinned CPU",
+    expected="pinned containers on whose CPUs no thread of the host may run",
+    kinds={"real-time-thread": 0, "host-thread": 80},
+    observe=_host_threads,
+    examines=victim_names,
+)
