@@ -65,8 +65,7 @@ class Run:
         return self._survey.programs() if self._survey else installed_programs(self.cluster, wanted=wanted)
 
     def _target(self, node: Object, disposable: bool) -> TargetNode:
-        probes = [probe for subject in self.subjects for probe in subject.probes]
-        return TargetNode(self.workspace, node, disposable, self.passive, probes=probes)
+        return TargetNode(self.workspace, node, disposable, self.passive)
 
 
 class RunFixture:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from support.cluster.api import Cluster
 from support.engine.known_faults import KnownFault
 from support.kube.kinds import Kind, Object
-from support.node.probe import AnyProbe
 from support.node.record import ChangeRecord
 from support.settings import CoreSettings, SubjectSettings
 
@@ -24,7 +23,6 @@ class Subject:
     check_input: Callable[[CoreSettings], object] = _nothing  # Raises BadInput before the cluster is touched.
     permissions: Sequence[Object] = ()  # RBAC rules, beyond those of every run.
     programs: Sequence[str] = ()  # The programs to look for among the cluster's pods.
-    probes: Sequence[AnyProbe] = ()
     known_faults: Sequence[KnownFault] = ()
     # The stages of the sweep, in order. Within a list, each kind is gone before the next is deleted.
     delete_before_restore: Sequence[Kind] = ()  # Kinds that act on nodes, or create pods.

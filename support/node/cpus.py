@@ -11,6 +11,7 @@ from support.kube.kinds import Object
 from support.kubelet.checkpoints import Assignments, CpuCheckpoint, UnusableCheckpoint
 from support.kubelet.settings import KubeletSettings
 from support.node.api_node import ApiNode
+from support.node.cgroups import CGROUPS
 from support.node.containers import running_containers, unexamined_of
 from support.node.files import NodeFiles
 from support.node.inspector import TOPOLOGY, Inspector
@@ -96,7 +97,7 @@ class NodeCpus:
         )
 
     def _read(self) -> tuple[NodeFiles, Assignments]:
-        files = self.last_reading = self._inspector().containers()
+        files = self.last_reading = self._inspector().read(CGROUPS)
         folder = self._inspector().checkpoint_folder
         static = self._kubelet.settings.policy == "static"
         try:

@@ -10,7 +10,6 @@ from support.cluster.workspace import Workspace
 from support.errors import SuiteError
 from support.kube.kinds import NODE, Object
 from support.kube.nodes import ready_condition
-from support.node.cgroups import CGROUPS
 from support.node.files import NodeFiles, topology_of
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall, install_in
 from support.node.probe import SCRIPTS, AnyProbe, Probe
@@ -18,7 +17,9 @@ from support.node.probe import SCRIPTS, AnyProbe, Probe
 ON_NODE = ("nsenter", "-t", "1", "-m", "--")  # Prefix that runs a command in the node's mount namespace.
 
 
-TOPOLOGY = Probe(SCRIPTS / "topology.sh", topology_of, constant=True)
+TOPOLOGY = Probe(SCRIPTS / "topology.sh", topology_of)
+_INSTALL = Probe(SCRIPTS / "kubelet.sh", install_in)
+_RESOLVE = Probe(SCRIPTS / "resolve.sh", lambda files: files)
 
 
 def script(name: str) -> str:
@@ -43,9 +44,8 @@ def _started(workspace: Workspace, pod: Object) -> Object:
 class Inspector:
     """A privileged pod on one node, with a shell in which to run probes and commands."""
 
-    def __init__(self, workspace: Workspace, node: str, *, probes: Sequence[AnyProbe]) -> None:
-        """Start the pod and wait until it runs. `probes` are those that the subjects add to the built-in ones."""
-        self._probes: Sequence[AnyProbe] = (TOPOLOGY, CGROUPS, *probes)
+    def __init__(self, workspace: Workspace, node: str) -> None:
+        """Start the pod and wait until it runs."""
         privileged = container(
             "inspector",
             workspace.settings.image,
@@ -67,12 +67,12 @@ class Inspector:
 
     @cached_property
     def machine(self) -> NodeFiles:
-        """The output of all constant probes, read once."""
-        return self._read([probe.script for probe in self._probes if probe.constant])
+        """The files that show the node's topology, read once."""
+        return self._run([TOPOLOGY])
 
     @cached_property
     def kubelet(self) -> KubeletInstall | None:
-        return install_in(self._read([SCRIPTS / "kubelet.sh"]))
+        return _INSTALL.of(self._run([_INSTALL]))
 
     @property
     def kubelet_root(self) -> str:
@@ -81,19 +81,13 @@ class Inspector:
     @cached_property
     def checkpoint_folder(self) -> str:
         """The kubelet's root folder, with symbolic links resolved as they are on the node."""
-        return self._read([SCRIPTS / "resolve.sh"], self.kubelet_root)[self.kubelet_root]
+        return self._run([_RESOLVE], self.kubelet_root)[self.kubelet_root]
 
-    def containers(self) -> NodeFiles:
-        """Run all probes that are not constant. The output includes the cgroups and the kubelet's checkpoint."""
-        return self._read([probe.script for probe in self._probes if not probe.constant], self.checkpoint_folder)
-
-    def read(self, probes: Sequence[AnyProbe]) -> NodeFiles:
-        """Run only these probes."""
-        return self._read([probe.script for probe in probes], self.checkpoint_folder)
-
-    def containers_and(self, probes: Sequence[AnyProbe], *arguments: str) -> NodeFiles:
-        """Read the cgroups and the checkpoint, and run these probes, in one exec. `arguments` start at $2."""
-        return self._read([probe.script for probe in (CGROUPS, *probes)], self.checkpoint_folder, *arguments)
+    def read(self, *probes: AnyProbe) -> NodeFiles:
+        """Run these probes in one exec, each of them once."""
+        install = self.kubelet
+        arguments = (install.path("config"), install.path("config-dir"), install.unit) if install else ()
+        return self._run(probes, self.checkpoint_folder, *(each or "" for each in arguments))
 
     def kubelet_log(self) -> str:
         """Return the last 100 lines of the kubelet's journal, or "" if it is not a systemd service."""
@@ -103,6 +97,6 @@ class Inspector:
             *ON_NODE, "journalctl", f"--unit={self.kubelet.unit}", "--lines=100", "--no-pager", retry_seconds=0
         )
 
-    def _read(self, scripts: list[Path], *arguments: str) -> NodeFiles:
-        text = "".join(path.read_text() for path in (SCRIPTS / "library.sh", *scripts))
+    def _run(self, probes: Sequence[AnyProbe], *arguments: str) -> NodeFiles:
+        text = (SCRIPTS / "library.sh").read_text() + "".join(probe.text for probe in dict.fromkeys(probes))
         return NodeFiles(self.shell.run("sh", "-c", text, "probe", *arguments))

@@ -15,13 +15,16 @@ SCRIPTS = Path(__file__).with_name("probes")
 class Probe(Generic[T]):
     """A read-only script, which runs after probes/library.sh, and the parser of its output.
 
-    A `constant` probe runs once in a run, and its output is in `inspector.machine`. Any other runs for each
-    `inspector.containers()`, and has the kubelet's root folder in $1.
+    To run it, pass it to a `read`, or name it in a check. $1 is the kubelet's root folder, and $2 to $4 are its
+    --config, its --config-dir and its systemd unit. No two probes of one reading may print the same path.
     """
 
-    script: Path
+    script: Path | str  # A file, or the script itself.
     parse: Callable[[NodeFiles], T]
-    constant: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.script.read_text() if isinstance(self.script, Path) else f"{self.script}\n"
 
     def of(self, files: NodeFiles) -> T:
         """Return the probe's parsed result from this reading. Each reading is parsed only once."""

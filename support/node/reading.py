@@ -1,4 +1,4 @@
-"""All that an audit knows of one node at one moment, and what happened since the reading before."""
+"""All that is known of one node at one moment, and what happened since the reading before."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from support.cpu.cpulist import Cpus, union
 from support.kube.kinds import Object, labels_of, name_of
 from support.kubelet.checkpoints import Assignments, UnusableCheckpoint, assignments_in
 from support.kubelet.settings import KubeletSettings
+from support.node.cgroups import CGROUPS
 from support.node.containers import kubelet_uid, unexamined_of
 from support.node.cpus import assigned_to_others, missing_checkpoint, snapshot_of
 from support.node.devices import AssignedDevice, as_the_kernel_has_it
@@ -23,7 +24,7 @@ from support.node.kubelet_install import KubeletInstall
 from support.node.owners import KERNEL, Owner, owner_of
 from support.node.threads import THREADS, Thread, Threads
 
-PROBES = (THREADS, INTERRUPTS, HARDWARE, KUBELET_FILES, TOPOLOGY)
+PROBES = (CGROUPS, THREADS, INTERRUPTS, HARDWARE, KUBELET_FILES, TOPOLOGY)  # Those of every reading.
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Sample:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Reading(NodeSnapshot):
-    """A node's snapshot, with its threads, interrupts, memory and kubelet. This is the input of the audit's checks."""
+    """A node's snapshot, with its threads, interrupts, memory and kubelet. This is the input of the checks."""
 
     files: NodeFiles
     node_object: Object

@@ -1,6 +1,5 @@
 """A target node: one that the run may use. Each fact about it is fetched on first use."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 from support.cluster.api import ApiError
@@ -16,6 +15,7 @@ from support.node.inspector import TOPOLOGY, Inspector
 from support.node.kubelet import NodeKubelet
 from support.node.lease import NodeLease
 from support.node.probe import AnyProbe
+from support.node.reading import PROBES, Reading, reading_of
 
 
 class OnlyARunCanTell(Exception):
@@ -25,9 +25,7 @@ class OnlyARunCanTell(Exception):
 class TargetNode(ApiNode):
     """A node that the run may use, with its lease, kubelet and CPUs. If `passive`, nothing is started or changed."""
 
-    def __init__(
-        self, workspace: Workspace, node: Object, disposable: bool, passive: bool = False, *, probes: Sequence[AnyProbe]
-    ) -> None:
+    def __init__(self, workspace: Workspace, node: Object, disposable: bool, passive: bool = False) -> None:
         super().__init__(workspace, node)
         self.disposable = disposable
         self.passive = passive
@@ -35,7 +33,6 @@ class TargetNode(ApiNode):
         self.kubelet = NodeKubelet(self, self.lease, lambda: self.inspector)
         self.cpus = NodeCpus(self, self.kubelet, lambda: self.inspector)
         self.no_inspector: str | None = None  # Why it did not start, if it has had its try.
-        self._probes = probes
 
     def claim(self) -> None:
         """Take the node's lease, and drop the cached kubelet settings, which another run may have changed."""
@@ -60,7 +57,7 @@ class TargetNode(ApiNode):
         if self.no_inspector:
             raise NoInspector(self.no_inspector)
         try:
-            return Inspector(self.workspace, self.name, probes=self._probes)
+            return Inspector(self.workspace, self.name)
         except (ApiError, BadInput):
             raise
         except SuiteError as error:
@@ -73,6 +70,13 @@ class TargetNode(ApiNode):
     @cached_property
     def topology(self) -> Topology:
         return TOPOLOGY.of(self.inspector.machine)
+
+    def read(self, *probes: AnyProbe) -> Reading:
+        """Read the node's pods, containers, threads, interrupts, hardware and kubelet, and run these probes too."""
+        inspector, pods = self.inspector, self.pods()
+        files = inspector.read(*PROBES, *probes)
+        install, root = inspector.kubelet, inspector.checkpoint_folder
+        return reading_of(self.node, pods, files, self.kubelet.settings, install, root, self.workspace.owns)
 
     def hardware(self) -> dict[str, str]:
         """Return what is known of the node's hardware, without asking the cluster."""

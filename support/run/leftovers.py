@@ -84,7 +84,7 @@ def clean(workspace: Workspace, after: str = "") -> list[str]:
         progress.say(f"Leaving run {run} alone: it is alive")
 
     def target_of(node: Object) -> TargetNode:
-        target = TargetNode(workspace, node, disposable=True, probes=())
+        target = TargetNode(workspace, node, disposable=True)
         target.lease.take_over()
         return target
 

@@ -14,7 +14,7 @@ from support.quantities import quantity
 def bookable_memory(candidate: Candidate) -> dict[str, dict[int, int]]:
     """Return the bytes of memory, and of each size of huge pages, that each NUMA node has beyond its reservation."""
     amounts: dict[str, dict[int, int]] = defaultdict(dict)
-    for number, memory in HARDWARE.of(candidate.target.inspector.containers_and([HARDWARE])).memory.items():
+    for number, memory in HARDWARE.of(candidate.target.inspector.read(HARDWARE)).memory.items():
         huge = memory.huge_bytes
         for name, amount in (huge | {"memory": memory.total - sum(huge.values())}).items():
             if amount:
@@ -68,7 +68,7 @@ class Devices(Supply):
         self.resource = found[0]
 
     def by_numa_node(self) -> dict[int, int]:
-        files = self._candidate.target.inspector.containers_and([DEVICES, HARDWARE])
+        files = self._candidate.target.inspector.read(DEVICES, HARDWARE)
         checkpoint = DEVICES.of(files)
         if not (checkpoint and (ids := checkpoint.healthy.get(self.resource))):
             raise NotRun(f"has {self.resource}, but its kubelet's checkpoint shows no device plugin behind it")

@@ -9,6 +9,7 @@ from support.kube.kinds import POD, name_of
 from support.node import target
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall
 from support.quantities import millis
+from support.subjects.admission.checkpoints import CHECKPOINTS
 from tests.cpu.machines import LAB
 from tests.node.readings import constructed, constructed_process, constructed_v2
 from tests.standin.builders import STATIC_KUBELET, api_server, node
@@ -82,14 +83,8 @@ class Toy:
                 "containerStatuses": statuses[inits:],
             }
 
-    def read(self, probes):
-        return self._files(self._pool() - {11} if self.bug == "lie" else self._pool())
-
-    def containers(self):
-        return self._files(self._pool())
-
-    def containers_and(self, probes):
-        return self.containers()
+    def read(self, *probes):
+        return self._files(self._pool() - {11} if self.bug == "lie" and CHECKPOINTS in probes else self._pool())
 
     def _files(self, pool):
         entries = {uid: {name: format_list(it) for name, it in held.items()} for uid, held in self._entries().items()}

@@ -1,4 +1,4 @@
-"""A subject's probes, with this machine's shell in place of the inspector's."""
+"""Probes, with this machine's shell in place of the inspector's."""
 
 import subprocess
 from collections import Counter
@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from support.checks.registry import DECLARED_PROBES
 from support.kube.kinds import LEASE
 from support.kubelet.checkpoints import BrokenCheckpoint, CpuCheckpoint, MemoryCheckpoint
 from support.node import inspector
@@ -23,7 +24,6 @@ def execs(monkeypatch, tmp_path):
     commands = []
     (tmp_path / "library.sh").touch()
     monkeypatch.setattr(inspector, "SCRIPTS", tmp_path)
-    monkeypatch.setattr(inspector, "CGROUPS", Probe(tmp_path / "library.sh", str))
 
     def run(*command):
         commands.append(command)
@@ -42,9 +42,9 @@ def test_a_reading_is_one_exec_is_parsed_once_and_takes_no_lease_of_the_node(tmp
         return Probe(tmp_path / name, lambda files: parsed.append(name) or files[f"/{name}"])
 
     probes, server = [probe("one"), probe("two")], api_server(node("a"))
-    target = TargetNode(workspace_on(server), node("a"), False, probes=probes)
-    target.inspector.checkpoint_folder = "/root"
-    reading = target.inspector.containers()
+    target = TargetNode(workspace_on(server), node("a"), False)
+    target.inspector.checkpoint_folder, target.inspector.kubelet = "/root", None
+    reading = target.inspector.read(*probes, *probes)
     assert [each.of(reading) for each in probes * 2] == ["one in /root", "two in /root"] * 2
     assert (len(execs), parsed) == (1, ["one", "two"])
     assert not target.lease.held and not any("node a" in str(lease) for lease in server.all(LEASE))
@@ -54,8 +54,8 @@ def test_no_two_probes_of_the_audit_print_the_same_file(tmp_path):
     """Its lines would be read twice."""
     library = (SCRIPTS / "library.sh").read_text().replace("/proc/1/root", "/")
     printed = Counter()
-    for probe in (CGROUPS, *PROBES):
-        command = ["sh", "-c", library + probe.script.read_text(), "probe", str(tmp_path)]
+    for probe in dict.fromkeys([*PROBES, *DECLARED_PROBES]):
+        command = ["sh", "-c", library + probe.text, "probe", str(tmp_path)]
         printed.update(NodeFiles(subprocess.run(command, capture_output=True, text=True).stdout).paths)
     assert {"/sys/devices/system/cpu/online", "/proc/cmdline", "thread"} <= printed.keys()
     assert [path for path, count in printed.items() if count > 1] == []
@@ -66,7 +66,7 @@ def test_an_empty_checkpoint_is_told_from_a_missing_one(tmp_path, probe, form):
     library = (SCRIPTS / "library.sh").read_text().replace("/proc/1/root", "/")
 
     def read():
-        command = ["sh", "-c", library + probe.script.read_text(), "probe", str(tmp_path)]
+        command = ["sh", "-c", library + probe.text, "probe", str(tmp_path)]
         files = NodeFiles(subprocess.run(command, capture_output=True, text=True).stdout)
         return form.read(files, str(tmp_path))
 

@@ -34,7 +34,7 @@ def configured(
         refresh=lambda: None,
         topology=machine.topology,
         kubelet=SimpleNamespace(original_settings=KubeletSettings.of(obj, machine.running)),
-        inspector=SimpleNamespace(containers_and=lambda probes: machine.printed()),
+        inspector=SimpleNamespace(read=lambda *probes: machine.printed()),
     )
     return NodeConfiguration(target)
 

@@ -87,7 +87,7 @@ def run(monkeypatch):
         machine=machine.printed(),
         kubelet=install_in(constructed({f"/proc/2/{name}": text for name, text in process.items()})),
         checkpoint_folder=DEFAULT_ROOT,
-        containers_and=lambda *_: machine.reading().files,
+        read=lambda *_: machine.reading().files,
         kubelet_log=lambda: KUBELET_LOG,
     )
     monkeypatch.setattr(target, "Inspector", lambda *_, **__: inspector)

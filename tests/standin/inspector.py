@@ -39,7 +39,7 @@ class Inspectors:
         self.pending = set()  # The nodes on which it never starts.
         monkeypatch.setattr(target, "Inspector", self._start)
 
-    def _start(self, workspace, node, probes):
+    def _start(self, workspace, node):
         self.started.append(node)
         if node in self.pending:
             raise SuiteError(f"pod inspector on {node} is Pending")
@@ -55,7 +55,7 @@ class _Inspector:
         self.kubelet = KubeletInstall("kubelet.service", inspectors.flags, PurePosixPath("/"))
         self._inspectors = inspectors
 
-    def containers(self):
+    def read(self, *probes):
         checkpoint = {"policyName": "static", "entries": self._inspectors.pinned.get(self.node, {})}
         checkpoint["defaultCpuSet"] = self.machine[f"{SYSTEM}/cpu/online"]
         return constructed({f"{DEFAULT_ROOT}/cpu_manager_state": json.dumps(checkpoint)})

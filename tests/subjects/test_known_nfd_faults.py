@@ -37,7 +37,7 @@ def result_of(stage, case, script, *nodes):
     """Each node is its labels and its machine."""
     made = audit(stage, [labels for labels, _ in nodes])
     for target in made.run.targets:
-        target.inspector = SimpleNamespace(machine=nodes[int(target.name[1:]) - 1][1])
+        target.inspector = SimpleNamespace(read=lambda *_, files=nodes[int(target.name[1:]) - 1][1]: files)
     return judged(case, AGREE, lambda: made.play(script), nfd="v0.20.1")
 
 

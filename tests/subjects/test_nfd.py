@@ -225,7 +225,7 @@ def audit(stage, labels, master=(), **worker):
     workers = [each for on in ("n1", "n2") for each in program("nfd-worker", on=on, **worker)]
     made = stage(api_server(*nodes, *(master or program("nfd-master")), *workers))
     for target in made.run.targets:
-        target.inspector = SimpleNamespace(machine=machine())
+        target.inspector = SimpleNamespace(read=lambda *_: machine())
     return made
 
 

@@ -2,16 +2,15 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from support.cpu.cpulist import Cpus, union
 from support.kubelet.checkpoints import Block, CpuCheckpoint, MemoryCheckpoint
 from support.node.devices import DEVICES, AssignedDevice
 from support.node.files import NodeFiles
-from support.node.probe import Probe
+from support.node.probe import SCRIPTS, Probe
 from support.node.target import TargetNode
 
-CHECKPOINTS = Probe(Path(__file__).with_name("checkpoints.sh"), lambda files: files)
+CHECKPOINTS = Probe(SCRIPTS / "checkpoints.sh", lambda files: files)
 Holder = tuple[str, str]  # A pod's uid and a container's name.
 
 
@@ -40,5 +39,5 @@ def bookings_in(files: NodeFiles, kubelet_root: str, pods: Collection[str]) -> B
 
 
 def read_bookings(target: TargetNode, pods: Collection[str]) -> Bookings:
-    files = target.inspector.read([CHECKPOINTS, DEVICES])
+    files = target.inspector.read(CHECKPOINTS, DEVICES)
     return bookings_in(files, target.inspector.checkpoint_folder, pods)

@@ -12,8 +12,8 @@ from support.deadlines import Wait, attempts
 from support.engine.world import World
 from support.errors import DoesNotApply, NotRun
 from support.matchers.checks import Satisfy
-from support.node.kubelet_files import CONTENT
 from support.node.reading import Reading
+from support.node.saved_reading import without_kubelet_files
 from support.subjects.audit.confirmation import Confirmation, confirm, key_of
 from support.subjects.audit.reader import Reader
 
@@ -95,7 +95,9 @@ def _conclude(world: World, matcher: Satisfy[Reading], outcome: Confirmation) ->
     offending = {each.node for each in judgement.findings if isinstance(each, Cause)}
     world.cpu_map = cpu_map(next((node for node in nodes if node.node in offending), nodes[0]))
     world.attachments |= {
-        f"reading-{node.node}.txt": partial(_evidence, node) for node in nodes if node.node in offending
+        f"reading-{node.node}.txt": partial(without_kubelet_files, node.files)
+        for node in nodes
+        if node.node in offending
     }
     if offending or judgement.examined:
         assert_that(nodes, lasting)
@@ -107,7 +109,3 @@ def _conclude(world: World, matcher: Satisfy[Reading], outcome: Confirmation) ->
     if not judgement.examined:
         why = matcher.check.inapplicable
         raise DoesNotApply(why) if why else NotRun("there is nothing to examine on the given nodes")
-
-
-def _evidence(node: Reading) -> str:
-    return "\n".join(line for line in node.files.dump.splitlines() if not line.startswith(CONTENT))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from support.checks.registry import DECLARED_PROBES
 from support.deadlines import Wait
 from support.engine.run import Run, RunFixture
-from support.node.reading import PROBES, Reading, reading_of
+from support.node.reading import Reading
 from support.node.target import TargetNode
 from support.report.view import NodeView
 from support.subjects.audit.inspector_affinity import keep_off_pinned_cores
@@ -25,21 +25,9 @@ class Reader(RunFixture):
         self.waited_for: set[str] = set()  # The stopped containers that a scenario has already waited for in vain.
 
     def read(self, target: TargetNode) -> Reading:
-        inspector, pods = target.inspector, target.pods()
-        install = inspector.kubelet
-        arguments = (install.path("config"), install.path("config-dir"), install.unit) if install else ()
-        files = inspector.containers_and([*PROBES, *DECLARED_PROBES], *(each or "" for each in arguments))
         before = self.latest.get(target.name)
-        reading = self.latest[target.name] = reading_of(
-            target.node,
-            pods,
-            files,
-            target.kubelet.settings,
-            install,
-            inspector.checkpoint_folder,
-            self.workspace.owns,
-            before and replace(before, before=None),
-        )
+        reading = replace(target.read(*DECLARED_PROBES), before=before and replace(before, before=None))
+        self.latest[target.name] = reading
         keep_off_pinned_cores(target, reading)
         return reading
 

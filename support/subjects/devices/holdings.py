@@ -22,7 +22,7 @@ class NodeDevices:
 
     @classmethod
     def of(cls, target: TargetNode) -> "NodeDevices":
-        files = target.inspector.containers_and([DEVICES, HARDWARE])
+        files = target.inspector.read(DEVICES, HARDWARE)
         if not (checkpoint := DEVICES.of(files)):
             raise NotRun(f"the device manager's checkpoint on {target.name} is in a form that is not known")
         return cls(target.name, files, checkpoint)

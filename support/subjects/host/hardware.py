@@ -12,6 +12,7 @@ from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
 from support.kube.kinds import Object, name_of
 from support.matchers.base import Expectation, Finding
+from support.node.cgroups import CGROUPS
 from support.node.hardware import HARDWARE
 from support.node.kubelet_control import SysfsWrite
 from support.node.target import TargetNode
@@ -37,7 +38,7 @@ class CpuChange(HardwareChange):
 
     def check_node(self, candidate: Candidate) -> None:
         super().check_node(candidate)
-        if any("/cpuset.effective_cpus" in path for path in candidate.target.inspector.containers().paths):
+        if any("/cpuset.effective_cpus" in path for path in candidate.target.inspector.read(CGROUPS).paths):
             raise NotRun("has cgroup v1, whose cpusets lose for good a CPU that goes offline")
         if candidate.settings.config.get("cgroupRoot", "/") not in ("", "/"):
             raise NotRun("has a cgroupRoot of its own, whose cpuset the run could not put back")
@@ -66,7 +67,7 @@ class Hardware(ScenarioFixture):
 
     def add_huge_pages(self) -> None:
         """Add pages of the smallest size to the last NUMA node that has any memory."""
-        memory = HARDWARE.of(self.world.target.inspector.containers_and([HARDWARE])).memory
+        memory = HARDWARE.of(self.world.target.inspector.read(HARDWARE)).memory
         number = max(number for number, each in memory.items() if each.total)
         if not (pool := next((each for each in memory[number].huge_pages if each.size <= MORE_BYTES), None)):
             raise NotRun(f"the kernel of {self.world.target.name} has no small huge pages")
@@ -88,7 +89,7 @@ class Hardware(ScenarioFixture):
         inspector = self.world.target.inspector
         if self._resource == "cpu":
             return int(inspector.shell.run("grep", "-c", "^cpu[0-9]", "/proc/stat"))
-        memory = HARDWARE.of(inspector.containers_and([HARDWARE])).memory.values()
+        memory = HARDWARE.of(inspector.read(HARDWARE)).memory.values()
         return sum(it.total * it.size for each in memory for it in each.huge_pages if it.resource == self._resource)
 
     def _change(self, resource: str, write: SysfsWrite) -> None:
@@ -111,6 +112,6 @@ class Hardware(ScenarioFixture):
 
 def _pod_cpus(target: TargetNode) -> str:
     """Return the cpuset of the cgroup that holds all pods."""
-    files = target.inspector.containers()
+    files = target.inspector.read(CGROUPS)
     paths = (f"/sys/fs/cgroup/{name}/cpuset.cpus.effective" for name in ("kubepods", "kubepods.slice"))
     return next(filter(None, map(files.get, paths)), "")

@@ -42,7 +42,7 @@ def allocate_all(workloads: Workloads, container: Container, on_first_cpu: bool 
 def allocate_one_more(workloads: Workloads, container: Container) -> Attempt:
     """Try for one further page. Raises NotRun if none is free, since a refusal would then prove nothing."""
     resource, allowed = _resource_of(container), workloads.allocation(container).container.cgroup.memory_nodes
-    memory = HARDWARE.of(workloads.target.inspector.containers_and([HARDWARE])).memory
+    memory = HARDWARE.of(workloads.target.inspector.read(HARDWARE)).memory
     pools = (pool for number in allowed & memory.keys() for pool in memory[number].huge_pages)
     if not any(pool.free for pool in pools if pool.resource == resource):
         raise NotRun(f"{workloads.target.name} has no further huge page that {container.name} could be refused")
@@ -57,7 +57,7 @@ def touch_memory(workloads: Workloads, container: Container) -> None:
 def placement_of(workloads: Workloads, container: Container) -> Placement:
     """Raises NotRun if the kernel does not tell where the pages are."""
     allocation = workloads.allocation(container)
-    pages = PAGES.of(workloads.target.inspector.containers_and([PAGES])).get(allocation.container.id, Pages())
+    pages = PAGES.of(workloads.target.inspector.read(PAGES)).get(allocation.container.id, Pages())
     if pages.resident is None or (container.request.huge_pages and pages.huge is None):
         raise NotRun(f"the kernel does not say where the pages of {allocation.title} are, as before Linux 5.17")
     return Placement(allocation, pages)

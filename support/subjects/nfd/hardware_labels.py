@@ -11,11 +11,12 @@ from support.engine.world import World
 from support.errors import NotRun, SuiteError
 from support.kube.nfd_keys import qualified
 from support.node.files import NodeFiles, offline_cpus_of, topology_of
+from support.node.inspector import TOPOLOGY
+from support.node.system import SYSTEM
 from support.node.target import TargetNode
 from support.subjects.nfd.e2e_config import DefaultFeatures, NodeEntry, load_e2e_config
 from support.subjects.nfd.installation import Installation
 from support.subjects.nfd.settings import NfdSettings
-from support.subjects.nfd.system import SYSTEM
 from support.userfile import suggestion
 
 VENDORS = {"GenuineIntel": "Intel", "AuthenticAMD": "AMD"}
@@ -81,7 +82,7 @@ class HardwareLabels:
 
 def promised_labels(world: World, target: TargetNode, topics: Sequence[str]) -> HardwareLabels:
     """Return the labels that NFD, as configured, should give the node. Those left out are named in the report."""
-    files, labels = target.inspector.machine, {}
+    files, labels = target.inspector.read(TOPOLOGY, SYSTEM), {}
     for topic in topics:
         if not (found := labels_for(topic, files)):
             world.leave_out(f"the {topic} of {target.name}: its files show none that NFD's labels can be compared with")

@@ -8,7 +8,6 @@ from support.subjects.nfd.cleanup import clean_node
 from support.subjects.nfd.e2e_config import load_e2e_config
 from support.subjects.nfd.kinds import FEATURE_GROUP, FEATURE_RULE, NODE_FEATURE, RESOURCE_TOPOLOGY
 from support.subjects.nfd.settings import NfdSettings
-from support.subjects.nfd.system import SYSTEM
 
 _ALL = f"{READ} create update patch delete"
 
@@ -26,7 +25,6 @@ SUBJECT = Subject(
         permit(RESOURCE_TOPOLOGY.group, RESOURCE_TOPOLOGY.plural, _ALL),
     ],
     programs=["nfd-master", "nfd-worker", "nfd-gc"],
-    probes=[SYSTEM],
     known_faults=known_faults_beside(__file__),
     delete_before_restore=[FEATURE_RULE],
     clean_node=clean_node,

@@ -94,4 +94,4 @@ class NodeConfiguration:
 
     @cached_property
     def _hardware(self) -> Hardware:
-        return HARDWARE.of(self.target.inspector.containers_and([HARDWARE]))
+        return HARDWARE.of(self.target.inspector.read(HARDWARE))

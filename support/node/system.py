@@ -1,10 +1,9 @@
 """A probe for the facts about a node's system that NFD's labels are compared with."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from support.node.files import NodeFiles
-from support.node.probe import Probe
+from support.node.probe import SCRIPTS, Probe
 
 
 @dataclass(frozen=True)
@@ -25,4 +24,4 @@ def _parse(files: NodeFiles) -> System:
     )
 
 
-SYSTEM = Probe(Path(__file__).with_suffix(".sh"), _parse, constant=True)
+SYSTEM = Probe(SCRIPTS / "system.sh", _parse)

@@ -1,0 +1,136 @@
+"""A reading as JSON text without its secrets, from which the checks find what they found on the node."""
+
+import json
+from pathlib import Path, PurePosixPath
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from support import redaction
+from support.errors import BadInput
+from support.kube.kinds import Object
+from support.kubelet.settings import KubeletSettings
+from support.node.containers import kubelet_uid
+from support.node.files import NodeFiles
+from support.node.kubelet_files import CONTENT
+from support.node.kubelet_install import KubeletInstall
+from support.node.reading import Reading, reading_of
+from support.userfile import go_values
+
+
+def _fields(names: str, **nested: Object) -> Object:
+    return dict.fromkeys(names.split()) | nested
+
+
+# The fields that are saved of API objects. Any other may hold a secret, as `env`, `args` and most annotations do.
+_CONTAINER = _fields("name resources restartPolicy")
+_STATE = _fields("running", waiting=_fields("reason"), terminated=_fields("reason exitCode"))
+_STATUS = _fields("name containerID allocatedResources resources", state=_STATE)
+_POD = {
+    "metadata": _fields(
+        "name namespace uid labels creationTimestamp deletionTimestamp",
+        annotations=_fields("kubernetes.io/config.mirror io.kubernetes.cri.untrusted-workload"),
+    ),
+    "spec": _fields("nodeName nodeSelector affinity resources overhead restartPolicy runtimeClassName")
+    | dict.fromkeys(["containers", "initContainers", "ephemeralContainers"], _CONTAINER),
+    "status": _fields("phase reason qosClass resize resources", conditions=_fields("type status reason"))
+    | dict.fromkeys(["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"], _STATUS),
+}
+_NODE = {"metadata": _fields("name labels"), "status": _fields("capacity allocatable nodeInfo")}
+
+
+class _Saved(BaseModel):
+    format: Literal[1]
+    node: Object
+    pods: list[Object]
+    own_pods: list[str]
+    files: str
+    kubelet: Object
+    partitioned: bool
+    install: tuple[str | None, dict[str, str], str] | None  # The unit, the flags and the working folder.
+    kubelet_root: str
+    before: "_Saved | None"
+
+
+def save(reading: Reading) -> str:
+    """Return the reading, with the one before it if it has a sample."""
+    return _saved(reading, {}).model_dump_json()
+
+
+def load(text: str) -> Reading:
+    """Raises BadInput if the text is not what `save` returns."""
+    try:
+        return _loaded(_Saved.model_validate_json(text))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BadInput(": ".join(["not a saved reading", *map(str, first["loc"]), first["msg"]])) from None
+    except KeyError as missing:
+        raise BadInput(f"not a saved reading: it lacks {missing}") from None
+
+
+def without_kubelet_files(files: NodeFiles) -> str:
+    """Return what the probes have printed, except the kubelet's configuration, which is not yet redacted."""
+    return "\n".join(line for line in files.dump.splitlines() if not line.startswith(CONTENT))
+
+
+def _saved(reading: Reading, secrets: dict[str, int]) -> _Saved:
+    lines = [without_kubelet_files(reading.files)]
+    for path, text in reading.kubelet_files.contents.items():
+        lines += (f"{CONTENT}{path}\t{line}" for line in _redacted_file(path, text, secrets).split("\n"))
+    install = reading.install
+    return _Saved(
+        format=1,
+        node=_only(_NODE, reading.node_object),
+        pods=_only(_POD, reading.pods),
+        own_pods=sorted(reading.own_pods),
+        files="\n".join(lines),
+        kubelet=_numbered(redaction.kubelet_config(reading.settings.config), secrets),
+        partitioned=reading.settings.partitioned,
+        install=(install.unit, install.flags, str(install.folder)) if install else None,
+        kubelet_root=reading.kubelet_root,
+        before=_saved(reading.before, secrets) if reading.before else None,
+    )
+
+
+def _loaded(saved: _Saved) -> Reading:
+    version = KubeletSettings.of(saved.node, saved.kubelet).version
+    return reading_of(
+        saved.node,
+        saved.pods,
+        NodeFiles(saved.files),
+        KubeletSettings(saved.kubelet, version, saved.partitioned),
+        saved.install and KubeletInstall(saved.install[0], saved.install[1], PurePosixPath(saved.install[2])),
+        saved.kubelet_root,
+        lambda pod: kubelet_uid(pod) in saved.own_pods,
+        _loaded(saved.before) if saved.before else None,
+    )
+
+
+def _only(fields: Object | None, value: Any) -> Any:
+    if fields and isinstance(value, list):
+        return [_only(fields, each) for each in value]
+    if fields and isinstance(value, dict):
+        return {name: _only(fields[name], each) for name, each in value.items() if name in fields}
+    return value
+
+
+def _redacted_file(path: str, text: str, secrets: dict[str, int]) -> str:
+    """Return a configuration file without its comments and secrets. Of a broken one, only the faulty line's number."""
+    try:
+        document = go_values(Path(path), text.encode(errors="replace"))
+    except BadInput as error:
+        line = str(error).removeprefix(f"{Path(path)}:").partition(":")[0]
+        return "\n" * (int(line) - 1 if line.isdecimal() else 0) + "]"
+    redacted = redaction.kubelet_config(document) if isinstance(document, dict) else {}
+    return json.dumps(_numbered(redacted, secrets), default=str, ensure_ascii=False)
+
+
+def _numbered(value: Any, secrets: dict[str, int], name: str = "") -> Any:
+    """Give each distinct secret a number, so that a file still differs from the running kubelet where it did."""
+    if isinstance(value, dict):
+        return {str(key): _numbered(each, secrets, str(key)) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_numbered(each, secrets, name) for each in value]
+    if isinstance(value, redaction.Redacted) or (isinstance(value, str) and redaction.is_secret(name, value)):
+        return f"(redacted {secrets.setdefault(value, len(secrets) + 1)})"
+    return value
