@@ -3,7 +3,6 @@
 from typing import Any
 
 from hamcrest import assert_that
-from support.engine.permission import Permission
 
 from support.checks.base import Check
 from support.checks.quota import NO_QUOTA
