@@ -30,3 +30,8 @@ Feature: Isolation of pinned CPUs
     A kernel ignores a list that names a CPU which it does not have. rcu_nocbs may cover the reserved CPUs too.
     Given their kernels have isolcpus, nohz_full or rcu_nocbs
     Then those arguments cover every pinned CPU, and no reserved one
+
+  @ISO-06
+  Scenario: Received packets stay away
+    Receive packet steering (RPS) hands a packet to any CPU of its queue's mask, wherever the interrupt came.
+    Then no RPS mask of a network interface reaches a pinned CPU

@@ -68,6 +68,7 @@ class Node:
         self.thread("rcuop/2", "0-1", "/", flags=KERNEL)
         self.thread("kubelet", "0-1", "/system.slice/kubelet.service")
         self.interrupt(24, "eth0-rx-0", "0")
+        self.receive_queue("eth0", 0, "000")
         if not empty:
             self.du = self.pod("du", "2-3")
 
@@ -86,6 +87,11 @@ class Node:
 
     def interrupt(self, number, name, allowed, effective=None, mode="644", rate=0):
         self.interrupts[number] = (name, allowed, effective or allowed, mode, rate)
+
+    def receive_queue(self, interface, number, mask):
+        path = f"/sys/class/net/{interface}/queues/rx-{number}"
+        self.files["receive-queue"] = f"{self.files.get('receive-queue', '')}\n{path}".strip()
+        self.files[f"{path}/rps_cpus"] = mask
 
     def pod(self, name, pinned=None, cpus=None, affinity=None, sandbox="0-1", started=100, cpu=None, **more):
         """A pod whose container has the CPUs `pinned` in the checkpoint, and `cpus` in its cgroup."""

@@ -124,3 +124,9 @@ def inherited_affinity():
 
 def half_a_core():
     return running("half", container(resources=guaranteed("1")))
+
+
+def steered_packets():
+    """To CPU 1, since the kernel takes the CPUs of nohz_full out of a mask."""
+    card = on_node(NODE, "ls -d /sys/class/net/*/device").split()[0].removesuffix("/device")
+    return written(NODE, f"{card}/queues/rx-0/rps_cpus", "2")

@@ -147,6 +147,9 @@ CAUSES_WITHOUT_WHOLE_CORES = [
     Cause("ISO-01/1", causes.inherited_affinity, "kubelet.service has .* may run on CPU 1"),
     Cause("ISO-04/1", causes.half_a_core, "the shared pool has CPU 5, on a core with the pinned CPU 4"),
     Cause("ISO-05/1", causes.inherited_affinity, "nohz_full=2-11 leaves out the pinned CPU 1"),
+    Cause(
+        "ISO-06/1", causes.steered_packets, r"interface \S+ steers received packets to CPU 1, by the RPS mask of rx-0"
+    ),
 ]
 
 # They run among the sabotaged ones, on the same nodes, and must pass.

@@ -21,7 +21,7 @@ def test_they_do_not_apply_until_isolation_is_promised_and_then_fail(tmp_path):
         ).finish()
         promised = Command(tmp_path / "b", "behave", "--tags=@isolation", "-Disolated=all", only(NODE)).finish()
     assert (unpromised.code, unpromised.report["verdict"]) == (0, "pass"), unpromised.output
-    assert "(1 passed, 5 not applicable)" in unpromised.output
+    assert "(1 passed, 6 not applicable)" in unpromised.output
     for case, message in FOUND.items():
         assert any(re.search(message, each["text"]) for each in promised.results[case]["findings"]), promised.output
     assert (promised.outcomes["ISO-04/1"], promised.results["ISO-05/1"]["applies"]) == ("passed", False)
