@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 
 from nodespec.explorer.phrases import Line, Phrase
+from support.checks.locality import promises_local_memory
+from support.checks.quota import NO_QUOTA
+from support.checks.whole_cores import WHOLE_CORES_ONLY
 from support.cpu.cpulist import Cpus
-from support.kubelet.settings import STRICT_RESERVATION, WHOLE_CORES
+from support.kubelet.settings import STRICT_RESERVATION
 from support.workloads.containers import Container, Workloads
 
 ACROSS_CORES = "distribute-cpus-across-cores"
@@ -40,11 +43,11 @@ def promises_at_admission(workloads: Workloads, free_before: Cpus) -> Iterator[L
 def _about_pinned(workloads: Workloads, container: Container) -> Iterator[Phrase]:
     settings = workloads.target.kubelet.settings
     yield Phrase.EXCLUSIVE
-    if WHOLE_CORES in settings.options:
+    if WHOLE_CORES_ONLY.applies(settings):
         yield Phrase.WHOLE_CORES
     if settings.topology_policy == "single-numa-node":
         yield Phrase.ONE_NUMA_NODE
-        if settings.memory_policy == "Static":
+        if promises_local_memory(settings):
             yield Phrase.LOCAL_MEMORY
         if _has_devices(container):
             yield Phrase.NEAR_DEVICES
@@ -79,7 +82,7 @@ def _about_running(workloads: Workloads, container: Container) -> Iterator[Phras
         yield Phrase.OWN_DEVICES
     if settings.enforces_quotas and not is_pinned(workloads, container):
         yield Phrase.QUOTA
-    elif settings.exempts_pinned_from_quota:
+    elif NO_QUOTA.applies(settings):
         yield Phrase.NO_QUOTA
 
 
