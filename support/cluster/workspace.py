@@ -132,7 +132,7 @@ class Workspace:
 
     def _labelled(self, manifest: Object, kind: Kind) -> Object:
         manifest = copy.deepcopy(manifest)
-        for pod in [manifest] if kind == POD else _pod_templates(manifest):
+        for pod in [manifest] if kind == POD else (kind.pod_templates or _pod_templates)(manifest):
             metadata = pod["metadata"] = pod.get("metadata") or {}
             if self._uid and ROLE_LABEL in labels_of(pod):  # A user's own manifest has no role, and keeps its UID.
                 openshift.change_uid(pod["spec"], NOBODY, self._uid)
@@ -164,11 +164,5 @@ def _pod_templates(holder: Object) -> list[Object]:
         return []
     if "containers" in spec:
         return [] if "kind" in holder else [holder]
-    inner = [spec.get("template"), spec.get("jobTemplate"), *_tasks(spec)]
+    inner = [spec.get("template"), spec.get("jobTemplate")]
     return [template for each in inner if isinstance(each, dict) for template in _pod_templates(each)]
-
-
-def _tasks(spec: Object) -> list[Object]:
-    """Return the templates of a Volcano job's tasks."""
-    tasks = spec.get("tasks")
-    return [task.get("template", {}) for task in tasks if isinstance(task, dict)] if isinstance(tasks, list) else []

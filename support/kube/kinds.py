@@ -1,10 +1,12 @@
 """The kinds of object that every run reads or creates, and their API paths."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
 Object = dict[str, Any]
+TemplateFinder = Callable[[Object], list[Object]]
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,8 @@ class Kind:
     name: str
     plural: str
     namespaced: bool = True
+    # Finds the pod templates in an object, for a kind that does not keep them where a Deployment or a CronJob does.
+    pod_templates: TemplateFinder | None = field(default=None, compare=False, repr=False)
 
     @property
     def group(self) -> str:
@@ -35,13 +39,20 @@ _KINDS: dict[tuple[str, str], Kind] = {}
 SWEPT: set[Kind] = set()
 
 
-def declare(api_version: str, name: str, plural: str, namespaced: bool = True, swept: bool = True) -> Kind:
+def declare(
+    api_version: str,
+    name: str,
+    plural: str,
+    namespaced: bool = True,
+    swept: bool = True,
+    pod_templates: TemplateFinder | None = None,
+) -> Kind:
     """Register and return a kind, so that the run need not look it up on the API server.
 
     `swept` means that the clean-up deletes its objects: the kind must be in one of its subject's lists of kinds to
     delete.
     """
-    kind = _KINDS[api_version, name] = Kind(api_version, name, plural, namespaced)
+    kind = _KINDS[api_version, name] = Kind(api_version, name, plural, namespaced, pod_templates)
     SWEPT.update([kind] if swept else [])
     return kind
 
