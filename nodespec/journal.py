@@ -22,15 +22,15 @@ AFRESH = "Leave out --resume to run everything"
 
 
 class Opening(BaseModel):
-    """A run has begun, on this footing."""
+    """The start of a run, with the fingerprint of what its results depend on."""
 
     run: str
     started: datetime
     fingerprint: Fingerprint
 
 
-class Entry(BaseModel):
-    """One line of a journal. It has one of the three."""
+class JournalLine(BaseModel):
+    """One line of a journal. Exactly one of its fields is set."""
 
     opening: Opening | None = None
     result: Result | None = None
@@ -112,12 +112,12 @@ class Journal:
         if changed := [name for name, value in fingerprint.items() if self._opening.fingerprint.get(name) != value]:
             raise BadInput(f"since run {self._opening.run} there is a change in {' and in '.join(changed)}. {AFRESH}")
 
-    def _old_entries(self) -> Iterator[Entry]:
+    def _old_entries(self) -> Iterator[JournalLine]:
         if self._old:
             self._old.seek(0)
             with suppress(ValueError):  # A kill can leave half a line at the end.
                 for line in self._old:
-                    yield Entry.model_validate(json.loads(line))
+                    yield JournalLine.model_validate(json.loads(line))
 
     def _taken_over(self) -> Iterator[Result]:
         for result in (entry.result for entry in self._old_entries() if entry.result):

@@ -81,7 +81,7 @@ def precondition(phrase: str, needs: Needs) -> None:
     """Define a Given that only declares needs. The planner meets them before the scenario starts."""
 
     def planned(context: Context, **arguments: Any) -> None:
-        """The planner has seen to it."""
+        """Do nothing: the planner has met the step's needs already."""
 
     given(phrase, needs)(planned)
 

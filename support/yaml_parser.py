@@ -29,7 +29,7 @@ _CAUSES = {
 
 
 class _Refusal(yaml.MarkedYAMLError):
-    """Valid YAML that is not taken."""
+    """Valid YAML that nodespec refuses."""
 
 
 class _Loader(Composer, yaml.CSafeLoader):

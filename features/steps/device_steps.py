@@ -5,7 +5,7 @@ from hamcrest import assert_that
 import support.workloads.phrases  # noqa: F401
 from support.engine.needs import Consent, HostChange
 from support.subjects.devices import dra, matchers
-from support.subjects.devices.dra import Claims, needs_of_claim
+from support.subjects.devices.dra import ResourceClaims, needs_of_claim
 from support.subjects.devices.holdings import holdings_of
 from support.subjects.devices.needs import DevicesOnTwoNumaNodes, PluginDevices, PluginRestart
 from support.subjects.devices.plugin import Plugin
@@ -55,25 +55,25 @@ def offers_all(context: Context) -> None:
 
 @step("a pod runs with a claim for one device", needs=needs_of_claim(together=False))
 def claim_one(context: Context) -> None:
-    Claims.of(context).run_pod(1, together=False)
+    ResourceClaims.of(context).run_pod(1, together=False)
 
 
 @step("a pod runs with a claim for two devices of one NUMA node", needs=needs_of_claim(together=True))
 def claim_two(context: Context) -> None:
-    Claims.of(context).run_pod(2, together=True)
+    ResourceClaims.of(context).run_pod(2, together=True)
 
 
 @then("the claim is allocated, and prepared for the container")
 def is_prepared(context: Context) -> None:
     (container,) = Workloads.of(context).containers("the container")
-    Claims.of(context).expect_prepared(container)
+    ResourceClaims.of(context).expect_prepared(container)
 
 
 @then("the claim is released")
 def is_released(context: Context) -> None:
-    Claims.of(context).expect_released()
+    ResourceClaims.of(context).expect_released()
 
 
 @then("the kernel has the claim's devices on one NUMA node")
 def are_together(context: Context) -> None:
-    assert_that(Claims.of(context).numa_nodes(), dra.are_on_one_numa_node())
+    assert_that(ResourceClaims.of(context).numa_nodes(), dra.are_on_one_numa_node())

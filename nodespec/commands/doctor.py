@@ -66,7 +66,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _print_gist(total: str, found: dict[Prognosis, list[Scenario]], missing: list[str]) -> None:
-    """Print the counts, and what stands in the way of the most scenarios."""
+    """Print the counts, and the reasons that keep the most scenarios from running."""
     say(total, "bold")
     obstacles = _with_outlook(NOT_RUN, found) | _with_outlook(UNKNOWN, found)
     worst = sorted(obstacles.items(), key=lambda entry: -len(entry[1]))

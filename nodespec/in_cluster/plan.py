@@ -25,7 +25,7 @@ class Packable(BaseModel):
     what: ClassVar[str]
 
     def packed(self) -> str:
-        """Return it compressed and in base64. Raises BadInput if it does not fit."""
+        """Return the model as compressed JSON in base64. Raises BadInput if it does not fit."""
         content = gzip.compress(self.model_dump_json().encode())
         if len(content) > SIZE_LIMIT:
             raise BadInput(

@@ -160,7 +160,7 @@ def has_settled(pod: Object) -> bool:
 
 
 def settled(cluster: Cluster, pod: Object) -> Object:
-    """Return the pod once its status has settled, or as it is at the deadline. A Then judges no other status."""
+    """Return the pod once its status has settled, or as it is at the deadline. A Then judges only a settled status."""
     return cluster.until(pod, has_settled, Wait.DELETION)
 
 

@@ -17,7 +17,7 @@ class Pulls:
     most_nodes: int = MOST_NODES  # Fewer in a run that has fewer.
 
     def add(self, other: "Pulls") -> None:
-        """Take over what another process of the run has seen."""
+        """Add the pulls that another process of the run has seen."""
         self.digests.update(other.digests)
         for image, complaints in other.failures.items():
             self.failures.setdefault(image, {}).update(complaints)

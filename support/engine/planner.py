@@ -22,9 +22,8 @@ from support.engine.needs import (
 )
 from support.engine.run import Run
 from support.errors import DoesNotApply, NodeLacks, NodeLost, NodeUnavailable, NoInspector, NotRun, TooFewNodes
-from support.kube.conditions import with_conditions
 from support.kube.kinds import Object
-from support.kube.nodes import DISTRESS_TAINTS, kind_of_node, ready_condition, taint_text, taints_of
+from support.kube.nodes import DISTRESS_TAINTS, kind_of_node, ready_condition, taint_text, taints_of, with_conditions
 from support.kubelet.requirement import KubeletRequirement
 from support.node.kubelet_control import pinned_pods
 from support.node.kubelet_install import require_no_operator

@@ -5,7 +5,7 @@ from typing import Any
 
 from support.facts.fact import Fact, Node, Rows, has_values, pairs_in
 from support.facts.values import ANY, Scale, Wanted, stated
-from support.facts.versions import Versions
+from support.facts.versions import VersionScale
 from support.matchers.base import Expectation
 from support.step_data import Table
 
@@ -31,7 +31,7 @@ class _LabelValues(Scale):
 
     def ordered(self, text: str, found: Any) -> list[tuple[Any, Any]]:
         if re.fullmatch(r"v?\d+(\.\d+)*", text) and re.search(r"^v|\.", text + found):
-            return Versions().ordered(text, found)
+            return VersionScale().ordered(text, found)
         return super().ordered(text, found)
 
 

@@ -53,7 +53,7 @@ def amounts(one: str, other: str) -> list[tuple[Any, Any]]:
 
 @dataclass(frozen=True)
 class Wanted:
-    """What a cell asks of a value. `form` is empty for a plain one."""
+    """What a table's cell requires of a value. `form` is empty if the cell is a plain value."""
 
     form: str
     operand: str
@@ -76,7 +76,7 @@ class Wanted:
         return f"{self.form} {self.operand}".strip()
 
     def allows(self, found: Any) -> bool:
-        """Return whether a node's value meets it. None stands for one that is not set."""
+        """Return whether a node's value meets the requirement. None means that the value is not set."""
         if found is None or self.form in (NOT_SET, ANY):
             return self.form == (NOT_SET if found is None else ANY)
         if self.form in (AT_LEAST, AT_MOST):

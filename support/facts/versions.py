@@ -22,13 +22,13 @@ def _parts(text: str) -> tuple[str, tuple[int, ...], str]:
 
 
 def _is_series(text: str) -> bool:
-    """Return whether the text stands for every version that starts with it, and is not a whole one as a node has it."""
+    """Return whether the text is a prefix that matches a series of versions, rather than a node's full version."""
     _, numbers, rest = _parts(text)
     return bool(numbers) and not rest and (len(numbers) < 3 or text[0].isdecimal())
 
 
-class Versions(Scale):
-    """Compares as many numbers as the table gives. If that names a program too, it must be the node's."""
+class VersionScale(Scale):
+    """Compares as many numbers as the table gives. A program's name before them must match the node's."""
 
     def why_not(self, text: str) -> str | None:
         if not text or re.search(r"\*|\.x$|^[~^]", text):
@@ -49,7 +49,7 @@ class Versions(Scale):
 
 def has_versions(rows: Rows) -> Expectation[Node]:
     pairs = pairs_in(rows, COLUMNS, COMPONENTS).items()
-    wanted = {key: Wanted.of(text, Versions(), f"the version of the {key}") for key, text in pairs}
+    wanted = {key: Wanted.of(text, VersionScale(), f"the version of the {key}") for key, text in pairs}
     return has_values("version", lambda node: node.versions, wanted)
 
 

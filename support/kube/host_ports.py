@@ -25,7 +25,7 @@ class HostPort:
 
 
 def host_ports(spec: Object) -> list[HostPort]:
-    """Return those of the containers and sidecars. On the host's network, each container port is one."""
+    """Return the host ports of the containers and sidecars. On the host's network, each container port is one."""
     ports = (port for role, each in containers_by_role(spec) if role != "init" for port in each.get("ports", []))
     return [
         HostPort(number, port.get("protocol") or "TCP", port.get("hostIP") or EVERY_ADDRESS)

@@ -9,6 +9,13 @@ RECONFIGURED = {"key": "nodespec.test/reconfigured", "effect": "NoSchedule"}
 LIFECYCLE_TAINTS = {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}
 # With one of these taints a kubelet starts no new pod, whatever that pod tolerates.
 DISTRESS_TAINTS = {f"node.kubernetes.io/{name}" for name in ("disk-pressure", "pid-pressure", "out-of-service")}
+HEALTHY = {
+    "Ready": "True",
+    "MemoryPressure": "False",
+    "DiskPressure": "False",
+    "PIDPressure": "False",
+    "NetworkUnavailable": "False",
+}
 
 
 def ready_condition(node: Object) -> Object | None:
@@ -55,3 +62,14 @@ def kind_of_node(node: Object) -> str:
     parts = [f"kubelet {versions['kubelet']}", versions["runtime"], hardware.get("instance type")]
     parts += [f"{hardware.get('CPUs', 'no')} {hardware.get('architecture', '')} CPUs", hardware["memory"]]
     return ", ".join(filter(None, parts))
+
+
+def with_conditions(text: str, node: Object) -> str:
+    """Return the text, followed in brackets by the reason and message of each condition that is not healthy."""
+    causes = (
+        ": ".join(filter(None, (each.get("reason"), each.get("message"))))
+        for each in node["status"].get("conditions", [])
+        if each["status"] != HEALTHY.get(each["type"], each["status"])
+    )
+    said = "; ".join(filter(None, dict.fromkeys(causes)))
+    return f"{text} ({said})" if said else text

@@ -57,7 +57,7 @@ def pci_device_of(files: NodeFiles, device_id: str) -> PciDevice | None:
 
 
 def as_the_kernel_has_it(files: NodeFiles, device: AssignedDevice) -> AssignedDevice:
-    """Return the device with the NUMA node that the kernel gives it. The plugin's stands if the kernel gives none."""
+    """Return the device with the NUMA node that the kernel gives it. If it gives none, keep the plugin's."""
     found = pci_device_of(files, device.id)
     return replace(device, numa_node=found.numa_node) if found and found.numa_node is not None else device
 

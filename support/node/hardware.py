@@ -12,7 +12,7 @@ _CPU, _NODE, _PCI = "/sys/devices/system/cpu", "/sys/devices/system/node/node", 
 
 
 @dataclass(frozen=True)
-class HugePages:
+class HugePagePool:
     """A NUMA node's huge pages of one size."""
 
     size: int  # In bytes.
@@ -32,7 +32,7 @@ class NumaMemory:
 
     total: int
     free: int
-    huge_pages: list[HugePages]
+    huge_pages: list[HugePagePool]
 
     @property
     def huge_bytes(self) -> dict[str, int]:
@@ -82,7 +82,7 @@ def _memory(files: NodeFiles) -> dict[int, NumaMemory]:
     for path in files.paths:
         if found := re.fullmatch(rf"({_NODE}(\d+)/hugepages/hugepages-(\d+)kB)/nr_hugepages", path):
             total, free = int(files[path]), int(files[f"{found[1]}/free_hugepages"])
-            pools[int(found[2])].append(HugePages(int(found[3]) * 1024, total, free))
+            pools[int(found[2])].append(HugePagePool(int(found[3]) * 1024, total, free))
     memory = {}
     for numa_node in sorted(files.numbers(rf"{_NODE}(\d+)/meminfo")):
         kilobytes = dict(re.findall(r"(\w+): +(\d+) kB", files[f"{_NODE}{numa_node}/meminfo"]))

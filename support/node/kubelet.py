@@ -8,9 +8,8 @@ from support import progress
 from support.cluster.api import ApiError
 from support.deadlines import Wait
 from support.errors import NodeLost, SuiteError
-from support.kube.conditions import with_conditions
 from support.kube.kinds import NODE, Object, annotations_of
-from support.kube.nodes import ready_condition
+from support.kube.nodes import ready_condition, with_conditions
 from support.kubelet.settings import KubeletSettings
 from support.node.api_node import ApiNode
 from support.node.inspector import Inspector

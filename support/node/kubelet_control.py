@@ -116,7 +116,7 @@ class KubeletControl:
             self._restart(self._stage({}), "reboot")
 
     def alter(self, write: SysfsWrite) -> None:
-        """Do a write under the running kubelet. `revert` undoes it, and so does any change of the settings."""
+        """Write to sysfs while the kubelet runs. `revert` undoes it, and so does any change of the settings."""
         self._stage({})
         self._write("alter", "now", *astuple(write))
 
@@ -209,7 +209,10 @@ class KubeletControl:
             raise KubeletRolledBack(f"the kubelet of {self._name} did not come back:\n{redaction.free_text(complaint)}")
 
     def _uids_of_our_pods_and_all(self) -> list[str]:
-        """Return the two lists by which the node tells a newcomer. Raises PinnedPodArrived if one is here already."""
+        """Return the UIDs of our pods and of all pods, so that the node's script can detect new ones.
+
+        Raises PinnedPodArrived if somebody else's pinned pod is here already.
+        """
         pods = self._pods()
         ours = [pod for pod in pods if labels_of(pod).get(RUN_LABEL) == self._run_id]
         for pinned in pinned_pods([pod for pod in pods if pod not in ours]):

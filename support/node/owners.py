@@ -10,7 +10,7 @@ _POD = re.compile(r"[/-]pod([0-9a-f]{8}(?:[-_]?[0-9a-f]{4}){3}[-_]?[0-9a-f]{12})
 
 
 class Owner(NamedTuple):
-    """Whose a thread is. A sandbox stands for all that is in a pod's cgroup and in none of its containers."""
+    """The owner of a thread. Whatever is in a pod's cgroup but in none of its containers counts as its sandbox."""
 
     kind: Literal["container", "sandbox", "host", "kernel"]
     name: str

@@ -6,9 +6,8 @@ from support.cluster.api import ApiError
 from support.cluster.workspace import Workspace
 from support.cpu.topology import Topology
 from support.errors import BadInput, NoInspector, SuiteError
-from support.kube.conditions import with_conditions
 from support.kube.kinds import Object
-from support.kube.nodes import hardware_of, ready_condition
+from support.kube.nodes import hardware_of, ready_condition, with_conditions
 from support.node.api_node import ApiNode
 from support.node.cpus import NodeCpus
 from support.node.inspector import TOPOLOGY, Inspector

@@ -15,7 +15,7 @@ MOST_VIEWS = 50
 
 
 @dataclass(frozen=True)
-class Row:
+class ResultRow:
     """One result, or several that have the same outcome, reason and notes on nodes of the same kind."""
 
     anchor: str
@@ -41,14 +41,14 @@ class Chapter:
     """One feature and its rows."""
 
     heading: Heading
-    rows: list[Row]
+    rows: list[ResultRow]
 
     @property
     def results(self) -> list[Result]:
         return [result for row in self.rows for result in row.results]
 
     @property
-    def rules(self) -> list[tuple[Heading | None, list[Row]]]:
+    def rules(self) -> list[tuple[Heading | None, list[ResultRow]]]:
         return [(rule, list(rows)) for rule, rows in groupby(self.rows, lambda row: row.first.rule)]
 
 
@@ -63,7 +63,7 @@ def chapters(report: Report) -> list[Chapter]:
         told = (result.outcome, result.reason, *result.notes)
         return result.location, identity(result), kinds.get(result.node, result.node), told
 
-    def rows(results: list[Result]) -> Iterator[Row]:
+    def rows(results: list[Result]) -> Iterator[ResultRow]:
         stories: dict[Hashable, set[Hashable]] = defaultdict(set)
 
         def place(result: Result) -> tuple[Hashable, bool]:
@@ -73,7 +73,7 @@ def chapters(report: Report) -> list[Chapter]:
             return (told, False) if (told := story(result)) in stories[ending] else (ending, True)
 
         for (_, folded), alike in group_by(results, place).items():
-            yield Row(f"scenario-{next(numbers)}", alike, None if folded else oddities.get(id(alike[0])), folded)
+            yield ResultRow(f"scenario-{next(numbers)}", alike, None if folded else oddities.get(id(alike[0])), folded)
 
     return [Chapter(results[0].feature, list(rows(results))) for results in by_feature(report)]
 
@@ -85,5 +85,5 @@ def shown_views(report: Report) -> list[NodeView]:
     return [view for view in report.views if view.name in shown]
 
 
-def by_gist(rows: list[Row]) -> dict[str, list[Row]]:
+def by_gist(rows: list[ResultRow]) -> dict[str, list[ResultRow]]:
     return group_by(rows, lambda row: gist(row.first.reason or NO_REASON))

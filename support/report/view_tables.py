@@ -18,7 +18,7 @@ _NOUNS = {
 
 
 @dataclass(frozen=True)
-class Table:
+class ViewTable:
     """A title, the heading of each column, the rows, and the number of rows that were left off."""
 
     title: str
@@ -27,7 +27,7 @@ class Table:
     more: int
 
 
-def tables(view: NodeView) -> list[Table]:
+def tables(view: NodeView) -> list[ViewTable]:
     """Return the tables that have a row."""
     sample = f"in {view.sample_seconds:.1f} s" if view.sample_seconds else ""
     where = "its CPUs" if view.pod else "each CPU"
@@ -45,8 +45,8 @@ def tables(view: NodeView) -> list[Table]:
     return [table for table in found if table.rows]
 
 
-def _table(title: str, columns: str, rows: list[list[str]], most: int = MOST_ROWS) -> Table:
-    return Table(title, columns.split("|"), rows[:most], len(rows[most:]))
+def _table(title: str, columns: str, rows: list[list[str]], most: int = MOST_ROWS) -> ViewTable:
+    return ViewTable(title, columns.split("|"), rows[:most], len(rows[most:]))
 
 
 def _containers(view: NodeView) -> list[list[str]]:

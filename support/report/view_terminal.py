@@ -7,7 +7,7 @@ from support.report.console import heading, say
 from support.report.grouping import group_by
 from support.report.text import plural, some_names
 from support.report.view import NodeView
-from support.report.view_tables import Table, tables
+from support.report.view_tables import ViewTable, tables
 
 MOST_OF_A_KIND = 5
 MOST_NOTES = 10
@@ -35,7 +35,7 @@ def _wrapped(text: str, depth: int, style: str = "") -> None:
     say(lines, style, depth)
 
 
-def _print_table(table: Table) -> None:
+def _print_table(table: ViewTable) -> None:
     heading(table.title)
     widths = [max(map(len, column)) for column in zip(table.columns, *table.rows, strict=True)]
     for row in (table.columns, *table.rows):

@@ -61,7 +61,7 @@ def _named(name: str, containers: list[Container]) -> list[Container]:
 
 
 def _of_one_name(who: str, containers: list[Container]) -> list[Container]:
-    """Return containers that are replicas of one. To pick one of several that differ would leave the rest unjudged."""
+    """Return the containers if they are replicas of each other. Picking among others would leave some unjudged."""
     names = sorted({each.request.name for each in containers})
     if names[1:]:
         raise SuiteError(f'{who} could be any of {some_names(names)}: write `the container "{names[0]}"`')

@@ -5,7 +5,7 @@ from hamcrest import assert_that
 
 from support.kube.kinds import Object
 from support.subjects.volumes.matchers import is_in, lies_within
-from support.subjects.volumes.topology import Reach, VolumeTopology, admits, by_topology
+from support.subjects.volumes.topology import AccessibleTopology, VolumeTopology, admits, by_topology
 
 KEYS = ["zone", "rack"]
 
@@ -60,7 +60,7 @@ def test_each_operator_of_an_affinity(key: str, operator: str, values: list[str]
 
 def test_an_affinity_can_name_a_node() -> None:
     named = with_terms([{"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["b"]}]}])
-    assert Reach.of(named, NODES, KEYS).topologies == {place("a", "2")}
+    assert AccessibleTopology.of(named, NODES, KEYS).topologies == {place("a", "2")}
 
 
 @pytest.mark.parametrize(
@@ -75,15 +75,17 @@ def test_an_affinity_can_name_a_node() -> None:
 )
 def test_a_volume_must_keep_to_the_allowed_topologies_in_every_key(found: Object, complaint: str) -> None:
     with pytest.raises(AssertionError, match=complaint):
-        assert_that(Reach.of(found, NODES, KEYS), lies_within([place("a", "1")]))
+        assert_that(AccessibleTopology.of(found, NODES, KEYS), lies_within([place("a", "1")]))
 
 
 def test_a_volume_in_an_allowed_topology_is_accepted() -> None:
-    assert_that(Reach.of(volume({"zone": ["a"], "rack": ["1"]}), NODES, KEYS), lies_within([place("a", "1")]))
+    assert_that(
+        AccessibleTopology.of(volume({"zone": ["a"], "rack": ["1"]}), NODES, KEYS), lies_within([place("a", "1")])
+    )
 
 
 def test_a_volume_may_span_only_as_many_topologies_as_the_driver_takes() -> None:
-    reach = Reach.of(volume({"zone": ["a"]}), NODES, KEYS)
+    reach = AccessibleTopology.of(volume({"zone": ["a"]}), NODES, KEYS)
     assert is_in(place("a", "1"), most=2).matches(reach)
     assert not is_in(place("a", "1"), most=1).matches(reach)
     assert not is_in(place("b", "1"), most=2).matches(reach)

@@ -18,7 +18,7 @@ NO_POD_LEVEL_MANAGERS = Condition(
 
 
 def run_with(workloads: Workloads, request: PodRequest, cpu: Amount | None = None, memory: int = 0) -> None:
-    """Run a pod whose own requests and limits are these. Without `cpu`, its `resources` are empty."""
+    """Run a pod with these pod-level requests and limits. Without `cpu`, its `resources` are empty."""
     # A LimitRange's defaults for the container could exceed the pod's amounts, and make the pod invalid.
     require_admission(workloads.workspace, workloads.manifest(request))
     amounts = {"cpu": f"{cpu.on(workloads.capacity).limit}m", "memory": str(memory)} if cpu else {}

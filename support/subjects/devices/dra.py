@@ -100,7 +100,7 @@ def has_devices(count: int) -> Expectation[ClaimState]:
     return Expectation(expected, complaints, examined=lambda found: [f"claim {name_of(found.claim)}"])
 
 
-class Claims(ScenarioFixture):
+class ResourceClaims(ScenarioFixture):
     """The claim of a scenario, and the container that uses it."""
 
     def __init__(self, world: World) -> None:

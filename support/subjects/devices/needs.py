@@ -31,7 +31,7 @@ class DevicesOnTwoNumaNodes(DeviceNeed):
 
 @dataclass(frozen=True)
 class PluginRestart(PluginDevices):
-    """The need for leave to delete the device plugin's pod."""
+    """Requires permission to delete the device plugin's pod."""
 
     def check_cluster(self, run: Run) -> None:
         if not DeviceSettings.of(run.settings).device_plugin:

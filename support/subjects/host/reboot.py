@@ -18,7 +18,7 @@ from support.workloads.matchers import container_ids, pod_that
 
 @dataclass(frozen=True)
 class Reboot(HostChange):
-    """The need for a node that may be rebooted, and whose pods outlast that."""
+    """The need for a node that may be rebooted, and whose pods survive a reboot."""
 
     action: str = "reboots it"
 

@@ -27,7 +27,7 @@ COPY = "nodespec.test/node-copy"  # A label and an annotation of the PriorityCla
 
 @dataclass(frozen=True)
 class NodeDeletion(HostChange):
-    """The need for a node whose Node object may be deleted, with no consequence beyond that."""
+    """The need for a node whose Node object may be deleted, without losing its machine or its pods' network."""
 
     action: str = "deletes its Node object"
 

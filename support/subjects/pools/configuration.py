@@ -14,7 +14,7 @@ from support.node.target import TargetNode
 
 
 class OwnConfiguration(Audit):
-    """The need for a node whose own configuration is known, which it is not while another run has changed it."""
+    """The need for a node that no other run has changed, so that its own configuration can be read."""
 
     def check_node(self, candidate: Candidate) -> None:
         require_not_reconfigured(candidate.target.node, candidate.run.workspace.id)

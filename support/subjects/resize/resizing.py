@@ -21,7 +21,7 @@ DONE, DEFERRED, INFEASIBLE, WAITING = "done", "Deferred", "Infeasible", "not ans
 
 
 @dataclass
-class Resize:
+class ResizeRequest:
     """A request to resize one container, and the kubelet's latest answer."""
 
     container: Container
@@ -47,8 +47,8 @@ def answer_in(pod: Object, container: str, resources: Object) -> tuple[str, str]
     return DONE if applied and not (running or status.get("resize")) else WAITING, running.get("message", "")
 
 
-def is_answered(wanted: Collection[str]) -> Expectation[Resize]:
-    def complaints(found: Resize) -> list[Finding]:
+def is_answered(wanted: Collection[str]) -> Expectation[ResizeRequest]:
+    def complaints(found: ResizeRequest) -> list[Finding]:
         told = f"that of {found.container.name} to {found.amount.text} is {found.answer}"
         return [] if found.answer in wanted else [Finding("wrong-answer", ": ".join(filter(None, (told, found.why))))]
 
@@ -61,7 +61,7 @@ class Resizes(ScenarioFixture):
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._workloads = Workloads.of(world)
-        self._latest: list[Resize] = []
+        self._latest: list[ResizeRequest] = []
 
     def request(self, who: str, amount: Amount, memory: int | None = None) -> None:
         """Ask for this CPU, and for this memory limit. The memory request keeps its share of the limit."""
@@ -69,7 +69,7 @@ class Resizes(ScenarioFixture):
         self._workloads.remember()
         self._latest = [self._patch(container, amount, memory) for container in containers]
 
-    def expect(self, *wanted: str) -> list[Resize]:
+    def expect(self, *wanted: str) -> list[ResizeRequest]:
         """Wait for one of the wanted answers, or for a final one, and assert that it is wanted."""
         if not self._latest:
             raise missing_step("asked for a resize", "the container asks to be resized to 2 CPUs")
@@ -79,7 +79,7 @@ class Resizes(ScenarioFixture):
         self._workloads.invalidate()
         return self._latest
 
-    def _patch(self, container: Container, amount: Amount, memory: int | None) -> Resize:
+    def _patch(self, container: Container, amount: Amount, memory: int | None) -> ResizeRequest:
         container.workload.require_ours()
         pod, cpu = self.cluster.refresh(container.workload.pod), amount.on(self._workloads.capacity)
         group = "initContainers" if container.request.role == "sidecar" else "containers"
@@ -90,7 +90,7 @@ class Resizes(ScenarioFixture):
         if memory:
             share = quantity(requests.get("memory", 0)) / quantity(limits.get("memory", memory))
             requests["memory"], limits["memory"] = str(int(memory * min(share, quantity(1)))), str(memory)
-        resize = Resize(container, amount, resources)
+        resize = ResizeRequest(container, amount, resources)
         try:
             subresource = "resize" if self._workloads.target.kubelet.settings.minor >= 32 else ""
             self.cluster.patch(pod, {"spec": {group: specs}}, subresource)
@@ -101,7 +101,7 @@ class Resizes(ScenarioFixture):
             assert_that(resize, is_answered([DONE, DEFERRED, INFEASIBLE]))
         return resize
 
-    def _await(self, resize: Resize, final: set[str]) -> None:
+    def _await(self, resize: ResizeRequest, final: set[str]) -> None:
         workload, name = resize.container.workload, resize.container.request.name
 
         def is_final(pod: Object) -> bool:

@@ -27,7 +27,7 @@ from support.subjects.volumes.cleanup import lingering_volumes, remove_class, vo
 from support.subjects.volumes.driver import Storage
 from support.subjects.volumes.kinds import CLAIM, VOLUME
 from support.subjects.volumes.settings import VolumeSettings
-from support.subjects.volumes.topology import Reach, VolumeTopology, by_topology, listed
+from support.subjects.volumes.topology import AccessibleTopology, VolumeTopology, by_topology, listed
 from support.vocabulary import Context
 from support.workloads.placement import confined_to, node_of
 
@@ -96,7 +96,7 @@ class Claims(ScenarioFixture):
         if not self.driver.keys:
             raise missing_step("asked for topologies", SPARE_TOPOLOGY)
 
-    def out_of_reach(self, reach: Reach) -> list[VolumeTopology]:
+    def out_of_reach(self, reach: AccessibleTopology) -> list[VolumeTopology]:
         """Return the scenario's topologies from which the volume cannot be used. Raises if there is none."""
         if len(self.nodes) < 2:
             raise missing_step("asked for a second topology", SPARE_TOPOLOGY)
@@ -215,8 +215,8 @@ class Claims(ScenarioFixture):
         else:
             self.cluster.poll(lambda: events_of(self.cluster, claim.obj), matchers.put_binding_off(), Wait.REACTION)
 
-    def reach(self, claim: Claim) -> Reach:
-        return Reach.of(self.await_volume(claim), self.cluster.each(NODE), self.driver.keys)
+    def reach(self, claim: Claim) -> AccessibleTopology:
+        return AccessibleTopology.of(self.await_volume(claim), self.cluster.each(NODE), self.driver.keys)
 
     def volumes(self) -> list[Object]:
         return volumes_of(self._class, list(self.cluster.each(VOLUME)))

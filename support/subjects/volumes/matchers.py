@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from support.cluster.pods import describe, statuses_of
 from support.kube.kinds import Object, annotations_of, name_of
 from support.matchers.base import Expectation, Finding
-from support.subjects.volumes.topology import Reach, VolumeTopology, listed, named_labels
+from support.subjects.volumes.topology import AccessibleTopology, VolumeTopology, listed, named_labels
 from support.workloads.matchers import pod_that
 from support.workloads.placement import node_of, refusal_of
 
@@ -35,7 +35,7 @@ def _pod_name(pod: Object) -> list[str]:
     return [f"pod {name_of(pod)}"]
 
 
-def _volume_name(found: Reach) -> list[str]:
+def _volume_name(found: AccessibleTopology) -> list[str]:
     return [f"volume {name_of(found.volume)}"]
 
 
@@ -104,15 +104,15 @@ def ran_in(topologies: Sequence[VolumeTopology], nodes: Mapping[VolumeTopology, 
     return Expectation(f"a pod on a node in one of {listed(topologies)}", complaints, examined=_pod_name)
 
 
-def _reaches(found: Reach) -> str:
+def _reaches(found: AccessibleTopology) -> str:
     return f"volume {name_of(found.volume)} can be used from {listed(found.topologies)}"
 
 
-def lies_within(allowed: Sequence[VolumeTopology]) -> Expectation[Reach]:
+def lies_within(allowed: Sequence[VolumeTopology]) -> Expectation[AccessibleTopology]:
     labels = {label for topology in allowed for label in topology.labels}
     keys = {key for key, _ in labels}
 
-    def complaints(found: Reach) -> Iterator[Finding]:
+    def complaints(found: AccessibleTopology) -> Iterator[Finding]:
         if not found.topologies:
             yield Finding("volume-unreachable", "its affinity admits no node")
         if outside := found.topologies - set(allowed):
@@ -126,8 +126,8 @@ def lies_within(allowed: Sequence[VolumeTopology]) -> Expectation[Reach]:
     )
 
 
-def is_in(topology: VolumeTopology, most: int) -> Expectation[Reach]:
-    def complaints(found: Reach) -> Iterator[Finding]:
+def is_in(topology: VolumeTopology, most: int) -> Expectation[AccessibleTopology]:
+    def complaints(found: AccessibleTopology) -> Iterator[Finding]:
         if topology not in found.topologies:
             yield Finding("volume-in-wrong-topology", "its pod was steered elsewhere")
         if len(found.topologies) > most:

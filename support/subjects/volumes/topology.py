@@ -57,12 +57,12 @@ def named_labels(volume: Object) -> set[tuple[str, str]]:
 
 
 @dataclass(frozen=True)
-class Reach:
+class AccessibleTopology:
     """The topologies, in the whole cluster, from which a volume can be used."""
 
     volume: Object
     topologies: frozenset[VolumeTopology]
 
     @classmethod
-    def of(cls, volume: Object, nodes: Iterable[Object], keys: Sequence[str]) -> "Reach":
+    def of(cls, volume: Object, nodes: Iterable[Object], keys: Sequence[str]) -> "AccessibleTopology":
         return cls(volume, frozenset(by_topology((node for node in nodes if admits(volume, node)), keys)))

@@ -15,7 +15,7 @@ _AMOUNTS = ("limits", "requests", "overhead", "sizeLimit", "divisor")  # The API
 
 @dataclass(frozen=True, eq=False)
 class Written:
-    """An object as a file has it."""
+    """An object as it is written in a manifest file."""
 
     body: Object = field(repr=False)
     document: Document

@@ -10,7 +10,7 @@ from support.kube.kinds import CONFIG_MAP, Object, labels_of
 
 
 def _whole_run(run_id: str) -> str:
-    """Return the id that the report has. That of a worker or a shard adds a dash and a number to it."""
+    """Return the run's id as in the report, without the dash and number that a worker or a shard adds."""
     return run_id.partition("-")[0]
 
 
