@@ -1,14 +1,20 @@
-"""What the commands that take --lab have in common."""
+"""What --lab means to a command: the lab's options, and the parts of it that the selected scenarios need."""
 
 import argparse
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 
+from lab import catalog
 from lab.options import Options, flag
+from support.catalog import BY_PREFIX
 from support.errors import BadInput
 from support.run.launch import check_input
+from support.run.selection import Scenario, prefix_of
 from support.settings import CoreSettings
+from support.subjects.devices.needs import DeviceNeed
+from support.vocabulary import Need, needs_of
+from support.workloads.request import PodRequest
 
 
 def arguments(args: argparse.Namespace) -> list[str]:
@@ -33,3 +39,25 @@ def check(args: argparse.Namespace, userdata: Mapping[str, str], reports: bool) 
     if args.lab and settings.context:
         raise BadInput(f"--lab runs on the lab only: leave out either it or the setting context={settings.context}")
     return settings
+
+
+def unneeded(selected: Iterable[Scenario]) -> set[str]:
+    """Return the parts that none of the scenarios uses. A user's own scenario may use any."""
+    parts = set(catalog.OPTIONAL)
+    for scenario in selected:
+        if not (prefix := prefix_of(scenario)):
+            return set()
+        parts -= set(BY_PREFIX[prefix].add_ons)
+    return parts
+
+
+def wants_devices(selected: Iterable[Scenario]) -> bool:
+    """Return whether any of the scenarios asks for a device that the lab can offer."""
+    return any(_is_for_a_device(need) for scenario in selected for need in needs_of(scenario))
+
+
+def _is_for_a_device(need: Need) -> bool:
+    if isinstance(need, PodRequest):
+        named = any(catalog.DEVICE_RESOURCE in each.resources for each in need.containers)
+        return named or any(each.what == "devices" for each in need.demands)
+    return isinstance(need, DeviceNeed)

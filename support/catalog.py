@@ -27,6 +27,7 @@ NAMES = (
     "admission",
 )
 SUBJECTS: tuple[Subject, ...] = tuple(import_module(f"support.subjects.{name}.subject").SUBJECT for name in NAMES)
+BY_PREFIX = {prefix: subject for subject in SUBJECTS for prefix in subject.prefixes}
 
 _BASES: Any = (CoreSettings, *(subject.settings for subject in SUBJECTS if subject.settings))
 Settings: type[CoreSettings] = create_model("Settings", __base__=_BASES)

@@ -11,7 +11,7 @@ from pathlib import Path
 from behave.__main__ import run_behave
 
 from lab import session as lab_session
-from nodespec import behave_loader, fingerprint, lab_parts, lab_use, serial
+from nodespec import behave_loader, fingerprint, lab_use, serial
 from nodespec.behave_loader import Config, Feature
 from nodespec.in_cluster import submit
 from nodespec.journal import Journal
@@ -133,6 +133,6 @@ def _check_outputs(config: Config) -> None:
 
 @contextmanager
 def _lab(args: argparse.Namespace, selected: list[Scenario]) -> Iterator[None]:
-    with lab_session.running(args, lab_parts.unneeded(selected), lab_parts.wants_devices(selected)) as variables:
+    with lab_session.running(args, lab_use.unneeded(selected), lab_use.wants_devices(selected)) as variables:
         os.environ.update(variables)
         yield

@@ -9,6 +9,7 @@ from nodespec.in_cluster import collector, manifests
 from nodespec.in_cluster.account import account_for, make_account, make_namespace, require_permissions, rules_of_account
 from nodespec.in_cluster.plan_builder import gather_files, make_plan
 from support import progress
+from support.catalog import BY_PREFIX
 from support.cluster.owner import reference_to
 from support.cluster.workspace import Workspace
 from support.engine.run import connect
@@ -23,8 +24,6 @@ from support.settings import CoreSettings
 from support.vocabulary import needs_of
 from support.workloads.manifest.contents import Manifest
 from support.workloads.manifest.needs import FitsManifest
-
-AUDITS = ("AUDIT", "ISO")
 
 
 def check_options(args: argparse.Namespace, config: Config, settings: CoreSettings) -> None:
@@ -83,7 +82,7 @@ def _manifests_of(selected: list[Scenario]) -> list[Manifest]:
 
 def _avoided(workspace: Workspace, nodes: dict[str, bool], selected: list[Scenario]) -> list[str]:
     """Return the nodes on which the Job must not run: a pod cannot restore a node that it has rebooted."""
-    if all(prefix_of(each) in AUDITS for each in selected):
+    if all(prefix and BY_PREFIX[prefix].only_reads for prefix in map(prefix_of, selected)):
         return []
     disposable = {name for name in nodes if nodes[name]}
     if disposable and all(name_of(node) in disposable for node in workspace.cluster.each(NODE)):

@@ -19,6 +19,10 @@ class Subject:
     """One area that the suite tests, such as NFD. Only the title is required."""
 
     title: str
+    # The prefixes of its bundled scenarios' ids, each with its heading in the report.
+    prefixes: Mapping[str, str] = field(default_factory=dict)
+    add_ons: Sequence[str] = ()  # The software beyond Kubernetes that those scenarios use, such as "nfd".
+    only_reads: bool = False  # Those scenarios disrupt no node.
     settings: type[SubjectSettings] | None = None
     check_input: Callable[[CoreSettings], object] = _nothing  # Raises BadInput before the cluster is touched.
     permissions: Sequence[Object] = ()  # RBAC rules, beyond those of every run.

@@ -8,6 +8,7 @@ from typing import Any
 
 from behave.model import Rule, ScenarioOutline
 
+from support.catalog import BY_PREFIX
 from support.engine.as_is import Topic
 from support.engine.needs import BUNDLED, Need
 from support.errors import BadInput
@@ -15,7 +16,7 @@ from support.report.model import Heading, Outcome, Result, StepRecord
 from support.report.text import title
 from support.run.behave_files import also_read
 from support.run.bundled import FEATURES as FEATURES
-from support.run.bundled import TITLES, bundled_prefix
+from support.run.bundled import bundled_prefix
 from support.run.feature_file import CASE_TAG
 from support.run.feature_lint import refuse_mistakes
 from support.settings import EMPTY
@@ -133,6 +134,7 @@ def planned_needs(scenario: Scenario, topic: Topic | None = None) -> list[Need]:
 
 def result_of(scenario: Scenario, outcome: Outcome, reason: str | None = None) -> Result:
     behaviour, case = identity(scenario)
+    prefix = prefix_of(scenario)
     rule = scenario.parent
     while rule and not isinstance(rule, Rule):
         rule = rule.parent
@@ -140,8 +142,8 @@ def result_of(scenario: Scenario, outcome: Outcome, reason: str | None = None) -
         id=behaviour,
         case=case,
         name=re.sub(r" -- @\d+\.\d+.*", "", scenario.name),
-        subject=TITLES.get(prefix_of(scenario) or "", ""),
-        own=not prefix_of(scenario),
+        subject=BY_PREFIX[prefix].prefixes[prefix] if prefix else "",
+        own=not prefix,
         outcome=outcome,
         reason=reason,
         location=str(scenario.location),

@@ -2,7 +2,8 @@
 
 import pytest
 
-from nodespec.lab_parts import USED, unneeded
+from nodespec.lab_use import unneeded
+from support.catalog import BY_PREFIX
 from support.run.feature_file import read_feature
 from support.run.selection import identity
 from support.vocabulary import needs_of
@@ -19,7 +20,7 @@ def test_a_selection_gets_only_the_parts_that_it_uses(scenarios, tag, parts):
 
 
 def test_no_scenario_has_a_need_of_a_subject_whose_part_is_left_out(scenarios):
-    assert {identity(each)[0].partition("-")[0] for each in scenarios} == set(USED)
+    assert {identity(each)[0].partition("-")[0] for each in scenarios} == set(BY_PREFIX)
     for scenario in scenarios:
         packages = {word for need in needs_of(scenario) for word in type(need).__module__.split(".")}
         assert unneeded([scenario]).isdisjoint(map(PARTS.get, packages)), scenario.location

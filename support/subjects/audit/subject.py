@@ -4,4 +4,10 @@ from support.engine.known_faults import known_faults_beside
 from support.engine.subject import Subject
 from support.subjects.audit.settings import AuditSettings
 
-SUBJECT = Subject("The audit", settings=AuditSettings, known_faults=known_faults_beside(__file__))
+SUBJECT = Subject(
+    "The audit",
+    prefixes={"AUDIT": "Audit", "ISO": "Isolation"},
+    only_reads=True,
+    settings=AuditSettings,
+    known_faults=known_faults_beside(__file__),
+)

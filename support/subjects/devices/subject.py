@@ -7,6 +7,7 @@ from support.subjects.devices.settings import DeviceSettings
 
 SUBJECT = Subject(
     "Devices",
+    prefixes={"DEV": "Devices", "RES": "Pod-resources API"},
     settings=DeviceSettings,
     optional_permissions=[READ_SLICES, USE_CLAIMS],
     known_faults=known_faults_beside(__file__),

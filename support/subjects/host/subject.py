@@ -7,6 +7,7 @@ from support.subjects.host.registration import DELETE_NODE, put_nodes_back
 
 SUBJECT = Subject(
     "Events on the host",
+    prefixes={"HOST": "Events on the host"},
     optional_permissions=[DELETE_NODE],
     known_faults=known_faults_beside(__file__),
     before_sweep=put_nodes_back,

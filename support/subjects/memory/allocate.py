@@ -16,7 +16,7 @@ ALLOCATE = 'file=$1 bytes=$2; shift 2; "$@" fallocate -l "$bytes" "$file" 2>&1 |
 
 
 @dataclass(frozen=True)
-class Attempt:
+class PageAttempt:
     """A container's attempt to allocate huge pages."""
 
     container: str
@@ -25,21 +25,21 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Placement:
+class PagePlacement:
     """A container with the NUMA nodes of its pages."""
 
     allocation: Allocation
     pages: Pages
 
 
-def allocate_all(workloads: Workloads, container: Container, on_first_cpu: bool = False) -> Attempt:
+def allocate_all(workloads: Workloads, container: Container, on_first_cpu: bool = False) -> PageAttempt:
     """Allocate the huge pages that the container asked for. The kernel prefers those of the CPU that asks."""
     resource = _resource_of(container)
     prefix = ["taskset", "-c", str(min(workloads.allocation(container).cpus))] if on_first_cpu else []
     return _allocate(workloads, container, "asked-for", int(quantity(container.request.resources[resource])), prefix)
 
 
-def allocate_one_more(workloads: Workloads, container: Container) -> Attempt:
+def allocate_one_more(workloads: Workloads, container: Container) -> PageAttempt:
     """Try for one further page. Raises NotRun if none is free, since a refusal would then prove nothing."""
     resource, allowed = _resource_of(container), workloads.allocation(container).container.cgroup.memory_nodes
     memory = HARDWARE.of(workloads.target.inspector.read(HARDWARE)).memory
@@ -54,13 +54,13 @@ def touch_memory(workloads: Workloads, container: Container) -> None:
         shell.run("dd", "if=/dev/zero", f"of=/dev/shm/{container.request.name}", "bs=1M", f"count={TOUCHED_MIB}")
 
 
-def placement_of(workloads: Workloads, container: Container) -> Placement:
+def placement_of(workloads: Workloads, container: Container) -> PagePlacement:
     """Raises NotRun if the kernel does not tell where the pages are."""
     allocation = workloads.allocation(container)
     pages = PAGES.of(workloads.target.inspector.read(PAGES)).get(allocation.container.id, Pages())
     if pages.resident is None or (container.request.huge_pages and pages.huge is None):
         raise NotRun(f"the kernel does not say where the pages of {allocation.title} are, as before Linux 5.17")
-    return Placement(allocation, pages)
+    return PagePlacement(allocation, pages)
 
 
 def _resource_of(container: Container) -> str:
@@ -69,7 +69,7 @@ def _resource_of(container: Container) -> str:
     return container.request.huge_pages[0]
 
 
-def _allocate(workloads: Workloads, container: Container, file: str, amount: int, prefix: list[str]) -> Attempt:
+def _allocate(workloads: Workloads, container: Container, file: str, amount: int, prefix: list[str]) -> PageAttempt:
     with workloads.shell(container) as shell:
         told = shell.run("sh", "-c", ALLOCATE, "sh", f"/{_resource_of(container)}/{file}", str(amount), *prefix)
-    return Attempt(f"{container.name} on {workloads.target.name}", amount, told.strip())
+    return PageAttempt(f"{container.name} on {workloads.target.name}", amount, told.strip())

@@ -10,7 +10,7 @@ from support.kube.kinds import Object
 from support.matchers.base import Expectation, Finding
 from support.matchers.cpus import numa_nodes_of
 from support.report.text import size
-from support.subjects.memory.allocate import TOUCHED_MIB, Attempt, Placement
+from support.subjects.memory.allocate import TOUCHED_MIB, PageAttempt, PagePlacement
 from support.workloads.matchers import pod_that
 
 OUT_OF_PAGES = ("No space left on device", "Cannot allocate memory", "Out of memory")
@@ -33,26 +33,26 @@ def has_memory_limit(wanted: int, of_pod: bool = False) -> Expectation[Allocatio
     return Expectation(expected, complaints, examined=_title)
 
 
-def got_its_pages() -> Expectation[Attempt]:
-    def complaints(found: Attempt) -> Iterator[Finding]:
+def got_its_pages() -> Expectation[PageAttempt]:
+    def complaints(found: PageAttempt) -> Iterator[Finding]:
         if found.refusal:
             yield Finding("pages-refused", f"{found.container} cannot allocate {size(found.amount)}: {found.refusal}")
 
     return Expectation("the huge pages that it asked for", complaints, examined=lambda found: [found.container])
 
 
-def was_refused_pages() -> Expectation[Attempt]:
-    def complaints(found: Attempt) -> Iterator[str]:
+def was_refused_pages() -> Expectation[PageAttempt]:
+    def complaints(found: PageAttempt) -> Iterator[str]:
         if not any(words in found.refusal for words in OUT_OF_PAGES):
             yield f"{found.container} has tried for {size(found.amount)} more: {found.refusal or 'it got them'}"
 
     return Expectation("no huge page beyond its limit", complaints, examined=lambda found: [found.container])
 
 
-def has_local_pages(huge: int) -> Expectation[Placement]:
+def has_local_pages(huge: int) -> Expectation[PagePlacement]:
     """Match a container that has touched its memory and holds `huge` bytes of huge pages, all beside its CPUs."""
 
-    def complaints(found: Placement) -> Iterator[Finding | str]:
+    def complaints(found: PagePlacement) -> Iterator[Finding | str]:
         home, node = numa_nodes_of(found.allocation), found.allocation.snapshot.node
         resident, held = found.pages.resident or Counter(), found.pages.huge or Counter()
         if resident.total() < TOUCHED_MIB * 2**20 or held.total() < huge:
@@ -61,7 +61,7 @@ def has_local_pages(huge: int) -> Expectation[Placement]:
             if remote:
                 yield Finding("remote-pages", f"{size(remote)} of its {what} are elsewhere", node)
 
-    def opening(found: Placement) -> str:
+    def opening(found: PagePlacement) -> str:
         return f"{found.allocation.title} has its CPUs on NUMA node {format_list(numa_nodes_of(found.allocation))}"
 
     expected = "pages on the NUMA node of the container's CPUs"

@@ -3,4 +3,4 @@
 from support.engine.known_faults import known_faults_beside
 from support.engine.subject import Subject
 
-SUBJECT = Subject("Memory", known_faults=known_faults_beside(__file__))
+SUBJECT = Subject("Memory", prefixes={"MEM": "Memory"}, known_faults=known_faults_beside(__file__))

@@ -13,6 +13,8 @@ _ALL = f"{READ} create update patch delete"
 
 SUBJECT = Subject(
     "Node Feature Discovery",
+    prefixes={"NFD": "Node Feature Discovery"},
+    add_ons=["nfd"],
     settings=NfdSettings,
     check_input=lambda settings: load_e2e_config(NfdSettings.of(settings).nfd_e2e_config),
     permissions=[  # A run can grant NFD's programs only what it has itself.

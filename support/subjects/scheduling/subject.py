@@ -6,6 +6,7 @@ from support.subjects.scheduling.kinds import POD_GROUP, QUEUE, VOLCANO_COMMAND,
 
 SUBJECT = Subject(
     "Scheduling with Volcano",
+    prefixes={"SCH": "Scheduling"},
     permissions=[permit(kind.group, kind.plural, OWN) for kind in (QUEUE, POD_GROUP, VOLCANO_JOB, VOLCANO_COMMAND)],
     programs=["vc-scheduler", "vc-controller-manager"],
     delete_before_restore=[VOLCANO_JOB],

@@ -7,6 +7,8 @@ from support.subjects.topology_updater.updater import PROGRAM
 
 SUBJECT = Subject(
     "NFD's topology updater",
+    prefixes={"NRT": "Topology updater"},
+    add_ons=["nfd"],
     permissions=[permit("", "nodes/configz", "get")],
     programs=[PROGRAM],
     known_faults=known_faults_beside(__file__),

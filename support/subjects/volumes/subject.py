@@ -8,6 +8,8 @@ from support.subjects.volumes.settings import VolumeSettings
 
 SUBJECT = Subject(
     "Volumes",
+    prefixes={"VOL": "Volumes"},
+    add_ons=["local-path"],
     settings=VolumeSettings,
     permissions=[
         permit("", CLAIM.plural, OWN),
