@@ -7,7 +7,7 @@ from support.cluster.pods import settled
 from support.engine.needs import Consent, HostChange, Permission
 from support.engine.systemd import Systemd
 from support.subjects.host import labels, reboot, registration, systemd
-from support.subjects.host.hardware import CpuChange, HardwareChange, HardwareChanges
+from support.subjects.host.hardware import ChangedHardware, CpuChange, HardwareChange
 from support.subjects.host.resources import Change, hold_the_same
 from support.vocabulary import Context, given, then, when
 from support.workloads.containers import Workloads
@@ -44,12 +44,12 @@ def reboot_node(context: Context) -> None:
 
 @when("the node gets more huge pages and the kubelet restarts", needs=[HardwareChange("changes its huge pages")])
 def add_huge_pages(context: Context) -> None:
-    HardwareChanges.of(context).add_huge_pages()
+    ChangedHardware.of(context).add_huge_pages()
 
 
 @when("a CPU goes offline and the kubelet restarts", needs=[CpuChange()])
 def take_cpu_offline(context: Context) -> None:
-    HardwareChanges.of(context).take_cpu_offline()
+    ChangedHardware.of(context).take_cpu_offline()
 
 
 @when(
@@ -62,7 +62,7 @@ def register_anew(context: Context) -> None:
 
 @then("the node's capacity shows the change")
 def shows_the_change(context: Context) -> None:
-    HardwareChanges.of(context).expect_reported()
+    ChangedHardware.of(context).expect_reported()
 
 
 @then("each pod still runs in the same containers")

@@ -12,7 +12,7 @@ import yaml
 from nodespec import behave_loader, cli
 from nodespec.commands import run
 from nodespec.in_cluster.manifests import PLAN_FOLDER
-from nodespec.in_cluster.plan import FILES_KEY, KEY, Files, Plan, suite_digest
+from nodespec.in_cluster.plan import FILES_KEY, KEY, PackedFiles, Plan, suite_digest
 from nodespec.in_cluster.storage import Stored, store
 from support import progress
 from support.catalog import Settings
@@ -40,7 +40,8 @@ def main(args: argparse.Namespace) -> int:
     shard.drop_vanished_nodes(connect(settings).cluster, settings)
     if not shard.nodes:
         return shard.publish(Report(run="none", started=datetime.now(UTC)), settings, [], {}, None)
-    args = cli.parse(["run", *shard.lay_out(Files.unpacked(secret.read_bytes()) if secret.exists() else Files())])
+    files = PackedFiles.unpacked(secret.read_bytes()) if secret.exists() else PackedFiles()
+    args = cli.parse(["run", *shard.lay_out(files)])
     config = behave_loader.configure(args.behave_arguments)
     run_id = f"{os.environ['JOB_NAME'].rpartition('-')[2]}-{os.environ['JOB_COMPLETION_INDEX']}"
     return run.run_with(config, args, Invocation(publish=shard.publish, run_id=run_id), is_shard=True)
@@ -61,7 +62,7 @@ class Shard:
         self._vanished = [name for name in self.nodes if name not in given]
         self.nodes = [name for name in self.nodes if name in given]
 
-    def lay_out(self, files: Files) -> list[str]:
+    def lay_out(self, files: PackedFiles) -> list[str]:
         """Write the files, and return the arguments of `nodespec run`."""
         plan, root = self._plan, self._root
         for path, content in files.contents.items():

@@ -41,7 +41,7 @@ class Packable(BaseModel):
             raise BadInput(f"another release of nodespec than this one, {VERSION}, has started the run") from None
 
 
-class Files(Packable):
+class PackedFiles(Packable):
     """The user's files that a run reads. They travel in a Secret, since a manifest may hold one."""
 
     what = "the features, their steps and their files"

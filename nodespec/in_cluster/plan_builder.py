@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from nodespec.behave_loader import FEATURES, Config
-from nodespec.in_cluster.plan import Files, Plan, Selected, suite_digest
+from nodespec.in_cluster.plan import PackedFiles, Plan, Selected, suite_digest
 from nodespec.jobs import job_of
 from nodespec.user_files import files_of
 from support import progress
@@ -47,9 +47,9 @@ def make_plan(
     )
 
 
-def gather_files(selected: list[Scenario], settings: CoreSettings) -> Files:
+def gather_files(selected: list[Scenario], settings: CoreSettings) -> PackedFiles:
     files = dict(files_of(selected)) | {path.resolve(): path for path in _path_settings(settings).values()}
-    return Files(contents={str(place): base64.b64encode(content_of(source)) for place, source in files.items()})
+    return PackedFiles(contents={str(place): base64.b64encode(content_of(source)) for place, source in files.items()})
 
 
 def _path_settings(settings: CoreSettings) -> dict[str, Path]:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from support.engine import known_faults
 from support.engine.failures import Failures
-from support.engine.outcome import checks_in, outcome_of
+from support.engine.outcome import examined_in, outcome_of
 from support.engine.planner import grouped_reasons
 from support.engine.waivers import Waiver, covering
 from support.engine.world import World
@@ -82,7 +82,7 @@ class Judge:
             result.outcome, result.reason = "not-run", _short_of_all(world)
         result.applies = world.applies or result.outcome != "not-run"
         result.notes, result.cpu_map, result.left_out = world.notes, world.cpu_map, world.left_out
-        result.examined, result.unjudged = checks_in(world.ledger), dict(world.unjudged)
+        result.examined, result.unjudged = examined_in(world.ledger), dict(world.unjudged)
         if result.outcome == "failed":
             self._failures.describe(result)
         if not world.candidates or result.outcome == "not-run":

@@ -1,10 +1,10 @@
-"""A scenario's outcome, and the checks and findings that its matchers recorded."""
+"""A scenario's outcome, and what its matchers examined and found."""
 
 from collections.abc import Sequence
 
 from support.errors import INTERRUPTED, SuiteError
 from support.findings import Ledger
-from support.report.model import Check, FindingRecord, Outcome, StepRecord
+from support.report.model import ExaminedRecord, FindingRecord, Outcome, StepRecord
 
 MOST_NAMES = 50
 
@@ -30,9 +30,9 @@ def outcome_of(
     return "passed", None
 
 
-def checks_in(ledger: Ledger) -> list[Check]:
+def examined_in(ledger: Ledger) -> list[ExaminedRecord]:
     return [
-        Check(expected=expected, count=len(names), names=[name for name in names if name][:MOST_NAMES])
+        ExaminedRecord(expected=expected, count=len(names), names=[name for name in names if name][:MOST_NAMES])
         for expected, names in ledger.examined().items()
     ]
 

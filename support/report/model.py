@@ -37,7 +37,7 @@ class FindingRecord(BaseModel):
     node: str | None = None
 
 
-class Check(BaseModel):
+class ExaminedRecord(BaseModel):
     """An expectation, and the things that were checked against it."""
 
     expected: str
@@ -76,7 +76,7 @@ class Result(BaseModel):
     rule: Heading | None = None
     steps: list[StepRecord] = []
     notes: list[str] = []
-    examined: list[Check] = []
+    examined: list[ExaminedRecord] = []
     left_out: list[str] = []  # Each a node, container or step that was not examined, with the reason.
     findings: list[FindingRecord] = []
     kubelet: dict[str, str] = {}  # The settings in force while it ran.

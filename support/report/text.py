@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from support.report.model import Check, Outcome, Report, Result
+from support.report.model import ExaminedRecord, Outcome, Report, Result
 
 OUTCOMES: dict[Outcome, str] = {
     "failed": "failed",
@@ -49,7 +49,7 @@ def some_names(names: list[str], most: int = 8) -> str:
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 
-def examined(check: Check) -> str:
+def examined(check: ExaminedRecord) -> str:
     """Describe a check: `Examined 2 for a pod that runs: pod a, pod b`."""
     unnamed = check.count - len(check.names)
     names = ", ".join(check.names) + (f" and {unnamed} more" if unnamed else "")

@@ -7,7 +7,7 @@ from random import Random
 
 from support.cpu.picture import CpuMap
 from support.report import files, terminal
-from support.report.model import Check, Report
+from support.report.model import ExaminedRecord, Report
 from support.report.spool import Spool
 from support.report.view import CpuView, NodeView
 from tests.bench.measuring import measured, show
@@ -30,7 +30,7 @@ def results_of(name, random, passed, failed):
             "node": name,
             "seconds": round(random.random() * 30, 1),
             "reason": model.reason and f"{pods[0]} on {name}: {model.reason}",
-            "examined": [Check(expected="a container with exclusive CPUs", count=len(pods), names=pods)],
+            "examined": [ExaminedRecord(expected="a container with exclusive CPUs", count=len(pods), names=pods)],
             "notes": [f"{pods[0]} has {random.random():.1%} of its pages elsewhere"] * (number % 10 == 0),
         }
         yield model.model_copy(update=own)

@@ -8,7 +8,7 @@ import pytest
 
 from nodespec import behave_loader, cli
 from nodespec.commands.shard import Shard
-from nodespec.in_cluster.plan import Files, Plan
+from nodespec.in_cluster.plan import PackedFiles, Plan
 from nodespec.in_cluster.plan_builder import gather_files, make_plan, shards_of
 from support.catalog import load_settings
 from support.errors import BadInput
@@ -22,7 +22,7 @@ def plan(command):
         settings = load_settings(config.userdata, {})
         made = make_plan(args, config, selected, settings, list(nodes), ["nodespec", "run"])
         files = gather_files(selected, settings)
-        return Plan.unpacked(base64.b64decode(made.packed())), Files.unpacked(base64.b64decode(files.packed()))
+        return Plan.unpacked(base64.b64decode(made.packed())), PackedFiles.unpacked(base64.b64decode(files.packed()))
 
     return make
 

@@ -29,7 +29,7 @@ class HardwareChange(HostChange):
     """The need for a node whose hardware may be changed. It is put back when the scenario's pods have gone."""
 
     def provide(self, world: World) -> None:
-        HardwareChanges.of(world)
+        ChangedHardware.of(world)
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def has_capacity(resource: str, amount: int) -> Expectation[Object]:
     )
 
 
-class HardwareChanges(ScenarioFixture):
+class ChangedHardware(ScenarioFixture):
     """The change that a scenario makes to its node's hardware."""
 
     def __init__(self, world: World) -> None:
