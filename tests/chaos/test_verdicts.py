@@ -66,12 +66,11 @@ def test_a_users_own_steps_earn_no_false_pass(tmp_path):
     assert run.results["OWN-03/1"]["reason"] == 'the scenario was skipped at "When I skip": not today'
 
 
-def test_a_pod_that_asks_for_every_free_cpu_asks_for_what_can_be_admitted(tmp_path):
+def test_a_scenario_about_every_free_cpu_is_not_run_while_fewer_can_be_admitted(tmp_path):
     with stranger("modest", NODE, {"requests": {"cpu": "100m"}}):
         result = Command(tmp_path, "behave", "--tags=@CPU-25", only(NODE)).finish().results["CPU-25/1"]
-    assert result["outcome"] == "passed", result["reason"]
-    assert "exactly 10 CPUs, online and not reserved" in [check["expected"] for check in result["examined"]]
-    assert any("Other pods' requests leave room for 10 of the 11 free CPUs" in note for note in result["notes"])
+    assert result["outcome"] == "not-run", result["reason"]
+    assert "leave room for 10 of its 11 free CPUs" in result["reason"]
 
 
 def test_the_audit_goes_by_what_is_allocated_and_says_what_it_examined(tmp_path):

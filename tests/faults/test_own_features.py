@@ -82,8 +82,10 @@ def test_as_they_are_the_nodes_pass_and_no_kubelet_is_restarted(tmp_path):
         return [on_node(node, "systemctl show kubelet --property=MainPID") for node in NODES]
 
     before = kubelets()
-    arguments = ("-Das_is=yes", "-Dstrict=yes", "--tags=@CPU-02 or @smt-alignment", "--each-node")
-    run = Command(tmp_path, "nodespec", "run", *arguments).finish()
+    arguments = ("nodespec", "run", "-Das_is=yes", "-Dstrict=yes", "--each-node")
+    about_whole_cores = Command(tmp_path / "smt", *arguments, "--tags=@CPU-02 or @smt-alignment").finish()
+    assert (about_whole_cores.code, about_whole_cores.report["verdict"]) == (1, "partial"), about_whole_cores.output
+    run = Command(tmp_path, *arguments, "--name=CPU-02", "--name=CPU-08/1").finish()
     assert (run.code, run.report["verdict"]) == (0, "pass"), run.output
     assert {each["outcome"] for each in run.report["scenarios"]} == {"passed", "not-run"}
     assert kubelets() == before
