@@ -65,12 +65,15 @@ def claiming(**spec):
         ({"storageClassName": "fsat"}, CLASS.manifest("fast"), "class fsat, which .* not have; did you mean fast"),
         ({}, CLASS.manifest("fast"), "names no storage class, and the cluster has no default one"),
         ({"storageClassName": "own"}, VOLUME.manifest("v", spec={"storageClassName": "own", "claimRef": {}}), "own"),
-        ({"storageClassName": "own"}, VOLUME.manifest("v", spec={"storageClassName": "own"}), None),
+        ({"storageClassName": "own"}, VOLUME.manifest("v", spec={"storageClassName": "own"}), "the existing volume v"),
+        ({"storageClassName": "kept"}, CLASS.manifest("kept", reclaimPolicy="Retain"), "would leave a disk behind"),
+        ({}, CLASS.manifest("kept", metadata=DEFAULT, reclaimPolicy="Retain"), "the class kept retains"),
+        ({"storageClassName": "nvme"}, CLASS.manifest("nvme", provisioner="kubernetes.io/no-provisioner"), "no prov"),
         ({"storageClassName": "fast"}, CLASS.manifest("fast"), None),
         ({}, CLASS.manifest("fast", metadata=DEFAULT), None),
     ],
 )
-def test_a_claim_needs_a_class_or_a_free_volume(needs, claim, there, lack):
+def test_a_claim_must_get_a_new_volume_that_goes_with_it(needs, claim, there, lack):
     run = run_on(api_server(node("a"), there))
     if lack:
         with pytest.raises(NotRun, match=f"the volume data of Pod app in .*{lack}"):

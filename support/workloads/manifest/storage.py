@@ -1,7 +1,7 @@
-"""Checks that the claims of a manifest can get a volume. One that cannot would wait for ever."""
+"""Checks that each claim of a manifest would get a new volume, which goes with it."""
 
 from support.cluster.api import ApiError, Cluster
-from support.cluster.kinds import Kind, annotations_of, name_of
+from support.cluster.kinds import Kind, Object, annotations_of, name_of
 from support.errors import NotRun
 from support.userfile import suggestion
 from support.workloads.manifest.adapting import volumes_of
@@ -10,33 +10,43 @@ from support.workloads.manifest.contents import Manifest
 _CLASS = Kind("storage.k8s.io/v1", "StorageClass", "storageclasses", namespaced=False)
 _VOLUME = Kind("v1", "PersistentVolume", "persistentvolumes", namespaced=False)
 _IS_DEFAULT = ("storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class")
+_ADVICE = "Name a class that provisions and deletes its volumes, or use an emptyDir"
 
 
 def require_storage(cluster: Cluster, manifest: Manifest) -> None:
-    """Raise NotRun if a claim has neither a class nor a free volume that was made by hand under its class's name."""
+    """Raise NotRun if a claim would wait for ever, take somebody's volume, or leave its own behind."""
     for workload in manifest.workloads:
         for volume in (each for each in volumes_of(manifest, workload) if "ephemeral" in each):
             wanted = volume["ephemeral"].get("volumeClaimTemplate", {}).get("spec", {}).get("storageClassName")
             try:
-                lack = _lack_of(cluster, wanted)
+                obstacle = _obstacle(cluster, wanted)
             except ApiError as error:
-                if error.status != 403:  # Running the pod takes no right to look at storage.
+                if error.status != 403:
                     raise
-                return
-            if lack:
-                raise NotRun(f"the volume {volume['name']} of {workload} in {manifest.path} {lack}")
+                obstacle = "needs `list` on storageclasses and persistentvolumes, to tell that it takes nobody's disk"
+            if obstacle:
+                raise NotRun(f"the volume {volume['name']} of {workload} in {manifest.path} {obstacle}")
 
 
-def _lack_of(cluster: Cluster, wanted: str | None) -> str | None:
-    classes = {name_of(each): annotations_of(each) for each in cluster.each(_CLASS)}
-    has_default = any(each.get(key) == "true" for each in classes.values() for key in _IS_DEFAULT)
-    if wanted in classes or (wanted is None and has_default):
-        return None
-    free = (each["spec"] for each in cluster.each(_VOLUME) if "claimRef" not in each["spec"])
-    if any(each.get("storageClassName", "") == (wanted or "") for each in free):
-        return None
-    if wanted:
-        return f"needs the storage class {wanted}, which the cluster does not have{suggestion(wanted, classes)}"
-    if wanted is None:
+def _obstacle(cluster: Cluster, wanted: str | None) -> str | None:
+    classes = {name_of(each): each for each in cluster.each(_CLASS)}
+    name = _default_of(list(classes.values())) if wanted is None else wanted
+    if name is None:
         return "names no storage class, and the cluster has no default one"
-    return "needs a free volume without a storage class, and the cluster has none"
+    for volume in cluster.each(_VOLUME):  # Kubernetes binds a free volume before it provisions one.
+        if "claimRef" not in volume["spec"] and volume["spec"].get("storageClassName", "") == name:
+            return f"could take the existing volume {name_of(volume)}, and so change or lose its data. {_ADVICE}"
+    if name and name not in classes:
+        return f"needs the storage class {name}, which the cluster does not have{suggestion(name, classes)}"
+    if not name or classes[name].get("provisioner") == "kubernetes.io/no-provisioner":
+        return f"has no provisioner. {_ADVICE}"
+    if classes[name].get("reclaimPolicy") == "Retain":
+        return f"would leave a disk behind, since the class {name} retains its volumes. {_ADVICE}"
+    return None
+
+
+def _default_of(classes: list[Object]) -> str | None:
+    """Return the default class. Of several, Kubernetes takes the newest, and of those the first by name."""
+    defaults = [each for each in classes if any(annotations_of(each).get(key) == "true" for key in _IS_DEFAULT)]
+    newest = max(sorted(defaults, key=name_of), key=lambda it: it["metadata"].get("creationTimestamp", ""), default={})
+    return name_of(newest) if newest else None
