@@ -48,7 +48,7 @@ def main(args: argparse.Namespace) -> int:
     shown.problems += session.problems
     if args.output == "json":
         print(shown.model_dump_json(indent=2, ensure_ascii=True))
-    for problem in shown.problems:
+    for problem in session.problems:
         progress.complain(problem)
     return 1 if shown.problems or any(view.unread for view in shown.nodes) else 0
 
@@ -61,6 +61,7 @@ def _read_all(run: Run, pod: Object | None, shown: Views, printing: bool) -> Non
             raise
         except (NotRun, SuiteError) as error:
             shown.problems.append(f"{target.name} could not be read: {error}")
+            progress.complain(shown.problems[-1])
             continue
         if printing:
             say()

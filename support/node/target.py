@@ -1,6 +1,7 @@
 """A target node: one that the run may use. Each fact about it is fetched on first use."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from support.cluster.api import ApiError
@@ -35,6 +36,7 @@ class TargetNode(ApiNode):
         self.kubelet = NodeKubelet(self, self.lease, lambda: self.inspector)
         self.cpus = NodeCpus(self, self.kubelet, lambda: self.inspector)
         self.no_inspector: str | None = None  # Why it did not start, if it has had its try.
+        self._has_made_inspector = False
         self._probes = probes
 
     def claim(self) -> None:
@@ -46,8 +48,17 @@ class TargetNode(ApiNode):
 
     @property
     def in_use(self) -> bool:
-        """Whether the run has claimed the node or started an inspector on it."""
-        return self.lease.held or "inspector" in vars(self)
+        """Whether the run has claimed the node or made an inspector for it."""
+        return self.lease.held or self._has_made_inspector
+
+    def is_down(self) -> bool:
+        """Return whether a node that has failed the run is still unable to remove the run's pods."""
+        with suppress(SuiteError):  # It may be back.
+            if self.lost:
+                self.kubelet.ask(retry_seconds=0)
+            if self.no_inspector:
+                self.refresh()
+        return bool(self.lost or (self.no_inspector and not ready_condition(self.node)))
 
     @cached_property
     def inspector(self) -> Inspector:
@@ -59,6 +70,7 @@ class TargetNode(ApiNode):
             raise OnlyARunCanTell
         if self.no_inspector:
             raise NoInspector(self.no_inspector)
+        self._has_made_inspector = True
         try:
             return Inspector(self.workspace, self.name, probes=self._probes)
         except (ApiError, BadInput):

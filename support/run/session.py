@@ -1,6 +1,5 @@
 """Runs behave's scenarios through the engine, and cleans up at the end of the run."""
 
-from contextlib import suppress
 from typing import Any
 
 from behave.model_type import Status
@@ -76,10 +75,7 @@ class Session(Executor):
             progress.say(f"Everything stays as it is, in namespace {workspace.namespace}, until `nodespec clean`")
         else:
             progress.say(f"Cleaning up after run {workspace.id}")
-            for target in (target for target in self.run.targets if target.lost and target.in_use):
-                with suppress(SuiteError):
-                    target.kubelet.ask(retry_seconds=0)  # It may be back.
-            lost = {target.name for target in self.run.targets if target.lost and target.in_use}
+            lost = {target.name for target in self.run.targets if target.in_use and target.is_down()}
             made = workspace.kinds_made
             problems = Sweep(self.run.cluster, workspace.id, self._target_of, lost, made, self._reach()).run()
             self._problems += [f"{problem}. Run `nodespec clean` to try again" for problem in problems]

@@ -1,10 +1,10 @@
-"""What `nodespec show` refuses, before it starts anything."""
+"""What `nodespec show` refuses, and what it says of a node that it cannot read."""
 
 import pytest
 
 from nodespec.cli import parse
 from nodespec.commands import show
-from support.cluster.kinds import PRIORITY_CLASS
+from support.cluster.kinds import POD, PRIORITY_CLASS
 from support.errors import BadInput
 from tests.standin.builders import api_server, node, pod, workspace_on
 
@@ -31,3 +31,24 @@ def test_bad_input_is_named(monkeypatch, arguments, message):
     with pytest.raises(BadInput, match=message):
         show.main(parse(["show", *arguments.split()]))
     assert not server.all(PRIORITY_CLASS)
+
+
+def test_a_node_that_goes_down_is_named_before_the_clean_up_which_does_not_wait_for_it(monkeypatch):
+    server, said, down = api_server(node("a")), [], node("a", ready=False)
+    down["status"]["conditions"][0] |= {"reason": "KubeletNotReady", "message": "container runtime is down"}
+
+    def stop_the_runtime(request):
+        if (request.verb, request.kind) == ("create", POD):
+            request.body["metadata"]["finalizers"] = ["no.runtime/ends-it"]
+            server.add(down)
+
+    server.hooks.append(stop_the_runtime)
+    monkeypatch.delenv("NODESPEC_SETTINGS", raising=False)
+    monkeypatch.setattr(show, "connect", lambda settings: workspace_on(server))
+    for way in ("say", "complain"):
+        monkeypatch.setattr(show.progress, way, said.append)
+    assert show.main(parse(["show", "a"])) == 1
+    _, unread, cleaning, left = said
+    assert unread.endswith("on a is Pending (KubeletNotReady: container runtime is down)")
+    assert cleaning.startswith("Cleaning up")
+    assert left.startswith("what the run has on a stays until that node is back")
