@@ -220,7 +220,7 @@ def fields_of(annotation: Any) -> dict[str, Any]:
     """Return the type of each field, by its name in a file, of the model that an annotation holds."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return {
-            field.alias or field.serialization_alias or name: field.annotation
+            field.serialization_alias or field.alias or name: field.annotation
             for name, field in annotation.model_fields.items()
         }
     return {name: field for argument in get_args(annotation) for name, field in fields_of(argument).items()}

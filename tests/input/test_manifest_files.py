@@ -194,3 +194,10 @@ def test_no_message_quotes_a_password(read, text):
     with pytest.raises(BadInput, match=r"^my\.yaml:\d+: ") as refused:
         read(POD + text)
     assert "hunter2" not in "".join(traceback.format_exception(refused.value))
+
+
+def test_a_field_that_is_a_word_of_pythons_has_its_own_name(read):
+    probes = "      readinessProbe: {exec: {command: [ls]}}\n      lifecycle: {preStop: {exec: {command: [ls]}}}\n"
+    (container,) = template_of(read(POD + probes).workloads[0])["spec"]["containers"]
+    assert container["readinessProbe"] == container["lifecycle"]["preStop"] == {"exec": {"command": ["ls"]}}
+    assert "unknown name '_exec'; did you mean exec?" in refusal(read, POD + probes.replace("exec", "_exec"))
