@@ -7,7 +7,7 @@ import pytest
 
 from nodespec import ROOT
 from support.engine.executor import Executor
-from support.engine.needs import Condition
+from support.engine.needs import Condition, Need
 from support.engine.run import RunFixture
 from support.engine.scenario import Scenario, Step
 from support.errors import NotRun, SuiteError
@@ -81,3 +81,14 @@ def test_a_picture_that_cannot_be_drawn_does_not_cost_the_report():
     executor = Executor(run_on(api_server(node("a"))))
     Broken.of(executor.run)
     assert executor.report().problems == ["the nodes could not be pictured (KeyError: 'MemTotal')"]
+
+
+def test_a_need_with_a_provide_method_is_set_up_on_the_chosen_node_before_the_first_step():
+    seen = []
+
+    class Supplied(Need):
+        def provide(self, world):
+            seen.append(world.target.name)
+
+    result = execute(api_server(node("a")), Step("Then", "it ran", lambda world: seen.append("step"), [Supplied()]))
+    assert (result.outcome, seen) == ("passed", ["a", "step"])
