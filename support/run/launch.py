@@ -71,16 +71,16 @@ def publish(
 ) -> int:
     """Save and print the report, export its metrics, and return the exit code."""
     note_idle_waivers(report, settings)
+    report.problems += filter(None, [bad_input])
     _save(report, settings, prune=not bad_input)
     if settings.metrics_file or settings.pushgateway:
         from support.report import metrics  # Its library takes long to import, and few runs need it.
 
-        problems = [*report.problems, *filter(None, [bad_input])]
-        if failures := metrics.export(report.model_copy(update={"problems": problems}), settings):
+        if failures := metrics.export(report, settings):
             report.problems += failures
             _save(report, settings)
     if bad_input:
-        for problem in (*report.problems, bad_input):
+        for problem in report.problems:
             progress.complain(problem)
         return BAD_INPUT
     defines = [word for name, value in userdata.items() for word in ("-D", f"{name}={value}")]

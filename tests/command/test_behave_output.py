@@ -9,7 +9,7 @@ from tests.command.bare_cluster import COMMANDS, cluster, ran, report  # noqa: F
 
 WAIVER = "- id: OWN-01\n  reason: It is known\n  expires: 2999-01-31\n"
 MORE_STEPS = """\
-from support.errors import NotRun
+from support.errors import BadInput, NotRun
 from support.vocabulary import when
 
 
@@ -21,6 +21,11 @@ def crashes(context):
 @when("it crashes later")
 def crashes_later(context):
     context.world.look_again(lambda: crashes(context))
+
+
+@when("the input is bad")
+def bad(context):
+    raise BadInput("no such image")
 
 
 @when("something is missing")
@@ -100,6 +105,12 @@ def test_a_push_that_fails_gives_one_verdict(run, tmp_path):
         done = run("nodespec run", ["Then 1 is odd"], f"-Dpushgateway=http://127.0.0.1:{deaf.getsockname()[1]}")
     assert (done.returncode, "FAIL" in done.stdout, report(tmp_path)["verdict"]) == (1, True, "fail")
     assert "could not be pushed" in (tmp_path / "reports/junit.xml").read_text()
+
+
+def test_bad_input_that_ends_a_run_is_among_the_reports_problems(run, tmp_path):
+    done = run("nodespec run", ["When the input is bad"])
+    assert (done.returncode, report(tmp_path)["problems"]) == (2, ["no such image"])
+    assert done.stderr.count("no such image") == 1
 
 
 def test_a_wrong_kubeconfig_leaves_the_last_list_of_failures(nodespec, tmp_path):
