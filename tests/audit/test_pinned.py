@@ -85,6 +85,17 @@ def test_a_device_is_where_the_kernel_has_it(plugins_word, device):
     assert causes(LOCAL, node) == [f"{ON_NODE_0} its example.com/vf {device} is on NUMA node 1"]
 
 
+@pytest.mark.parametrize(("device", "noted"), [("0000:af:02.0", False), ("card-7", True)])
+def test_a_device_that_only_its_plugin_has_placed_is_noted(device, noted):
+    node = Node()
+    node.device(node.du, "0000:af:02.0", 0)
+    node.devices[0]["DeviceIDs"] = {"0": [device]}
+    assert (
+        causes(LOCAL, node),
+        f"only its plugin says that the example.com/vf {device}" in str(notes(LOCAL, node)),
+    ) == ([], noted)
+
+
 def test_a_device_that_nobody_can_place_earns_no_pass():
     node = Node(memoryManagerPolicy="None")
     node.device(node.du, "0000:af:02.0", -1)

@@ -6,11 +6,15 @@ import json
 import pytest
 
 from support import redaction
+from support.cluster.api import ApiError
+from support.cluster.kinds import SECRET
 from support.facts.kernel_arguments import has_kernel_arguments, lacks_kernel_argument
 from support.facts.kubelet_settings import has_kubelet_settings
 from support.subjects.audit.checks.kubelet_files import say_what_runs
 from tests.audit.nodes import Node, causes
 from tests.pools.test_configuration import configured, found
+from tests.standin.builders import api_server
+from tests.standin.server import Refusal
 
 
 @pytest.mark.parametrize(
@@ -82,3 +86,14 @@ def test_the_audit_still_sees_that_a_redacted_setting_has_changed_on_disk():
     assert causes(say_what_runs(), node) == [
         'the setting staticPodURL is "(redacted)" on disk, and "(redacted)" in the running kubelet'
     ]
+
+
+def test_a_refusal_does_not_quote_the_secret_that_it_refuses():
+    def deny(request):
+        raise Refusal(422, f"a policy denied the request: {request.body['stringData']['a']} is too weak")
+
+    server = api_server()
+    cluster = server.cluster()
+    server.hooks.append(deny)
+    with pytest.raises(ApiError, match=r"the request: \(redacted\) is too weak"):
+        cluster.create(SECRET.manifest("login", metadata={"namespace": "default"}, stringData={"a": "hush"}), True)

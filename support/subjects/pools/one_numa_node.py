@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import format_list
 from support.subjects.audit.checks.base import Check, Gap, Note, Observation, cause, victim_names
-from support.subjects.audit.checks.locality import remote_memory, resources_of
+from support.subjects.audit.checks.locality import remote_memory, resources_of, unconfirmed_devices
 from support.subjects.audit.reading import Reading
 
 ALIGN = "set topologyManagerPolicy to single-numa-node, and recreate the pod"
@@ -38,6 +38,7 @@ def _devices(node: Reading, victim: RunningContainer, home: frozenset[int], wher
             yield Gap("the device manager's checkpoint is in a form that is not known")
         else:
             yield Note(f"no device plugin stands behind the {name} of {victim.name}")
+    yield from unconfirmed_devices(node, victim)
     for device in devices:
         if device.numa_node is None:
             yield Gap(f"neither the kernel nor the plugin of {device.resource} says on which NUMA node {device.id} is")

@@ -7,6 +7,7 @@ from support.cluster.kinds import Object
 from support.cluster.pods import containers_of
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import format_list, union
+from support.node.devices import pci_device_of
 from support.node.kubelet_settings import REJECTING, KubeletSettings
 from support.node.pages import Pages, elsewhere, pages_in, remote_resident
 from support.report.text import size
@@ -57,6 +58,7 @@ def _remote(node: Reading) -> Iterator[Observation]:
                 yield cause(node, "remote-memory", victim.name, [victim.name], where + told, REMEDY)
             else:
                 yield Note(f"{victim.name} {where}{told}")
+        yield from unconfirmed_devices(node, victim)
         for device in node.devices_of(victim):
             if device.numa_node is None and len(node.topology.numa_nodes) > 1:
                 yield Note(f"neither the kernel nor its plugin says on which NUMA node {device.id} of {victim.name} is")
@@ -67,6 +69,17 @@ def _remote(node: Reading) -> Iterator[Observation]:
                     if aligned
                     else Note(f"{victim.name} {evidence}")
                 )
+
+
+def unconfirmed_devices(node: Reading, victim: RunningContainer) -> Iterator[Note]:
+    """Yield a note for each device whose NUMA node rests on its plugin's word alone."""
+    for device in node.devices_of(victim) if len(node.topology.numa_nodes) > 1 else ():
+        found = pci_device_of(node.files, device.id)
+        if device.numa_node is not None and (found is None or found.numa_node is None):
+            yield Note(
+                f"only its plugin says that the {device.resource} {device.id} of {victim.name} is on NUMA node "
+                f"{device.numa_node}: the kernel does not confirm it"
+            )
 
 
 def remote_memory(node: Reading, victim: RunningContainer, home: frozenset[int], promised: bool) -> Iterator[str | Gap]:
