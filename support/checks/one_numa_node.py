@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from support.checks.base import Check, Gap, Note, Observation, cause, victim_names
-from support.checks.locality import remote_memory, resources_of
+from support.checks.locality import remote_memory, resources_of, unconfirmed_devices
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import format_list
 from support.node.reading import Reading
@@ -37,6 +37,7 @@ def _devices(node: Reading, victim: RunningContainer, home: frozenset[int], wher
             yield Gap("the device manager's checkpoint is in a form that is not known")
         else:
             yield Note(f"no device plugin stands behind the {name} of {victim.name}")
+    yield from unconfirmed_devices(node, victim)
     for device in devices:
         if device.numa_node is None:
             yield Gap(f"neither the kernel nor the plugin of {device.resource} says on which NUMA node {device.id} is")
