@@ -5,7 +5,6 @@ of a container's `env` and of a Secret.
 """
 
 import base64
-import hashlib
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -50,32 +49,40 @@ _IDENTIFIERS = ("apiVersion", "kind", "name", "namespace", "image")
 
 
 class Redacted(str):
-    """Text without its secret. It equals only the text that it stands for, so that a comparison stays true."""
+    """Text without its secret. A comparison or a search answers for the text that it stands for."""
 
-    _digest: bytes
-    _hash: int
+    _original: str
     value: "Redacted"  # Its secret part: that of a word such as `name=value`, or else all of it.
 
     @classmethod
     def of(cls, original: str, name: str = "", value: str = "") -> Self:
         """Redact the text. If it is `name=value`, give those two as well, and the name is kept."""
         redacted = cls(f"{name}={REDACTED}" if name else REDACTED)
-        redacted._digest, redacted._hash = _digest(original), hash(original)
+        redacted._original = _plain(original)
         redacted.value = cls.of(value) if name else redacted
         return redacted
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, str) and _digest(other) == self._digest
+        return isinstance(other, str) and _plain(other) == self._original
 
     def __ne__(self, other: object) -> bool:
         return not self == other
 
     def __hash__(self) -> int:
-        return self._hash
+        return hash(self._original)
+
+    def __contains__(self, part: object) -> bool:
+        return isinstance(part, str) and _plain(part) in self._original
+
+    def startswith(self, *arguments: Any) -> bool:
+        return self._original.startswith(*arguments)
+
+    def endswith(self, *arguments: Any) -> bool:
+        return self._original.endswith(*arguments)
 
 
-def _digest(text: str) -> bytes:
-    return text._digest if isinstance(text, Redacted) else hashlib.sha256(text.encode(errors="replace")).digest()
+def _plain(text: str) -> str:
+    return text._original if isinstance(text, Redacted) else text
 
 
 def is_secret(name: str, value: str) -> bool:

@@ -53,6 +53,12 @@ def test_a_redacted_word_equals_only_what_it_stands_for():
         "'rootpw=(redacted)'",
     )
     assert [each in {word} for each in ("rootpw=one", "rootpw=two", "rootpw=(redacted)")] == [True, False, False]
+    assert ("=on" in word, word.startswith("rootpw=o"), word.endswith("ne"), "redacted" in word) == (
+        True,
+        True,
+        True,
+        False,
+    )
 
 
 @pytest.mark.parametrize(
