@@ -54,7 +54,7 @@ class Runner(ModelRunner):  # type: ignore[misc]
 
     def _goes_on(self) -> bool:
         session = self.our_hooks.session
-        return bool(session and not (session.stopped or self.aborted or (self.config.stop and self.context.failed)))
+        return bool(session and not (session.stopped or self.aborted))
 
 
 def excerpt(container: Any, scenarios: Sequence[Scenario]) -> Any:

@@ -98,7 +98,7 @@ class WorkerPool:
         self.stopped = self.stopped or ended.stopped
         if pulls.unpulled(pulls.most_nodes):
             self.stopped = self.stopped or AT_BAD_INPUT
-        if self._stop_at_failure and result.outcome in ("failed", "error") and not result.waivers:
+        if self._stop_at_failure and result.is_unexcused:
             self.stopped = self.stopped or f"--stop ended the run at {result.id}"
         if result.outcome != "not-run":
             queue.done(node)

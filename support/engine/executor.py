@@ -133,7 +133,7 @@ class Executor:
             self._judge.excuse(result, target)
         if isinstance(error, BadInput):
             self.stopped, self.bad_input = AT_BAD_INPUT, str(error)
-        elif result.outcome in ("failed", "error") and not result.waivers and self.run.settings.keep_failed:
+        elif result.is_unexcused and self.run.settings.keep_failed:
             self.stopped, self._keeping = f"keep_failed stopped the run at {result.id}", True
             return result
         try:

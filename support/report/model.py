@@ -84,6 +84,11 @@ class Result(BaseModel):
     evidence: dict[str, str] = {}  # file name -> text; only for what went wrong
 
     @property
+    def is_unexcused(self) -> bool:
+        """Whether it is an error, or a failure that neither a known fault nor a waiver excuses."""
+        return self.outcome in ("failed", "error") and not self.waivers
+
+    @property
     def offenders(self) -> set[str]:
         """The nodes on which it failed, or else the one on which it ran."""
         return {*self.failed_on, *(each.node for each in self.findings if each.node)} or {self.node or ""}

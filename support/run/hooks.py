@@ -58,6 +58,7 @@ class Hooks(Reporter):  # type: ignore[misc]
         self.session: Session | None = None
         self.selected: list[Scenario] = []
         self._complaint = "interrupted"
+        self._stop_at_failure, self.config.stop = self.config.stop, False  # behave would stop at an excused one too.
         self.config.reporters[:] = [each for each in self.config.reporters if not is_summary(each)] + [self]
         self._output = BehaveOutput(self._runner, self._after_step)
 
@@ -93,6 +94,8 @@ class Hooks(Reporter):  # type: ignore[misc]
         assert self.session
         result = self.session.end(scenario)
         self._output.conclude(scenario, result)
+        if self._stop_at_failure and result.is_unexcused:
+            self.session.stopped = self.session.stopped or f"--stop ended the run at {result.id}"
         self.announce(result)
         if self.session.stopped:
             self.config.show_skipped = False

@@ -123,3 +123,15 @@ def test_pruning_spares_the_report_that_was_just_saved(nodespec, tmp_path):
     (tmp_path / "reports/runs/29990101T000000Z-later").mkdir(parents=True)
     nodespec("run", "mine", "-Dkeep_reports=1")
     assert [path.name.partition("-")[2] for path in tmp_path.glob("reports/runs/2*")] == [report(tmp_path)["run"]]
+
+
+@pytest.mark.parametrize("command", ["behave", "nodespec run", "nodespec run --each-node"])
+@pytest.mark.parametrize(
+    ("waivers", "outcomes"),
+    [(["-Dwaivers=waivers.yaml"], ["failed", "failed", "not-run"]), ([], ["failed", "not-run", "not-run"])],
+)
+def test_stop_ends_the_run_at_the_first_failure_that_is_not_excused(run, tmp_path, command, waivers, outcomes):
+    steps = ["Then 2 is odd", "Scenario: Next", "Then 4 is odd", "Scenario: Last", "Then 1 is odd"]
+    assert run(command, steps, "--stop", *waivers).returncode == 1
+    assert [outcome for _, outcome in ran(tmp_path)] == ["passed", *outcomes]
+    assert report(tmp_path)["scenarios"][-1]["reason"].startswith("--stop ended the run at ")
