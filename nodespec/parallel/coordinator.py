@@ -17,6 +17,7 @@ from support.run.hooks import be_patient, handle_signals
 from support.run.launch import Invocation, check_input
 from support.run.selection import Scenario
 from support.run.session import Session, open_run
+from support.vocabulary import needs_of
 
 
 def run(
@@ -30,6 +31,7 @@ def run(
 ) -> int:
     settings = check_input(config.userdata)
     session = Session(open_run(settings, passive=True, run_id=invocation.run_id))
+    session.selection = [needs_of(scenario) for scenario in selected]
     jobs = [job_of(scenario) for scenario in selected]
     nodes = [target.name for target in _best_first(session.run.targets)]
     collector = ResultCollector(selected, _expected(jobs, nodes if each_node else []), journal.add)

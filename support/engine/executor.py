@@ -39,6 +39,7 @@ class Executor:
         self.results: list[Result] = []
         self._problems: list[str] = []
         self.tested: set[str] = set()
+        self.selection: list[Sequence[Need]] = []  # The needs of each scenario that the run is for.
         self._waivers = read_waivers(run.settings.waivers)
         self._keeping = False
         self.started = datetime.now(UTC)
@@ -55,6 +56,7 @@ class Executor:
         """Plan the scenario, run its steps until one neither passes nor is waived, and return the result."""
         steps = [StepRecord(keyword=step.keyword, text=step.text, status="skipped") for step in scenario.steps]
         needs = [need for step in scenario.steps for need in step.needs]
+        self.selection.append(needs)
         own = BUNDLED not in needs
         result = Result(id=scenario.id, case=scenario.case, name=scenario.name, own=own, outcome="not-run", steps=steps)
         number = 0
@@ -157,7 +159,7 @@ class Executor:
 
     def report(self) -> Report:
         """Return the run's report. It omits the untested kinds of node, because finding those lists all nodes."""
-        return report_of(self.run, self.started, self.results, self.tested, self.problems)
+        return report_of(self.run, self.started, self.results, self.tested, self.problems, self.selection)
 
     def _lost_lease(self) -> LeaseLost | None:
         """Return the error if the run has lost a lease. Somebody else may have caused whatever it saw since then."""

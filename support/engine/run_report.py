@@ -1,8 +1,9 @@
 """Builds the report of a run from its results and its nodes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
+from support.engine.needs import Need
 from support.engine.planner import unavailability
 from support.engine.run import Run
 from support.kube.nodes import versions_of
@@ -12,9 +13,14 @@ from support.version import VERSION
 
 
 def report_of(
-    run: Run, started: datetime, results: list[Result], tested: Collection[str], problems: list[str]
+    run: Run,
+    started: datetime,
+    results: list[Result],
+    tested: Collection[str],
+    problems: list[str],
+    selection: Sequence[Sequence[Need]],
 ) -> Report:
-    """Return the run's report. `tested` names the nodes on which a scenario ran."""
+    """Return the run's report. `tested` names the nodes on which a scenario ran, and `selection` has all needs."""
     cluster = run.cluster
     views, problems = [], list(problems)
     unused = (target for target in run.targets if target.name not in tested)
@@ -32,11 +38,16 @@ def report_of(
         images=run.workspace.images,
         nodes=[node_record(target) for target in run.targets if target.name in tested],
         views=views,
-        unjudged={target.name: why for target in unused if (why := unavailability(run, target))},
+        unjudged={target.name: why for target in unused if (why := _why_out_of_reach(run, target, selection))},
         timings=cluster.stopwatch.split(),
         problems=problems + [f"{target.name} {target.lost}" for target in run.targets if target.lost],
         scenarios=results,
     )
+
+
+def _why_out_of_reach(run: Run, target: TargetNode, selection: Sequence[Sequence[Need]]) -> str | None:
+    """Return why some selected scenario could not have used the node. A taint that all of them tolerate is no cause."""
+    return next(filter(None, (unavailability(run, target, needs) for needs in selection or [()])), None)
 
 
 def node_record(target: TargetNode) -> NodeRecord:

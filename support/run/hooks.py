@@ -22,7 +22,7 @@ from support.run.feature_file import read_feature
 from support.run.launch import BAD_INPUT, INTERRUPTED, Invocation, check_input, program, rerun_options
 from support.run.selection import Scenario, result_of, select, topic_of
 from support.run.session import Session, open_run
-from support.vocabulary import Context
+from support.vocabulary import Context, needs_of
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -65,7 +65,9 @@ class Hooks(Reporter):  # type: ignore[misc]
     def before_all(self) -> None:
         handle_signals(self._interrupt)
         try:
-            self.session = self.open()
+            session = self.open()
+            session.selection = [needs_of(scenario) for scenario in self.selected]
+            self.session = session
             atexit.register(self.after_all)  # behave calls no more hooks once a formatter has raised.
         except (SuiteError, KeyboardInterrupt) as error:
             self._complaint = str(error) or self._complaint

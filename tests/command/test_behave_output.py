@@ -5,11 +5,14 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
+from tests.command import bare_cluster
 from tests.command.bare_cluster import COMMANDS, cluster, ran, report  # noqa: F401
+from tests.standin.builders import node
 
 WAIVER = "- id: OWN-01\n  reason: It is known\n  expires: 2999-01-31\n"
 MORE_STEPS = """\
-from support.errors import BadInput, NotRun
+from support.engine.needs import Audit
+from support.errors import BadInput, DoesNotApply, NotRun
 from support.vocabulary import when
 
 
@@ -31,6 +34,16 @@ def bad(context):
 @when("something is missing")
 def missing(context):
     raise NotRun("no card")
+
+
+@when("it only reads", needs=[Audit()])
+def only_reads(context):
+    pass
+
+
+@when("{name} lacks a card, and the other node was promised none")
+def lacks(context, name):
+    raise (NotRun if context.world.target.name == name else DoesNotApply)("no card")
 """
 
 
@@ -135,3 +148,12 @@ def test_stop_ends_the_run_at_the_first_failure_that_is_not_excused(run, tmp_pat
     assert run(command, steps, "--stop", *waivers).returncode == 1
     assert [outcome for _, outcome in ran(tmp_path)] == ["passed", *outcomes]
     assert report(tmp_path)["scenarios"][-1]["reason"].startswith("--stop ended the run at ")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize(("step", "unjudged"), [("When it only reads", []), ("Then 1 is odd", ["two"])])
+def test_a_taint_counts_only_if_it_bars_a_selected_scenario(run, tmp_path, monkeypatch, command, step, unjudged):
+    tainted = node("two") | {"spec": {"taints": [{"key": "pool", "effect": "NoSchedule"}]}}
+    monkeypatch.setattr(bare_cluster, "NODES", [node("one"), tainted])
+    done = run(command, [step], "--tags=@OWN-01")
+    assert (done.returncode, list(report(tmp_path)["unjudged"])) == (len(unjudged), unjudged)

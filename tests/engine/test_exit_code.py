@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import pytest
 
 from support.engine.executor import Executor
-from support.engine.needs import BUNDLED, EVERY_NODE, Audit, Condition
+from support.engine.needs import BUNDLED, EVERY_NODE, Audit, Condition, Need, Passive
 from support.engine.scenario import Scenario, Step
-from support.errors import BadInput
+from support.errors import BadInput, DoesNotApply
 from support.report.junit import render_junit
 from support.report.model import Report, Result
 from support.report.page import render_html
@@ -20,6 +20,24 @@ NO_GPU = Condition("has no GPU", lambda candidate: False, inherent=True)
 
 def cordoned(name):
     return node(name) | {"spec": {"unschedulable": True}}
+
+
+def tainted(name):
+    return node(name) | {"spec": {"taints": [{"key": "pool", "effect": "NoSchedule"}]}}
+
+
+class Tolerant(Need):
+    def tolerates(self, taint):
+        return True
+
+
+class OnlyForA(Passive):
+    def check_applies(self, run, target):
+        if target.name != "a":
+            raise DoesNotApply("has nothing to audit")
+
+
+AUDIT_OF_A = [BUNDLED, EVERY_NODE, Audit(), OnlyForA()]
 
 
 def report_of(nodes, *scenarios):
@@ -39,6 +57,10 @@ def report_of(nodes, *scenarios):
         pytest.param(cordoned("b"), [[BUNDLED]], 1, id="cordoned"),
         pytest.param(node("b", ready=False), [[BUNDLED, EVERY_NODE, Audit()]], 1, id="left out of an audit"),
         pytest.param(cordoned("b"), [[BUNDLED, EVERY_NODE, Audit()]], 0, id="an audit reads a cordoned node"),
+        pytest.param(tainted("b"), [AUDIT_OF_A], 0, id="a tainted node has nothing to audit"),
+        pytest.param(node("b", ready=False), [AUDIT_OF_A], 1, id="one that is not Ready still counts"),
+        pytest.param(tainted("b"), [[Tolerant()]], 0, id="the manifest tolerates the taint of a spare node"),
+        pytest.param(tainted("b"), [[Tolerant()], [BUNDLED]], 1, id="another scenario does not"),
     ],
 )
 def test_the_exit_code_by_default(other, scenarios, code):
