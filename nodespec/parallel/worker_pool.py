@@ -15,6 +15,7 @@ from support import progress
 from support.engine.run import Run
 from support.engine.survey import Program
 from support.errors import AT_BAD_INPUT, SuiteError
+from support.report.model import Result
 from support.run.hooks import be_patient, handle_signals
 from support.run.launch import INTERRUPTED
 
@@ -33,6 +34,7 @@ class WorkerPool:
         self._collector = collector
         self._stop_at_failure = stop_at_failure
         self._nodes = {target.name: (target.node, target.disposable) for target in run.targets}
+        self._refused: dict[str, Result] = {}  # By location, the last result of a job that is to be retried.
         self._numbers = itertools.count(1)
         self._busy: dict[WorkerProcess, str] = {}
         self._waiting: dict[WorkerProcess, KubeletForecast | None] = {}
@@ -100,11 +102,15 @@ class WorkerPool:
             self.stopped = self.stopped or AT_BAD_INPUT
         if self._stop_at_failure and result.is_unexcused:
             self.stopped = self.stopped or f"--stop ended the run at {result.id}"
+        earlier = self._refused.pop(result.location, None)
         if result.outcome != "not-run":
             queue.done(node)
-        elif (reason := queue.refuse(node, result.reason or "")) is None:
-            return
         else:
+            if earlier and node != ALL_NODES:  # Which node refuses last must not decide the verdict.
+                result.applies, result.unjudged = result.applies or earlier.applies, earlier.unjudged | result.unjudged
+            if (reason := queue.refuse(node, result.reason or "")) is None:
+                self._refused[result.location] = result
+                return
             result.reason = reason
         self._collector.add(result, node or None)
 

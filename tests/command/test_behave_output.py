@@ -157,3 +157,11 @@ def test_a_taint_counts_only_if_it_bars_a_selected_scenario(run, tmp_path, monke
     monkeypatch.setattr(bare_cluster, "NODES", [node("one"), tainted])
     done = run(command, [step], "--tags=@OWN-01")
     assert (done.returncode, list(report(tmp_path)["unjudged"])) == (len(unjudged), unjudged)
+
+
+@pytest.mark.parametrize("name", ["one", "two"])
+def test_a_scenario_that_each_worker_refuses_applies_if_it_does_to_any_node(run, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(bare_cluster, "NODES", [node("one"), node("two")])
+    run("nodespec run --jobs=2", [f"When {name} lacks a card, and the other node was promised none"])
+    result = report(tmp_path)["scenarios"][1]
+    assert (result["outcome"], result["applies"]) == ("not-run", True)
