@@ -84,7 +84,7 @@ class Journal:
             self._write("opening", Opening(run=run.workspace.id, started=started, fingerprint=fingerprint))
             for part in self._parts:
                 self._write("closing", part)
-            yield from self._taken_over()
+            yield from self._taken_over(started)
             self._path = draft.replace(path)
             self._remove_earlier()
         except OSError as error:
@@ -119,8 +119,10 @@ class Journal:
                 for line in self._old:
                     yield JournalLine.model_validate(json.loads(line))
 
-    def _taken_over(self) -> Iterator[Result]:
+    def _taken_over(self, now: datetime) -> Iterator[Result]:
         for result in (entry.result for entry in self._old_entries() if entry.result):
+            if any(waiver.has_expired(now) for waiver in result.waivers):
+                continue
             if self._opening and not any(note.startswith("Resumed: ") for note in result.notes):
                 began = f"{self._opening.started:%F %R %Z}"
                 result.notes.append(f"Resumed: this is from run {self._opening.run}, which began at {began}.")

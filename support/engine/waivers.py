@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -59,7 +59,7 @@ class Waiver:
         return written == _words(step.text) or (written[1:] == _words(step.text) and written[0] in _keywords(step))
 
     def has_expired(self, now: datetime) -> bool:
-        return now.astimezone(UTC).date() > self.record.expires
+        return self.record.has_expired(now)
 
     def selects(self, labels: Labels) -> bool:
         return self.nodes in (None, "all") or label_selector(str(self.nodes))(labels)

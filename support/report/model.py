@@ -1,6 +1,6 @@
 """The contents of report.json."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from typing import Literal
 
 from pydantic import BaseModel, computed_field
@@ -51,6 +51,9 @@ class WaiverRecord(BaseModel):
     reason: str
     expires: date
     location: str  # path:line
+
+    def has_expired(self, now: datetime) -> bool:
+        return now.astimezone(UTC).date() > self.expires
 
 
 class Result(BaseModel):

@@ -110,3 +110,14 @@ def test_it_is_refused_while_the_run_lives_and_after_any_change(waiting, nodespe
         assert "a change in the given nodes" in refusal()
     (team / "steps/more.py").write_text(STEPS + "# Changed.\n")
     assert "a change in your features, steps or manifests" in refusal()
+
+
+@pytest.mark.parametrize(("expires", "turns"), [("2999-01-31", 1), ("2020-01-31", 2)])
+def test_a_failure_whose_waiver_has_expired_since_runs_again(waiting, nodespec, tmp_path, expires, turns):
+    (tmp_path / "waivers.yaml").write_text("- {id: 'own: First', reason: It is known, expires: 2999-01-31}\n")
+    with waiting("-Dwaivers=waivers.yaml"):
+        pass
+    journal = next(tmp_path.glob("reports/journals/*"))
+    journal.write_text(journal.read_text().replace("2999-01-31", expires))
+    nodespec("run", "mine", "-Dwaivers=waivers.yaml", "--resume")
+    assert noted(tmp_path).count("first one") == turns
