@@ -151,9 +151,9 @@ class Report(BaseModel):
     def own_unproven(self) -> list[Result]:
         """The results of a user's own scenarios that were not run, met a known fault, or applied to no node."""
         own = [result for result in self.scenarios if result.own]
-        applied = {(result.id, result.case) for result in own if result.applies}
+        applied = {(result.id, result.case, result.location) for result in own if result.applies}
         open_ended = (result for result in own if result.outcome in ("not-run", "known-fault") and not result.waivers)
-        return [result for result in open_ended if result.applies or (result.id, result.case) not in applied]
+        return [each for each in open_ended if each.applies or (each.id, each.case, each.location) not in applied]
 
     @computed_field  # type: ignore[prop-decorator]
     @property

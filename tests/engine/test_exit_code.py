@@ -82,6 +82,7 @@ def test_every_form_of_the_report_names_the_node_that_was_not_judged(capsys, tmp
         ([{"outcome": "known-fault"}], "fail"),
         ([{"outcome": "not-run", "applies": False}], "fail"),
         ([{"outcome": "not-run", "applies": False}, {"outcome": "passed"}], "pass"),
+        ([{"outcome": "not-run", "applies": False}, {"outcome": "passed", "location": "namesake.feature:2"}], "fail"),
         ([{"outcome": "not-run"}, {"outcome": "passed"}], "fail"),
     ],
 )
