@@ -233,7 +233,7 @@ def describe(pod: Object) -> str:
             code = f" with exit code {detail['exitCode']}" if "exitCode" in detail else ""
             details.append(f"container {name} is {state}{code} {_why(detail)}".strip())
     where = f" on {pod['spec']['nodeName']}" if pod["spec"].get("nodeName") else ""
-    return "; ".join(filter(None, [f"pod {name_of(pod)}{where} is {status.get('phase')}", *details]))
+    return "; ".join(filter(None, [f"pod {name_of(pod)}{where} is {status.get('phase')}", *dict.fromkeys(details)]))
 
 
 def _why(holder: Object) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 
 from support.engine.outcome import findings_behind
 from support.findings import Ledger
@@ -66,7 +67,8 @@ class Failures:
     @property
     def message(self) -> str:
         """What they say, latest first, since only that one can lack a waiver."""
-        return "\n\nBefore that:\n".join(each.message for each in self._all[::-1][:MOST_FAILURES])
+        by_step = groupby(self._all[::-1][:MOST_FAILURES], lambda each: each.step)
+        return "\n\nBefore that:\n".join("\n\n".join(each.message for each in alike) for _, alike in by_step)
 
     def describe(self, result: Result) -> None:
         result.reason = self.message

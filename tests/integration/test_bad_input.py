@@ -60,4 +60,5 @@ def test_a_broken_e2e_config(tmp_path):
 
 def test_an_image_that_cannot_be_pulled(tmp_path):
     image = "127.0.0.1:1/none:1"  # The node's own loopback.
-    assert f"cannot pull {image}" in complaint(tmp_path, "--tags=@CPU-03", f"-Dimage={image}")
+    message = complaint(tmp_path, "--tags=@CPU-03", f"-Dimage={image}", "-Dtimeout_scale=0.5")  # Both nodes get a try.
+    assert f"no node has pulled {image}" in message and f"cannot pull {image}" in message
