@@ -1,6 +1,6 @@
 """The messages between a worker and the coordinator."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from nodespec.ordering import KubeletForecast
 from support.cluster.pulls import Pulls
@@ -51,8 +51,8 @@ class Finished:
     """From a worker: its run has ended and cleaned up. The report has no results, since each came in an `Ended`."""
 
     report: Report
-    tested: set[str] = field(default_factory=set)
-    bad_input: str | None = None
+    tested: set[str]
+    bad_input: str | None
 
 
 @dataclass(frozen=True)

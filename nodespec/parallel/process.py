@@ -1,17 +1,42 @@
-"""The coordinator's side of a worker process."""
+"""A worker process, and the pipe between it and the coordinator."""
 
 import os
 import subprocess
 import sys
 from contextlib import suppress
 from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from typing import Any
 
 
-class WorkerProcess:
-    """A worker subprocess, and the pipe to it."""
+class Channel:
+    """One end of the pipe.
+
+    If the other process is gone, messages are dropped and answers are None. A worker then stops, and still cleans up.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def send(self, message: object) -> None:
+        with suppress(OSError):
+            self._connection.send(message)
+
+    def receive(self) -> Any:
+        with suppress(OSError, EOFError):
+            return self._connection.recv()
+
+    def ask(self, question: object) -> Any:
+        self.send(question)
+        return self.receive()
+
+
+class WorkerProcess(Channel):
+    """A worker subprocess, and the coordinator's end of the pipe to it."""
 
     def __init__(self) -> None:
-        self._connection, theirs = Pipe()
+        ours, theirs = Pipe()
+        super().__init__(ours)
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "nodespec.parallel.worker", str(theirs.fileno())],
@@ -23,17 +48,6 @@ class WorkerProcess:
 
     def fileno(self) -> int:
         return self._connection.fileno()
-
-    def send(self, message: object) -> None:
-        with suppress(OSError):  # If it has died, `receive` will tell.
-            self._connection.send(message)
-
-    def receive(self) -> object:
-        """Return the worker's next message, or None if the worker has died."""
-        try:
-            return self._connection.recv()
-        except (OSError, EOFError):
-            return None
 
     def interrupt(self) -> None:
         self._process.terminate()

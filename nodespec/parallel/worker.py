@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
 from functools import partial
 from multiprocessing.connection import Connection
-from typing import Any
 
 from nodespec import behave_loader
 from nodespec.ordering import kubelet_of
 from nodespec.parallel.messages import Assignment, Ended, Failed, Finished, MoreNodes, WantsPrograms, WantsWork
+from nodespec.parallel.process import Channel
 from nodespec.runner import Runner
 from support.catalog import SUBJECTS, load_settings
 from support.engine.run import Run, Survey, connect
@@ -21,28 +21,6 @@ from support.run.hooks import Hooks
 from support.run.selection import Scenario, select
 from support.run.session import Session
 from support.vocabulary import Context
-
-
-class Channel:
-    """A worker's connection to the coordinator.
-
-    If the coordinator is gone, messages are dropped and answers are None, so the worker stops and still cleans up.
-    """
-
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
-    def tell(self, message: object) -> None:
-        with suppress(OSError):
-            self._connection.send(message)
-
-    def listen(self) -> Any:
-        with suppress(OSError, EOFError):
-            return self._connection.recv()
-
-    def ask(self, question: object) -> Any:
-        self.tell(question)
-        return self.listen()
 
 
 class WorkerHooks(Hooks):
@@ -64,15 +42,15 @@ class WorkerHooks(Hooks):
 
     def announce(self, result: Result) -> None:
         assert self.session
-        self._channel.tell(Ended(result, self.session.stopped, self.session.run.workspace.pulls))
+        self._channel.send(Ended(result, self.session.stopped, self.session.run.workspace.pulls))
 
     def end(self) -> None:
         if self.session:
             super().end()
-        self._channel.tell(Failed(self._complaint))
+        self._channel.send(Failed(self._complaint))
 
     def conclude(self, session: Session, report: Report) -> int:
-        self._channel.tell(Finished(report.model_copy(update={"scenarios": []}), session.tested, session.bad_input))
+        self._channel.send(Finished(report.model_copy(update={"scenarios": []}), session.tested, session.bad_input))
         return 0
 
     def _programs(self) -> list[Program]:
@@ -83,11 +61,11 @@ class WorkerHooks(Hooks):
 
 
 def serve(channel: Channel) -> None:
-    assignment = channel.listen()
+    assignment = channel.receive()
     if assignment:
         behave_loader.load_steps(behave_loader.configure(assignment.behave_arguments))
     while assignment and _carry_out(assignment, channel):
-        assignment = channel.listen()
+        assignment = channel.receive()
 
 
 def _carry_out(assignment: Assignment, channel: Channel) -> bool:
