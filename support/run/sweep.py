@@ -45,33 +45,22 @@ class Reach:
     node: str
 
 
+@dataclass
 class Sweep:
     """The clean-up of one run: it deletes the run's objects and restores its nodes."""
 
-    def __init__(
-        self,
-        cluster: Cluster,
-        run_id: str,
-        target_of: Callable[[Object], TargetNode],
-        lost: Collection[str] = (),
-        made: Collection[Kind] | None = None,
-        reach: Reach | None = None,
-    ) -> None:
-        """Prepare to clean up after the run `run_id`.
+    cluster: Cluster
+    run_id: str
+    target_of: Callable[[Object], TargetNode]
+    lost: Collection[str] = ()  # The nodes that do not answer. Whatever needs them is left for a later sweep.
+    # The kinds that the run created, if they are known. The sweep then needs no permissions for others.
+    made: Collection[Kind] | None = None
+    reach: Reach | None = None
 
-        `lost` names the nodes that do not answer. Whatever needs them is left for a later sweep.
-
-        `made` has the kinds that the run created, if they are known. The sweep then needs no permissions for others.
-        """
-        self._made = made
-        self._reach = reach
-        self._namespace = reach.namespace if reach else None
-        self._lost = lost
-        self._cluster = cluster
-        self._run_id = run_id
-        self._selector = f"{RUN_LABEL}={run_id}"
-        self._target_of = target_of
-        self._problems = [f"what the run has on {node} stays until that node is back or removed" for node in lost]
+    def __post_init__(self) -> None:
+        self._namespace = self.reach.namespace if self.reach else None
+        self._selector = f"{RUN_LABEL}={self.run_id}"
+        self._problems = [f"what the run has on {node} stays until that node is back or removed" for node in self.lost]
 
     def run(self) -> list[str]:
         """Clean up, continuing past failures, and return a message for each failure.
@@ -81,10 +70,10 @@ class Sweep:
         with suppress(ApiError), self._noting():
             for subject in SUBJECTS:
                 with self._noting():
-                    subject.before_sweep(self._cluster, self._run_id)
+                    subject.before_sweep(self.cluster, self.run_id)
             # The noted kinds go first: their notes are in the namespace, and a Deployment would replace its pods.
             with self._noting():
-                for kind in noted_kinds(self._cluster, self._run_id) if self._may_have_noted else ():
+                for kind in noted_kinds(self.cluster, self.run_id) if self._may_have_noted else ():
                     self._remove(kind, self._selector)
             with self._noting():
                 records = map(record_of, self._nodes())
@@ -93,7 +82,7 @@ class Sweep:
             for kind in DELETE_BEFORE_RESTORE:
                 self._remove(kind, f"{self._selector},{ROLE_LABEL}!=inspector")
             for node in self._nodes():
-                if name_of(node) not in self._lost:
+                if name_of(node) not in self.lost:
                     with self._noting():
                         self._restore(node)
             with self._noting():
@@ -108,11 +97,11 @@ class Sweep:
 
     @property
     def _may_have_noted(self) -> bool:
-        return self._made is None or kinds.CONFIG_MAP in self._made
+        return self.made is None or kinds.CONFIG_MAP in self.made
 
     def _nodes(self) -> list[Object]:
-        fields = f"metadata.name={self._reach.node}" if self._reach else None
-        return list(self._cluster.each(NODE, labels=self._selector, fields=fields))
+        fields = f"metadata.name={self.reach.node}" if self.reach else None
+        return list(self.cluster.each(NODE, labels=self._selector, fields=fields))
 
     def _dismiss_inspectors(self) -> None:
         """Delete the inspector pods and the namespace, without waiting.
@@ -121,43 +110,43 @@ class Sweep:
         """
         for kind, selector in ((POD, f"{self._selector},{ROLE_LABEL}=inspector"), (kinds.NAMESPACE, self._selector)):
             for obj in self._list(kind, selector):
-                self._cluster.delete(obj)
+                self.cluster.delete(obj)
 
     def _remove(self, kind: Kind, selector: str) -> None:
         with self._noting():
-            remove_listed(self._cluster, kind, selector, self._list(kind, selector), self._is_stuck, self._namespace)
+            remove_listed(self.cluster, kind, selector, self._list(kind, selector), self._is_stuck, self._namespace)
 
     def _list(self, kind: Kind, selector: str) -> list[Object]:
         """Return the matching objects. A 403 counts as no objects only for a kind that the run cannot have created."""
-        if self._reach and kind not in (self._made or ()):
+        if self.reach and kind not in (self.made or ()):
             return []
         try:
-            return list(self._cluster.each(kind, self._namespace, labels=selector))
+            return list(self.cluster.each(kind, self._namespace, labels=selector))
         except ApiError as error:
             if error.status != 403:
                 raise
-            if self._cluster.serves(kind) if self._made is None else kind in self._made:
-                raise SuiteError(f"cannot tell whether run {self._run_id} has left a {kind.name}: {error}") from None
+            if self.cluster.serves(kind) if self.made is None else kind in self.made:
+                raise SuiteError(f"cannot tell whether run {self.run_id} has left a {kind.name}: {error}") from None
             return []
 
     def _is_stuck(self, obj: Object) -> bool:
         if obj["kind"] == POD.name:
-            return obj["spec"].get("nodeName") in self._lost
-        return bool(self._lost) and (obj["kind"] == kinds.NAMESPACE.name or "finalizers" in obj["metadata"])
+            return obj["spec"].get("nodeName") in self.lost
+        return bool(self.lost) and (obj["kind"] == kinds.NAMESPACE.name or "finalizers" in obj["metadata"])
 
     def _remove_each(self, kind: Kind, remove: Callable[[Cluster, Object], None]) -> None:
         with self._noting():
             for obj in self._list(kind, self._selector):
                 with self._noting():
-                    remove(self._cluster, obj)
+                    remove(self.cluster, obj)
 
     def _restore(self, node: Object) -> None:
         if record := record_of(node):
             for subject in SUBJECTS:
-                subject.clean_node(self._cluster, node, record)
+                subject.clean_node(self.cluster, node, record)
             if record.kubelet:
-                self._problems += restore_kubelet(self._target_of(node), record.kubelet)
-        erase(self._cluster, node)
+                self._problems += restore_kubelet(self.target_of(node), record.kubelet)
+        erase(self.cluster, node)
 
     @contextmanager
     def _noting(self) -> Iterator[None]:
