@@ -6,24 +6,18 @@ from support.catalog import SUBJECTS
 from support.cluster.permissions import MANIFEST, OPTIONAL_MANIFEST, OWN, READ, permit
 from support.kube.kinds import DISRUPTION_BUDGET, LEASE, PRIORITY_CLASS, SCC, Object
 
-HEAD = """\
+PURPOSE = """\
 # What a run needs. Bind it to whoever runs the suite:
 #   kubectl create clusterrolebinding nodespec --clusterrole=nodespec --user=NAME
 # It allows privileged pods, which is root on the nodes: grant it as you would grant that.
-# `make docs` generates this file from the subjects.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: nodespec
-rules:
 """
-OPTIONAL_HEAD = """\
-# What only some scenarios need. Without one of these rules, those are not run, and say so.
+OPTIONAL_PURPOSE = "# What only some scenarios need. Without one of these rules, those are not run, and say so.\n"
+HEAD = """\
 # `make docs` generates this file from the subjects.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: nodespec-optional
+  name: {name}
 rules:
 """
 CORE = {
@@ -44,15 +38,16 @@ CORE = {
 
 def render() -> str:
     """Return the manifest, with a comment above each subject's rules."""
-    return HEAD + _rules(CORE | {subject.title: list(subject.permissions) for subject in SUBJECTS})
+    return PURPOSE + _role("nodespec", CORE | {subject.title: list(subject.permissions) for subject in SUBJECTS})
 
 
 def render_optional() -> str:
-    return OPTIONAL_HEAD + _rules({subject.title: list(subject.optional_permissions) for subject in SUBJECTS})
+    sections = {subject.title: list(subject.optional_permissions) for subject in SUBJECTS}
+    return OPTIONAL_PURPOSE + _role("nodespec-optional", sections)
 
 
-def _rules(sections: dict[str, list[Object]]) -> str:
-    text = ""
+def _role(name: str, sections: dict[str, list[Object]]) -> str:
+    text = HEAD.format(name=name)
     for title, rules in sections.items():
         lines = [yaml.safe_dump(rule, default_flow_style=True, width=1000) for rule in rules]
         text += f"  # {title}.\n" * bool(lines) + "".join(f"  - {line}" for line in lines)
