@@ -14,10 +14,9 @@ from nodespec.parallel.results import ResultCollector
 from support import progress
 from support.engine.run import Run
 from support.engine.survey import Program
-from support.errors import AT_BAD_INPUT, SuiteError
+from support.errors import AT_BAD_INPUT, INTERRUPTED, SuiteError
 from support.report.model import Result
 from support.run.hooks import be_patient, handle_signals
-from support.run.launch import INTERRUPTED
 
 UNSTARTED = (0, -signal.SIGTERM)  # The exit statuses of a worker that is interrupted before it has opened a run.
 

@@ -61,10 +61,6 @@ class KnownFault(BaseModel):
     def accounts_for(self, finding: FindingRecord) -> bool:
         return finding.kind in self.findings and bool(re.search(self.findings[finding.kind], finding.text))
 
-    def explains(self, result: Result) -> bool:
-        """Return whether the result has findings, and this fault accounts for all of them."""
-        return bool(result.findings) and self.explained(result) == result.findings
-
     def __str__(self) -> str:
         fix = f"; fixed in {self.subject} {self.fixed}" if self.fixed else ""
         return f"{self.summary} ({self.link}{fix})"

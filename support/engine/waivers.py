@@ -58,9 +58,6 @@ class Waiver:
         written = _words(self.step or "")
         return written == _words(step.text) or (written[1:] == _words(step.text) and written[0] in _keywords(step))
 
-    def has_expired(self, now: datetime) -> bool:
-        return self.record.has_expired(now)
-
     def selects(self, labels: Labels) -> bool:
         return self.nodes in (None, "all") or label_selector(str(self.nodes))(labels)
 
@@ -107,7 +104,7 @@ def covering(
 
     `nodes` are those on which the scenario ran. On each, the waivers that name no step cover one step between them.
     """
-    valid = [each for each in waivers if each.is_for(result) and not each.has_expired(now)]
+    valid = [each for each in waivers if each.is_for(result) and not each.record.has_expired(now)]
     used: dict[str, WaiverRecord] = {}
     for node, labels in nodes.items():
         own = [each for each in valid if each.selects(labels)]
@@ -128,7 +125,7 @@ def idle_waivers(report: Report, waivers: Sequence[Waiver]) -> Iterator[str]:
     used = {each.location for result in report.scenarios for each in result.waivers}
     for waiver in (each for each in waivers if each.record.location not in used):
         name = f"{waiver.record.location}: the waiver of {waiver.id}{f' [{waiver.case}]' if waiver.case else ''}"
-        if waiver.has_expired(report.started):
+        if waiver.record.has_expired(report.started):
             yield f"{name} expired on {waiver.record.expires}"
         elif own := next(filter(waiver.is_for, report.scenarios), None):
             if waiver.step and not any(map(waiver.names, own.steps)):

@@ -13,13 +13,13 @@ from behave.reporter.base import Reporter
 
 from support import progress
 from support.engine.as_is import Topic
-from support.errors import SuiteError
+from support.errors import INTERRUPTED, SuiteError
 from support.report.merging import UNREACHED, in_file_order, missing
 from support.report.model import Report, Result
 from support.run.behave_files import check_userdata
 from support.run.behave_output import BehaveOutput
 from support.run.feature_file import read_feature
-from support.run.launch import BAD_INPUT, INTERRUPTED, Invocation, check_input, program, rerun_options
+from support.run.launch import BAD_INPUT, Invocation, check_input, program, rerun_options
 from support.run.selection import Scenario, result_of, select, topic_of
 from support.run.session import Session, open_run
 from support.vocabulary import Context, needs_of

@@ -12,7 +12,6 @@ from typing import Any
 from support import progress
 from support.catalog import SUBJECTS, load_settings
 from support.engine.waivers import idle_waivers, read_waivers
-from support.errors import INTERRUPTED as INTERRUPTED
 from support.errors import BadInput, SuiteError
 from support.report import files, terminal
 from support.report.model import Report

@@ -177,8 +177,8 @@ def test_after_a_waived_action_only_the_thens_about_the_node_itself_run_there(wr
 
 def test_a_waiver_lasts_until_the_end_of_its_last_day(write):
     [waiver] = read_waivers(write(WAIVER))
-    assert not waiver.has_expired(datetime(2999, 1, 31, 23, 59, tzinfo=UTC))
-    assert waiver.has_expired(datetime(2999, 2, 1, tzinfo=UTC))
+    assert not waiver.record.has_expired(datetime(2999, 1, 31, 23, 59, tzinfo=UTC))
+    assert waiver.record.has_expired(datetime(2999, 2, 1, tzinfo=UTC))
 
 
 def test_a_waived_known_fault_ends_its_scenario_and_is_no_pass_alone(write):
