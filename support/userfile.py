@@ -12,8 +12,7 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from support.errors import BadInput
-from support.go_scalars import go_scalar
-from support.yaml_parser import MOST_LEVELS, cause_of, nodes_in
+from support.yaml_parser import MOST_LEVELS, cause_of, go_scalar, nodes_in
 
 SIZE_LIMIT = 1024 * 1024
 Model = TypeVar("Model", bound=BaseModel)

@@ -4,6 +4,7 @@ No error quotes the file, which may hold a secret.
 """
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -26,6 +27,15 @@ _CAUSES = {
     "cannot start any token": "not valid YAML: indent with spaces, not tabs, and quote a leading @, % or `",
     "<document start>": "not valid YAML: expected a line with --- before the next object",
 }
+_WORDS = {
+    spelling: value
+    for words, value in (("y yes on true", True), ("n no off false", False), ("null ~", None))
+    for word in words.split()
+    for spelling in (word, word.capitalize(), word.upper())
+} | {"": None}
+_INTEGER = re.compile(r"[-+]?(0x[\da-f]{1,16}|0o[0-7]{1,22}|0b[01]{1,64}|0|[1-9]\d{0,19})", re.ASCII | re.IGNORECASE)
+_OCTAL = re.compile(r"[-+]?0[0-7]{1,22}")
+_DECIMAL = re.compile(r"[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?", re.ASCII)
 
 
 class _Refusal(yaml.MarkedYAMLError):
@@ -94,3 +104,20 @@ def cause_of(error: yaml.MarkedYAMLError) -> str:
         return str(error.problem)
     known = (cause for sign, cause in _CAUSES.items() if sign in f"{error.context} {error.problem}")
     return next(known, f"not valid YAML: {error.problem}")
+
+
+def go_scalar(text: str) -> str | int | float | bool | None:
+    """Return the value that a scalar without quotes has once it is JSON, where 2.0 is 2.
+
+    These are the types that kubectl and the kubelet give. They differ from PyYAML's.
+    """
+    if text in _WORDS:
+        return _WORDS[text]
+    digits = text if text.startswith("_") else text.replace("_", "")
+    if _OCTAL.fullmatch(digits):
+        return int(digits, 8)
+    if _INTEGER.fullmatch(digits):
+        return int(digits, 0)
+    if _DECIMAL.fullmatch(digits) and math.isfinite(number := float(digits)):
+        return int(number) if number.is_integer() and abs(number) < 2**63 else number
+    return text

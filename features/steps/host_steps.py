@@ -4,8 +4,7 @@ from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
 from support.cluster.pods import settled
-from support.engine.needs import Consent, HostChange, Permission
-from support.engine.systemd import Systemd
+from support.engine.needs import Consent, HostChange, Permission, Systemd
 from support.subjects.host import labels, reboot, registration, systemd
 from support.subjects.host.hardware import ChangedHardware, CpuChange, HardwareChange
 from support.subjects.host.resources import Change, hold_the_same

@@ -18,9 +18,9 @@ from support.cpu.cpulist import Cpus
 from support.engine.executor import Executor
 from support.engine.known_faults import kubelet_release
 from support.engine.needs import OWN_SETTINGS
-from support.engine.run_report import node_record
 from support.engine.scenario import Scenario
 from support.errors import INTERRUPTED, SuiteError
+from support.kube.nodes import versions_of
 from support.report.model import Result
 
 SECONDS_TO_SHRINK = {True: 45, False: 240}  # By whether it is done in haste.
@@ -166,7 +166,7 @@ class Investigator:
             findings=result.findings,
             operations=suspect.operations,
             seconds=suspect.seconds,
-            versions=node_record(target).versions,
+            versions=versions_of(target.node),
             releases=run.versions | kubelet_release(target.node),
             hardware=target.hardware(),
             kubelet=result.kubelet,

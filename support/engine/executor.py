@@ -11,8 +11,8 @@ from support.cluster.leases import LeaseLost
 from support.engine import evidence
 from support.engine.judge import Judge
 from support.engine.needs import BUNDLED, Need
+from support.engine.planner import unavailability
 from support.engine.run import Run
-from support.engine.run_report import report_of
 from support.engine.scenario import OpenScenario, Scenario
 from support.engine.survey import untested_kinds
 from support.engine.timeline import Timeline
@@ -21,8 +21,10 @@ from support.engine.world import World
 from support.errors import AT_BAD_INPUT, INTERRUPTED, BadInput, NodeLost, NotRun, SuiteError
 from support.findings import recording
 from support.kube.kinds import NODE
+from support.kube.nodes import versions_of
 from support.node.target import TargetNode
-from support.report.model import NodeKind, Report, Result, StepRecord
+from support.report.model import NodeKind, NodeRecord, Report, Result, StepRecord
+from support.version import VERSION
 
 
 class Executor:
@@ -37,7 +39,7 @@ class Executor:
         self.stopped: str | None = None  # Why no further scenario is to start.
         self.bad_input: str | None = None
         self.results: list[Result] = []
-        self._problems: list[str] = []
+        self.problems: list[str] = []  # What has gone wrong outside any scenario.
         self.tested: set[str] = set()
         self.selection: list[Sequence[Need]] = []  # The needs of each scenario that the run is for.
         self._waivers = read_waivers(run.settings.waivers)
@@ -46,11 +48,6 @@ class Executor:
         self._began = 0.0
         self._error: BaseException | None = None
         self._recording = ExitStack()
-
-    @property
-    def problems(self) -> list[str]:
-        """What has gone wrong outside any scenario."""
-        return list(self._problems)
 
     def execute(self, scenario: Scenario) -> Result:
         """Plan the scenario, run its steps until one neither passes nor is waived, and return the result."""
@@ -142,7 +139,7 @@ class Executor:
             if not isinstance(error, LeaseLost):
                 world.close()
         except (SuiteError, AssertionError) as failure:
-            self._problems.append(f"cleaning up after {result.id} case {result.case}: {failure}")
+            self.problems.append(f"cleaning up after {result.id} case {result.case}: {failure}")
         result.seconds = round(time.monotonic() - self._began, 1)
         return result
 
@@ -159,7 +156,32 @@ class Executor:
 
     def report(self) -> Report:
         """Return the run's report. It omits the untested kinds of node, because finding those lists all nodes."""
-        return report_of(self.run, self.started, self.results, self.tested, self.problems, self.selection)
+        run, cluster = self.run, self.run.cluster
+        views, problems = [], list(self.problems)
+        unused = (target for target in run.targets if target.name not in self.tested)
+        try:
+            views = [view for fixture in run.fixtures.values() for view in fixture.views()]
+        except Exception as error:  # The results must not be lost with the pictures.
+            problems.append(f"the nodes could not be pictured ({type(error).__name__}: {error})")
+        return Report(
+            run=run.workspace.id,
+            started=self.started,
+            seconds=cluster.stopwatch.elapsed,
+            context=cluster.connection.context,
+            server=cluster.connection.server,
+            versions={"nodespec": VERSION} | run.versions,
+            images=run.workspace.images,
+            nodes=[_node_record(target) for target in run.targets if target.name in self.tested],
+            views=views,
+            unjudged={target.name: why for target in unused if (why := self._why_out_of_reach(target))},
+            timings=cluster.stopwatch.split(),
+            problems=problems + [f"{target.name} {target.lost}" for target in run.targets if target.lost],
+            scenarios=self.results,
+        )
+
+    def _why_out_of_reach(self, target: TargetNode) -> str | None:
+        """Return why some selected scenario could not have used the node. A taint that all tolerate is no cause."""
+        return next(filter(None, (unavailability(self.run, target, needs) for needs in self.selection or [()])), None)
 
     def _lost_lease(self) -> LeaseLost | None:
         """Return the error if the run has lost a lease. Somebody else may have caused whatever it saw since then."""
@@ -193,3 +215,9 @@ def _lost(targets: list[TargetNode], error: Exception) -> TargetNode | None:
             for target in (target for target in targets if not target.lost):
                 target.kubelet.ask()
     return next((target for target in targets if target.lost), None)
+
+
+def _node_record(target: TargetNode) -> NodeRecord:
+    """Return the node as a report lists it."""
+    kubelet = target.kubelet.original_summary
+    return NodeRecord(name=target.name, versions=versions_of(target.node), hardware=target.hardware(), kubelet=kubelet)

@@ -1,10 +1,9 @@
 """The failures of a scenario's steps. A scenario has several only if it went on after a waived one."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
-from support.engine.outcome import findings_behind
 from support.findings import Ledger
 from support.report.model import FindingRecord, Result
 from support.report.text import some_names
@@ -44,33 +43,27 @@ class Failures:
         self.latest: AssertionError | None = None
         self.survived: AssertionError | None = None  # The latest after which the scenario went on.
         self._ledger = ledger
-        self._all: list[StepFailure] = []
-
-    def __iter__(self) -> Iterator[StepFailure]:
-        return iter(self._all)
-
-    def __len__(self) -> int:
-        return len(self._all)
+        self.all: list[StepFailure] = []
 
     def add(self, step: int | None, error: AssertionError, preface: str = "") -> StepFailure:
         message = str(error).strip()
         by_node = error.messages if isinstance(error, FailedOnNodes) else {}
         findings = [
-            finding.model_copy(update={"node": finding.node or node or None})
+            FindingRecord(kind=finding.kind, text=finding.text, node=finding.node or node or None)
             for node, told in (by_node or {"": message}).items()
-            for finding in findings_behind(self._ledger, told)
+            for finding in self._ledger.findings_behind(told)
         ]
         self.latest = error
-        self._all.append(StepFailure(step, preface + message, findings, list(by_node)))
-        return self._all[-1]
+        self.all.append(StepFailure(step, preface + message, findings, list(by_node)))
+        return self.all[-1]
 
     @property
     def message(self) -> str:
         """What they say, latest first, since only that one can lack a waiver."""
-        by_step = groupby(self._all[::-1][:MOST_FAILURES], lambda each: each.step)
+        by_step = groupby(self.all[::-1][:MOST_FAILURES], lambda each: each.step)
         return "\n\nBefore that:\n".join("\n\n".join(each.message for each in alike) for _, alike in by_step)
 
     def describe(self, result: Result) -> None:
         result.reason = self.message
-        result.findings = [finding for each in self._all for finding in each.findings]
-        result.failed_on = list(dict.fromkeys(node for each in self._all for node in each.failed_on))
+        result.findings = [finding for each in self.all for finding in each.findings]
+        result.failed_on = list(dict.fromkeys(node for each in self.all for node in each.failed_on))

@@ -5,15 +5,16 @@ from datetime import datetime
 
 from support.engine import known_faults
 from support.engine.failures import Failures
-from support.engine.outcome import examined_in, outcome_of
 from support.engine.planner import grouped_reasons
 from support.engine.waivers import Waiver, covering
 from support.engine.world import World
-from support.errors import NotRun, SuiteError
+from support.errors import INTERRUPTED, NotRun, SuiteError
 from support.kube.kinds import labels_of
 from support.node.target import TargetNode
-from support.report.model import Result, WaiverRecord
+from support.report.model import ExaminedRecord, Outcome, Result, StepRecord, WaiverRecord
 from support.report.text import some_names
+
+MOST_NAMES = 50
 
 
 class Judge:
@@ -65,7 +66,7 @@ class Judge:
             result.steps[step].status = "skipped"
         if error and not isinstance(error, AssertionError) and error not in world.errors.values():
             return error
-        if failures:
+        if failures.all:
             return AssertionError(failures.message)
         if world.errors:
             return SuiteError("\n".join(f"On {node}: {each}" for node, each in world.errors.items()))
@@ -82,7 +83,11 @@ class Judge:
             result.outcome, result.reason = "not-run", _short_of_all(world)
         result.applies = world.applies or result.outcome != "not-run"
         result.notes, result.cpu_map, result.left_out = world.notes, world.cpu_map, world.left_out
-        result.examined, result.unjudged = examined_in(world.ledger), dict(world.unjudged)
+        result.unjudged = dict(world.unjudged)
+        result.examined = [
+            ExaminedRecord(expected=expected, count=len(names), names=[name for name in names if name][:MOST_NAMES])
+            for expected, names in world.ledger.examined().items()
+        ]
         if result.outcome == "failed":
             self._failures.describe(result)
         if not world.candidates or result.outcome == "not-run":
@@ -108,7 +113,7 @@ class Judge:
 
     def _covering(self, result: Result) -> list[WaiverRecord]:
         nodes = {target.name: labels_of(target.node) for target in self._world.targets}
-        return covering(result, list(self._failures), self._waivers, nodes, self._now)
+        return covering(result, self._failures.all, self._waivers, nodes, self._now)
 
     def _waive(self, result: Result) -> None:
         """Mark a failure or a known fault as waived if waivers cover it, and account for the steps that did not run."""
@@ -125,6 +130,27 @@ class Judge:
                 break
         if world.halted and not world.unperformed:
             world.leave_out(f"{some_names(sorted(world.halted))}: the steps that cannot run after the waived failure")
+
+
+def outcome_of(
+    steps: Sequence[StepRecord], not_run: str | None, error: BaseException | None, skip_reason: str | None = None
+) -> tuple[Outcome, str | None]:
+    """Return the outcome and its reason. A scenario has passed only if it has steps and every one has passed."""
+    if isinstance(error, AssertionError):
+        return "failed", str(error).strip()
+    if isinstance(error, KeyboardInterrupt):
+        return "error", INTERRUPTED
+    if error:
+        return "error", str(error) if isinstance(error, SuiteError) else f"{type(error).__name__}: {error}"
+    if not_run is not None:
+        return "not-run", not_run
+    if not steps:
+        return "error", "the scenario has no steps"
+    for step in steps:
+        if step.status != "passed":
+            why = f": {skip_reason}" if skip_reason else ""
+            return "not-run", f'the scenario was skipped at "{step.keyword} {step.text}"{why}'
+    return "passed", None
 
 
 def _short_of_all(world: World) -> str:

@@ -172,6 +172,21 @@ class Permission(Passive):
             raise NotRun(f"your credentials lack {missing[0]}")
 
 
+class Systemd(Need):
+    """The need for a node whose kubelet is a service of systemd."""
+
+    def check_node(self, candidate: Candidate) -> None:
+        if not (candidate.target.inspector.kubelet and candidate.target.inspector.kubelet.unit):
+            raise NotRun("has no kubelet that is a systemd service of its own")
+
+
+class AboutLabelling(Need):
+    """The base of the needs that test a controller which labels nodes.
+
+    An event that takes a node's labels must leave it to that controller to restore them.
+    """
+
+
 def only_reads(needs: Sequence[Need]) -> bool:
     """Return whether the scenario is an audit whose other needs only choose nodes."""
     return any(isinstance(need, Audit) for need in needs) and all(isinstance(need, Passive) for need in needs)

@@ -14,3 +14,9 @@ def release_of(version: str | None) -> Version | None:
 def parse_version(text: str) -> Version:
     """Return the numbers of a version. One that has none counts as older than every release."""
     return release_of(text) or (0, 0, 0)
+
+
+def tag_of(image: str) -> str | None:
+    """Return the tag, or None for an image that is named only by its digest."""
+    name, _, digest = image.partition("@")
+    return name.rpartition("/")[2].partition(":")[2] or (None if digest else "latest")

@@ -11,6 +11,7 @@ from behave.parser import Parser, ParserError, State
 from support.errors import BadInput
 from support.report.text import printable
 
+FEATURES = Path(__file__).resolve().parents[2] / "features"  # Those that come with the suite.
 CASE_TAG = "case."
 
 

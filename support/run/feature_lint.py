@@ -13,8 +13,7 @@ from behave.runner import the_step_registry as registry
 
 from support.engine.needs import Audit, Need
 from support.errors import BadInput
-from support.run.bundled import FEATURES
-from support.run.feature_file import text_of
+from support.run.feature_file import FEATURES, text_of
 from support.run.step_hints import step_hint
 from support.subjects.cpu_manager import ephemeral
 from support.subjects.resize.needs import RoomToGrow

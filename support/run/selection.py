@@ -15,9 +15,7 @@ from support.errors import BadInput
 from support.report.model import Heading, Outcome, Result, StepRecord
 from support.report.text import title
 from support.run.behave_files import also_read
-from support.run.bundled import FEATURES as FEATURES
-from support.run.bundled import bundled_prefix
-from support.run.feature_file import CASE_TAG
+from support.run.feature_file import CASE_TAG, FEATURES
 from support.run.feature_lint import refuse_mistakes
 from support.settings import EMPTY
 from support.userfile import suggestion
@@ -120,7 +118,8 @@ def identity(scenario: Scenario) -> tuple[str, str]:
 
 def prefix_of(scenario: Scenario) -> str | None:
     """Return the prefix of a bundled scenario's id, or None for a user's own scenario."""
-    return bundled_prefix(identity(scenario)[0], scenario.filename)
+    prefix = identity(scenario)[0].partition("-")[0]
+    return prefix if prefix in BY_PREFIX and Path(scenario.filename).resolve().is_relative_to(FEATURES) else None
 
 
 def topic_of(selected: Iterable[Scenario]) -> Topic:

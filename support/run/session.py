@@ -15,6 +15,7 @@ from support.errors import SuiteError
 from support.kube.kinds import Object, name_of
 from support.node.target import TargetNode
 from support.report.model import Result
+from support.report.text import some_names
 from support.run.leftovers import dead_runs, leave
 from support.run.selection import Scenario, planned_needs, result_of
 from support.run.sweep import PLAIN, Reach, Sweep
@@ -31,8 +32,7 @@ def open_run(settings: CoreSettings, passive: bool = False, run_id: str | None =
     progress.say(f"Context {cluster.connection.context}, server {cluster.connection.server} ({cluster.version})")
     run = Run(workspace, passive, subjects=SUBJECTS)
     names = [f"{target.name}{' (disposable)' if target.disposable else ''}" for target in run.targets]
-    more = f" and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""
-    progress.say(f"Nodes: {', '.join(names[:MOST_NAMES])}{more}")
+    progress.say(f"Nodes: {some_names(names, MOST_NAMES)}")
     if dead := dead_runs(cluster):
         progress.say(f"Run {', '.join(dead)} has left things behind: `nodespec clean` removes them")
     progress.say("")
@@ -70,7 +70,7 @@ class Session(Executor):
         if not workspace.is_open:
             return
         if lost_lease := self._lost_lease():
-            self._problems.append(str(lost_lease))
+            self.problems.append(str(lost_lease))
         elif self._keeping:
             progress.say(f"Everything stays as it is, in namespace {workspace.namespace}, until `nodespec clean`")
         else:
@@ -78,7 +78,7 @@ class Session(Executor):
             lost = {target.name for target in self.run.targets if target.in_use and target.is_down()}
             made = workspace.kinds_made
             problems = Sweep(self.run.cluster, workspace.id, self._target_of, lost, made, self._reach()).run()
-            self._problems += [f"{problem}. Run `nodespec clean` to try again" for problem in problems]
+            self.problems += [f"{problem}. Run `nodespec clean` to try again" for problem in problems]
             if not problems:
                 self._check_kubelets()
         try:
@@ -87,7 +87,7 @@ class Session(Executor):
             else:
                 leave(workspace, workspace.kinds_made)
         except SuiteError as failure:
-            self._problems.append(f"the run's leases or CRDs are left: {failure}")
+            self.problems.append(f"the run's leases or CRDs are left: {failure}")
 
     def _reach(self) -> Reach | None:
         workspace, targets = self.run.workspace, self.run.targets
@@ -102,12 +102,12 @@ class Session(Executor):
         for target in (target for target in self.run.targets if target.kubelet.restarts and not target.lost):
             try:
                 if wrong := target.kubelet.unrestored():
-                    self._problems.append(
+                    self.problems.append(
                         f"the kubelet of {target.name} is still changed: {'; '.join(wrong)}. "
                         "Its original files are in /var/lib/nodespec/original on the node, unless somebody removed them"
                     )
             except SuiteError as failure:
-                self._problems.append(f"cannot tell whether the kubelet of {target.name} is restored: {failure}")
+                self.problems.append(f"cannot tell whether the kubelet of {target.name} is restored: {failure}")
 
     def _target_of(self, node: Object) -> TargetNode:
         return next(target for target in self.run.targets if target.name == name_of(node))

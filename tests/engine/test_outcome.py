@@ -2,7 +2,7 @@ import pytest
 from behave.model import Status
 from behave.parser import parse_feature
 
-from support.engine.outcome import outcome_of
+from support.engine.judge import outcome_of
 from support.run.selection import result_of
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hamcrest import assert_that
 
-from support.engine.systemd import Systemd
+from support.engine.needs import Systemd
 from support.engine.world import ScenarioFixture, World
 from support.matchers.base import Expectation, Finding
 from support.node.inspector import ON_NODE

@@ -11,8 +11,7 @@ from support.cluster.taints import is_reconfigured
 from support.cluster.workspace import PRIORITY
 from support.deadlines import Wait
 from support.engine.bystanders import bystanders, require_dispensable, require_still_dispensable
-from support.engine.labelling import AboutLabelling
-from support.engine.needs import Candidate, HostChange
+from support.engine.needs import AboutLabelling, Candidate, HostChange
 from support.engine.world import World
 from support.errors import NotRun, SuiteError
 from support.kube.kinds import NODE, PRIORITY_CLASS, Object, annotations_of, labels_of, name_of

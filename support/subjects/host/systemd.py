@@ -4,8 +4,7 @@ from contextlib import suppress
 
 from support.cluster.shell import ShellLost
 from support.deadlines import Wait, attempts
-from support.engine.needs import Candidate
-from support.engine.systemd import Systemd
+from support.engine.needs import Candidate, Systemd
 from support.errors import NotRun, SuiteError
 from support.kube.nodes import versions_of
 from support.node.inspector import ON_NODE

@@ -7,8 +7,7 @@ from typing import Any, ClassVar
 from support.cluster.definitions import define
 from support.cluster.permissions import READ, permit
 from support.cluster.pods import await_tool, create
-from support.engine.labelling import AboutLabelling
-from support.engine.needs import Candidate
+from support.engine.needs import AboutLabelling, Candidate
 from support.engine.run import Run, RunFixture
 from support.engine.survey import Program
 from support.engine.world import World

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from support.engine.labelling import AboutLabelling
-from support.engine.needs import Need
+from support.engine.needs import AboutLabelling, Need
 from support.engine.run import Run
 from support.errors import NotRun
 from support.subjects.nfd import rules

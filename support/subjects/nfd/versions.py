@@ -7,9 +7,8 @@ from support.cluster.api import ApiError
 from support.engine.run import Run, RunFixture
 from support.engine.survey import Program
 from support.errors import NotRun
-from support.image_tags import tag_of
 from support.kube.kinds import POD, Object, name_of
-from support.kube.versions import release_of
+from support.kube.versions import release_of, tag_of
 from support.node.target import TargetNode
 from support.subjects.nfd.settings import NfdSettings
 

@@ -10,10 +10,9 @@ from support.engine.survey import Program
 from support.engine.world import World
 from support.errors import NotRun
 from support.flags import flag_value
-from support.image_tags import tag_of
 from support.kube import kinds
 from support.kube.kinds import name_of
-from support.kube.versions import release_of
+from support.kube.versions import release_of, tag_of
 from support.subjects.scheduling.kinds import POD_GROUP, QUEUE, VOLCANO_COMMAND, VOLCANO_JOB
 from support.subjects.scheduling.volcano_config import BUILT_IN, VolcanoConfig, parse_config
 
