@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
@@ -31,6 +31,16 @@ class ApiError(SuiteError):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+@contextmanager
+def ignoring(*statuses: int) -> Iterator[None]:
+    """Like `suppress`, for an ApiError with one of these HTTP statuses."""
+    try:
+        yield
+    except ApiError as error:
+        if error.status not in statuses:
+            raise
 
 
 class Cluster:
@@ -121,12 +131,9 @@ class Cluster:
         return self._discovered[key]
 
     def get(self, kind: Kind, name: str, namespace: str | None = None) -> Object | None:
-        try:
+        with ignoring(404):
             return self.call("GET", kind.path(namespace, name))
-        except ApiError as error:
-            if error.status != 404:
-                raise
-            return None
+        return None
 
     def refresh(self, obj: Object) -> Object:
         return self.call("GET", self._path_of(obj))
@@ -135,12 +142,9 @@ class Cluster:
         self, kind: Kind, namespace: str | None = None, labels: str | None = None, fields: str | None = None
     ) -> Iterator[Object]:
         """Yield every matching object, fetching a page at a time. Yield nothing if the cluster lacks the kind."""
-        try:
+        with ignoring(404):
             for page in self._pages(kind, namespace, {"labelSelector": labels, "fieldSelector": fields}):
                 yield from page["items"]
-        except ApiError as error:
-            if error.status != 404:
-                raise
 
     def serves(self, kind: Kind) -> bool:
         return any(resource["name"] == kind.plural for resource in self._resources_in(kind.api_version))
@@ -170,16 +174,9 @@ class Cluster:
 
     def delete(self, obj: Object, **options: Any) -> None:
         """Delete the object without waiting for it to go. A newer object of the same name is left alone."""
-        body = {
-            "preconditions": {"uid": obj["metadata"]["uid"]},
-            "propagationPolicy": "Background",
-            **options,
-        }
-        try:
+        body = {"preconditions": {"uid": obj["metadata"]["uid"]}, "propagationPolicy": "Background"} | options
+        with ignoring(404, 409):
             self.request("DELETE", self._path_of(obj), body)
-        except ApiError as error:
-            if error.status not in (404, 409):
-                raise
 
     def watch(
         self,
@@ -271,12 +268,9 @@ class Cluster:
         return self.kind_of(obj).path(obj["metadata"].get("namespace"), name_of(obj))
 
     def _resources_in(self, api_version: str) -> list[Object]:
-        try:
+        with ignoring(404):
             return list(self.call("GET", f"{'/apis' if '/' in api_version else '/api'}/{api_version}")["resources"])
-        except ApiError as error:
-            if error.status != 404:
-                raise
-            return []
+        return []
 
     def _kinds_in(self, api_version: str) -> list[Kind]:
         resources = [each for each in self._resources_in(api_version) if "/" not in each["name"]]  # No subresource.

@@ -1,7 +1,7 @@
 """The CRDs that a run installs if the cluster lacks them. Runs share them, and the last run to end removes them."""
 
 from support import progress
-from support.cluster.api import ApiError, Cluster
+from support.cluster.api import Cluster, ignoring
 from support.cluster.leases import RUN_LABEL
 from support.cluster.workspace import Workspace
 from support.deadlines import Wait
@@ -16,11 +16,8 @@ def define(workspace: Workspace, *kinds: Kind, with_status: tuple[Kind, ...] = (
         if cluster.serves(kind):
             continue
         manifest = definition(kind, kind in with_status)
-        try:
+        with ignoring(409):  # Another run has just created it.
             workspace.create(manifest)
-        except ApiError as error:
-            if error.status != 409:  # 409: another run has just created it.
-                raise
         if not _is_established(cluster.until(manifest, _is_established, Wait.REACTION)):
             raise SuiteError(f"CRD {name_of(manifest)} was not established")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
-from support.cluster.api import ApiError, Cluster
+from support.cluster.api import ApiError, Cluster, ignoring
 from support.errors import BadInput, NotRun, SuiteError
 from support.kube.kinds import LEASE, Object, name_of
 
@@ -146,13 +146,8 @@ class Leases:
                 self._lost = subject
             return
         version = {"resourceVersion": current["metadata"]["resourceVersion"]}
-        try:
-            with self._unfenced():
-                self._cluster.patch(current, {"metadata": version, "spec": {"renewTime": self._now()}})
-        except ApiError as error:
-            if error.status not in (404, 409):
-                raise
-        else:
+        with ignoring(404, 409), self._unfenced():
+            self._cluster.patch(current, {"metadata": version, "spec": {"renewTime": self._now()}})
             self._renewed[subject] = began
 
 
