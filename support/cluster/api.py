@@ -130,13 +130,16 @@ class Cluster:
             self._discovered[key] = served[name]
         return self._discovered[key]
 
+    def path_of(self, obj: Object) -> str:
+        return self.kind_of(obj).path(obj["metadata"].get("namespace"), name_of(obj))
+
     def get(self, kind: Kind, name: str, namespace: str | None = None) -> Object | None:
         with ignoring(404):
             return self.call("GET", kind.path(namespace, name))
         return None
 
     def refresh(self, obj: Object) -> Object:
-        return self.call("GET", self._path_of(obj))
+        return self.call("GET", self.path_of(obj))
 
     def each(
         self, kind: Kind, namespace: str | None = None, labels: str | None = None, fields: str | None = None
@@ -157,7 +160,7 @@ class Cluster:
         return self.call("POST", path, manifest, query=query)
 
     def patch(self, obj: Object, changes: Object, subresource: str = "") -> Object:
-        return self.call("PATCH", f"{self._path_of(obj)}/{subresource}".rstrip("/"), changes)
+        return self.call("PATCH", f"{self.path_of(obj)}/{subresource}".rstrip("/"), changes)
 
     def update(self, obj: Object, change: Callable[[Object], Object]) -> Object:
         """Patch an object with what `change` returns for its current state, and retry on a conflict."""
@@ -176,7 +179,7 @@ class Cluster:
         """Delete the object without waiting for it to go. A newer object of the same name is left alone."""
         body = {"preconditions": {"uid": obj["metadata"]["uid"]}, "propagationPolicy": "Background"} | options
         with ignoring(404, 409):
-            self.request("DELETE", self._path_of(obj), body)
+            self.request("DELETE", self.path_of(obj), body)
 
     def watch(
         self,
@@ -263,9 +266,6 @@ class Cluster:
         answer = self.call("GET", NODE.path(name=node) + "/proxy/configz", retry_seconds=retry_seconds)
         config: Object = redaction.kubelet_config(answer["kubeletconfig"])
         return config
-
-    def _path_of(self, obj: Object) -> str:
-        return self.kind_of(obj).path(obj["metadata"].get("namespace"), name_of(obj))
 
     def _resources_in(self, api_version: str) -> list[Object]:
         with ignoring(404):

@@ -6,7 +6,7 @@ from support.cluster.leases import RUN_LABEL
 from support.cluster.workspace import Workspace
 from support.deadlines import Wait
 from support.errors import SuiteError
-from support.kube.kinds import CRD, Kind, Object, name_of
+from support.kube.kinds import CRD, Kind, Object, name_of, true_condition
 
 
 def define(workspace: Workspace, *kinds: Kind, with_status: tuple[Kind, ...] = ()) -> None:
@@ -23,8 +23,7 @@ def define(workspace: Workspace, *kinds: Kind, with_status: tuple[Kind, ...] = (
 
 
 def _is_established(crd: Object) -> bool:
-    conditions = crd.get("status", {}).get("conditions") or []
-    return any((each["type"], each["status"]) == ("Established", "True") for each in conditions)
+    return bool(true_condition(crd, "Established"))
 
 
 def definition(kind: Kind, with_status: bool = False) -> Object:

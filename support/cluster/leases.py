@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from support.cluster.api import ApiError, Cluster, ignoring
 from support.errors import BadInput, NotRun, SuiteError
@@ -32,8 +32,8 @@ def holder(lease: Object) -> str:
     return str(lease["spec"]["holderIdentity"])
 
 
-def is_current(lease: Object, now: datetime | None = None) -> bool:
-    return expiry(lease) > (now or datetime.now(UTC))
+def is_current(lease: Object, now: datetime) -> bool:
+    return expiry(lease) > now
 
 
 def _lease_name(subject: str) -> str:
@@ -54,10 +54,6 @@ class Leases:
         self._renewer = threading.Thread(target=self._renew, daemon=True)
         self._thread = threading.local()
         cluster.before_write = self._fence
-
-    @property
-    def is_lost(self) -> bool:
-        return bool(self._lost)
 
     def other_holder(self, subject: str) -> str | None:
         """Return the id of another run that holds an unexpired lease on `subject`, or None."""

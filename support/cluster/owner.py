@@ -1,14 +1,6 @@
 """The ClusterRole of the setting `owner`. When it is deleted, Kubernetes removes what its runs have left."""
 
-from support.cluster.api import Cluster
-from support.errors import BadInput
-from support.kube.kinds import CLUSTER_ROLE, POD, SWEPT, Kind, Object, name_of
-
-
-def owner_role(cluster: Cluster, name: str) -> Object:
-    if not (role := cluster.get(CLUSTER_ROLE, name)):
-        raise BadInput(f"settings: owner {name} is not a ClusterRole of this cluster")
-    return role
+from support.kube.kinds import POD, SWEPT, Kind, Object, name_of
 
 
 def reference_to(obj: Object) -> Object:

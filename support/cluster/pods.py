@@ -11,6 +11,7 @@ from support.cluster.workspace import ROLE_LABEL as ROLE_LABEL
 from support.deadlines import Wait
 from support.errors import BadInput, NotRun, SuiteError
 from support.kube.kinds import EVENT, POD, Object, name_of
+from support.kube.nodes import LIFECYCLE_TAINTS
 from support.quantities import millis
 
 IDLE = ["sh", "-c", "trap exit TERM; sleep 2147483647 & wait"]
@@ -26,7 +27,6 @@ NO_REQUESTS = {"requests": {"cpu": "0", "memory": "0"}}
 # A denial is recognised by its text, since policies and webhooks choose their own HTTP status.
 # A policy's default, 422, is also the status for an invalid manifest.
 _DENIAL = re.compile(r"ValidatingAdmissionPolicy '.*denied request|admission webhook \S+ denied the request")
-_WHILE_DOWN = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 _HOPELESS_PULLS = {"InvalidImageName", "ErrImageNeverPull"}
 _PULL_FAILURES = {"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", *_HOPELESS_PULLS}
 _START_FAILURES = {"CreateContainerConfigError", "RunContainerError", "CrashLoopBackOff"}
@@ -43,7 +43,7 @@ def pod_manifest(workspace: Workspace, stem: str, containers: list[Object], role
     settings = workspace.settings
     tolerations = [each.model_dump(by_alias=True, exclude_defaults=True) for each in settings.tolerations]
     if settings.may_reboot:  # A server may take longer to boot than the five minutes that a pod is usually given.
-        tolerations += [{"key": key, "operator": "Exists", "effect": "NoExecute"} for key in _WHILE_DOWN]
+        tolerations += [{"key": key, "operator": "Exists", "effect": "NoExecute"} for key in sorted(LIFECYCLE_TAINTS)]
     defaults = {
         "containers": containers,
         "restartPolicy": "Never",
@@ -137,7 +137,8 @@ def is_ending(pod: Object) -> bool:
     """
     status = pod["status"]
     rejected = "startTime" in status and not statuses_of(pod)
-    stopping = any(each.get("reason") in ("PodFailed", "PodCompleted") for each in _conditions(pod, "ContainersReady"))
+    reasons = (each.get("reason") for each in status.get("conditions", []) if each["type"] == "ContainersReady")
+    stopping = any(reason in ("PodFailed", "PodCompleted") for reason in reasons)
     return (rejected or stopping) and not has_ended(pod)
 
 
@@ -162,10 +163,6 @@ def has_settled(pod: Object) -> bool:
 def settled(cluster: Cluster, pod: Object) -> Object:
     """Return the pod once its status has settled, or as it is at the deadline. A Then judges only a settled status."""
     return cluster.until(pod, has_settled, Wait.DELETION)
-
-
-def _conditions(pod: Object, kind: str) -> list[Object]:
-    return [each for each in pod["status"].get("conditions", []) if each["type"] == kind]
 
 
 def _cannot_start(pod: Object) -> bool:

@@ -8,9 +8,9 @@ from support.errors import SuiteError
 from support.kube.kinds import Kind, Object, name_of
 
 
-def remove_all(cluster: Cluster, kind: Kind, selector: str, stuck: Callable[[Object], bool] = lambda _: False) -> None:
-    """Delete all objects that match the selector, and wait until they are gone, except those that are `stuck`."""
-    remove_listed(cluster, kind, selector, list(cluster.each(kind, labels=selector)), stuck)
+def remove_all(cluster: Cluster, kind: Kind, selector: str) -> None:
+    """Delete all objects that match the selector, and wait until they are gone."""
+    remove_listed(cluster, kind, selector, list(cluster.each(kind, labels=selector)), lambda _: False)
 
 
 def remove_listed(
@@ -21,6 +21,7 @@ def remove_listed(
     stuck: Callable[[Object], bool],
     namespace: str | None = None,
 ) -> None:
+    """Delete the objects that the selector has found, and wait until they are gone, except those that are `stuck`."""
     for obj in doomed:
         cluster.delete(obj)
     found = doomed and cluster.watch(kind, lambda found: all(map(stuck, found)), Wait.DELETION, namespace, selector)

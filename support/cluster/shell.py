@@ -10,7 +10,7 @@ from support import redaction
 from support.cluster.api import ApiError, Cluster
 from support.deadlines import Wait, attempts
 from support.errors import SuiteError
-from support.kube.kinds import Object, name_of, path_of
+from support.kube.kinds import Object, name_of
 
 if TYPE_CHECKING:
     from kubernetes.stream.ws_client import WSClient
@@ -77,7 +77,7 @@ class Shell:
         seconds = self._cluster.seconds(Wait.EXEC)
         if not self._stream:
             query = {"command": "sh", "stdin": "true", "stdout": "true", "stderr": "true", **self._container}
-            self._stream = self._cluster.connection.stream(f"{path_of(self._pod)}/exec", query, seconds)
+            self._stream = self._cluster.connection.stream(f"{self._cluster.path_of(self._pod)}/exec", query, seconds)
         mark = secrets.token_hex(8)
         self._stream.write_stdin(f"{shlex.join(command)} </dev/null 2>&1; echo {mark} $?\n".encode())
         received = b""

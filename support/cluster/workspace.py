@@ -8,12 +8,13 @@ from functools import cached_property
 from support.cluster import openshift, other_kinds
 from support.cluster.api import ApiError, Cluster
 from support.cluster.leases import RUN_LABEL, Leases
-from support.cluster.owner import owner_role, reference_to
+from support.cluster.owner import reference_to
 from support.cluster.pulls import Pulls
 from support.cluster.taints import TOLERATION
 from support.deadlines import Wait
 from support.errors import BadInput, SuiteError
 from support.kube.kinds import (
+    CLUSTER_ROLE,
     NAMESPACE,
     POD,
     PRIORITY_CLASS,
@@ -23,7 +24,7 @@ from support.kube.kinds import (
     SWEPT,
     Kind,
     Object,
-    is_known,
+    known_kind,
     labels_of,
 )
 from support.settings import CoreSettings
@@ -93,7 +94,11 @@ class Workspace:
 
     @cached_property
     def owner(self) -> Object | None:
-        return owner_role(self.cluster, self.settings.owner) if self.settings.owner else None
+        if not self.settings.owner:
+            return None
+        if not (role := self.cluster.get(CLUSTER_ROLE, self.settings.owner)):
+            raise BadInput(f"settings: owner {self.settings.owner} is not a ClusterRole of this cluster")
+        return role
 
     @property
     def _owners(self) -> list[Object]:
@@ -113,7 +118,7 @@ class Workspace:
         self.open()
         manifest = self._labelled(manifest, kind)
         if is_first := not (dry_run or kind in self.kinds_made):
-            if not is_known(kind):
+            if not known_kind(manifest):
                 self.create(other_kinds.note(self.name("kind"), kind))
             self.kinds_made.add(kind)
         try:

@@ -90,15 +90,6 @@ def known_kind(obj: Object) -> Kind | None:
     return _KINDS.get((obj["apiVersion"], obj["kind"]))
 
 
-def is_known(kind: Kind) -> bool:
-    return (kind.api_version, kind.name) in _KINDS
-
-
-def kind_of(obj: Object) -> Kind:
-    """Return the object's kind, which must have been declared. `Cluster.kind_of` also finds undeclared kinds."""
-    return _KINDS[obj["apiVersion"], obj["kind"]]
-
-
 def name_of(obj: Object) -> str:
     return str(obj["metadata"]["name"])
 
@@ -111,5 +102,7 @@ def annotations_of(obj: Object) -> dict[str, str]:
     return obj["metadata"].get("annotations") or {}
 
 
-def path_of(obj: Object) -> str:
-    return kind_of(obj).path(obj["metadata"].get("namespace"), name_of(obj))
+def true_condition(obj: Object, kind: str) -> Object | None:
+    """Return the object's condition of this type if it is True, and otherwise None."""
+    conditions = obj.get("status", {}).get("conditions") or []
+    return next((each for each in conditions if (each["type"], each["status"]) == (kind, "True")), None)

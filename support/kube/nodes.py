@@ -1,6 +1,6 @@
 """Facts read from a Node object: readiness, taints, versions and hardware."""
 
-from support.kube.kinds import Object, labels_of
+from support.kube.kinds import Object, labels_of, true_condition
 from support.quantities import quantity
 
 # A node has it while its kubelet has a run's settings.
@@ -19,9 +19,7 @@ HEALTHY = {
 
 
 def ready_condition(node: Object) -> Object | None:
-    """Return the node's Ready condition if it is True, and otherwise None."""
-    conditions = node["status"].get("conditions", [])
-    return next((each for each in conditions if (each["type"], each["status"]) == ("Ready", "True")), None)
+    return true_condition(node, "Ready")
 
 
 def taints_of(node: Object) -> list[Object]:

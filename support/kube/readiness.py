@@ -1,6 +1,6 @@
 """Whether a pod's containers are Ready, or have done their work."""
 
-from support.kube.kinds import Object
+from support.kube.kinds import Object, true_condition
 from support.kube.requests import containers_by_role
 
 
@@ -46,7 +46,5 @@ def is_ready(pod: Object) -> bool:
 
 def ready_since(pod: Object) -> str | None:
     """Return when the containers last became Ready together, or None if they are not."""
-    for condition in pod["status"].get("conditions", []):
-        if (condition["type"], condition["status"]) == ("ContainersReady", "True"):
-            return str(condition.get("lastTransitionTime"))
-    return None
+    ready = true_condition(pod, "ContainersReady")
+    return str(ready.get("lastTransitionTime")) if ready else None

@@ -5,7 +5,7 @@ from support.cluster.permissions import permit
 from support.cluster.pods import await_tool
 from support.deadlines import Wait
 from support.engine.world import ScenarioFixture, World
-from support.kube.kinds import Object, kind_of, name_of
+from support.kube.kinds import Object, name_of
 from support.subjects.nfd.kinds import NODE_FEATURE, RESOURCE_TOPOLOGY
 from support.subjects.nfd.labelling import Labelling
 from support.subjects.nfd.programs import NFD_GROUP, TOPOLOGY_GROUP, Programs
@@ -40,8 +40,8 @@ class Garbage(ScenarioFixture):
         """Wait for the objects of the nonexistent node to be deleted, and return the names of any that remain."""
         left: list[Object] = []
         for orphan in self._orphans:
-            fields = f"metadata.name={name_of(orphan)}"
-            left += self.cluster.watch(kind_of(orphan), lambda found: not found, Wait.REACTION, fields=fields)
+            kind, fields = self.cluster.kind_of(orphan), f"metadata.name={name_of(orphan)}"
+            left += self.cluster.watch(kind, lambda found: not found, Wait.REACTION, fields=fields)
         return [f"{each['kind']} {name_of(each)}" for each in left]
 
     def living(self) -> Object | None:
