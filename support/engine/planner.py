@@ -137,7 +137,7 @@ class Planner:
         tries: Counter[str] = Counter()
         looks: Counter[str] = Counter()
         for target in sorted(
-            targets, key=lambda target: (not (may_restart and target.kubelet.changes), not target.lease.held)
+            targets, key=lambda target: (not (may_restart and target.kubelet.changes), not target.leased)
         ):
             if len(candidates) == most:
                 return
@@ -156,7 +156,7 @@ class Planner:
         try:
             for need in self._needs:
                 need.check_applies(self._run, target)
-            if only_reads(self._needs) and not (may_restart or target.lease.held or target.passive or target.lost):
+            if only_reads(self._needs) and not (may_restart or target.leased or target.passive or target.lost):
                 target.refresh()  # Without the lease, another run may have changed the node.
                 target.kubelet.forget_settings(original_too=True)
             self._require_usable(target)
@@ -213,7 +213,7 @@ class Planner:
         return None if fits and changes == target.kubelet.changes else changes
 
     def _require_usable(self, target: TargetNode) -> None:
-        if target.lease.held and not (target.passive or target.lost):
+        if target.leased and not (target.passive or target.lost):
             target.refresh()  # It may have died during an earlier scenario.
         if reason := unavailability(self._run, target, self._needs):
             raise NodeUnavailable(reason)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 from support.cluster.pods import NO_REQUESTS, await_tool, container, create, describe, is_running, pod_manifest
 from support.cluster.shell import Shell
@@ -20,10 +19,6 @@ ON_NODE = ("nsenter", "-t", "1", "-m", "--")  # Prefix that runs a command in th
 TOPOLOGY = Probe(SCRIPTS / "topology.sh", topology_of)
 _INSTALL = Probe(SCRIPTS / "kubelet.sh", install_in)
 _RESOLVE = Probe(SCRIPTS / "resolve.sh", lambda files: files)
-
-
-def script(name: str) -> str:
-    return Path(__file__).with_name(name).read_text()
 
 
 def _started(workspace: Workspace, pod: Object) -> Object:

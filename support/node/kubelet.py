@@ -14,7 +14,6 @@ from support.kubelet.settings import KubeletSettings
 from support.node.api_node import ApiNode
 from support.node.inspector import Inspector
 from support.node.kubelet_control import KubeletControl, KubeletRolledBack, NoRoomOnDisk, PinnedPodArrived
-from support.node.lease import NodeLease
 from support.node.record import ANNOTATION
 
 _GATE = re.compile(r'^kubernetes_feature_enabled{name="(\w+)",stage="(\w*)"} (\d)$', re.MULTILINE)
@@ -23,12 +22,11 @@ _GATE = re.compile(r'^kubernetes_feature_enabled{name="(\w+)",stage="(\w*)"} (\d
 class NodeKubelet:
     """Reads, caches and changes the settings of one node's kubelet."""
 
-    def __init__(self, node: ApiNode, lease: NodeLease, inspector: Callable[[], Inspector]) -> None:
+    def __init__(self, node: ApiNode, inspector: Callable[[], Inspector]) -> None:
         self.changes: Object = {}  # How the settings now differ from the original ones.
         self.restarts = 0
         self.hardware_changed = False  # Any change of the settings puts it back.
         self._node = node
-        self._lease = lease
         self._inspector = inspector
         self._has_answered = False
         self._original: KubeletSettings | None = None
@@ -135,6 +133,6 @@ class NodeKubelet:
     @cached_property
     def control(self) -> KubeletControl:
         """The object that restarts the kubelet. The first access takes the node's lease."""
-        if not self._lease.held:
-            self._lease.claim()
-        return KubeletControl(self._node.cluster, self._inspector(), self._node.node, self._node.workspace.id)
+        if not self._node.leased:
+            self._node.take_lease()
+        return KubeletControl(self._node, self._inspector())

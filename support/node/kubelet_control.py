@@ -8,20 +8,20 @@ from contextlib import suppress
 from dataclasses import astuple, dataclass
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 
 from support import redaction
-from support.cluster.api import Cluster
-from support.cluster.leases import RUN_LABEL
 from support.cluster.pods import containers_of, has_ended, pod_title
 from support.cluster.shell import ShellLost
 from support.cluster.taints import set_taint
 from support.deadlines import Wait, attempts
 from support.errors import NotRun, SuiteError
-from support.kube.kinds import POD, Object, labels_of, name_of
+from support.kube.kinds import Object
 from support.kube.nodes import LIFECYCLE_TAINTS, ready_condition
+from support.node.api_node import ApiNode
 from support.node.containers import asks_for_pinning, kubelet_uid
 from support.node.files import NodeFiles
-from support.node.inspector import ON_NODE, Inspector, script
+from support.node.inspector import ON_NODE, Inspector
 from support.node.kubelet_install import rewritten
 from support.node.plugins import await_plugins
 from support.node.record import KubeletChange, record_change
@@ -76,13 +76,12 @@ def pinned_pods(pods: list[Object], static_memory: bool = False) -> list[str]:
 class KubeletControl:
     """Restarts one node's kubelet. An unsafe restart is cancelled with PinnedPodArrived or NoRoomOnDisk."""
 
-    def __init__(self, cluster: Cluster, inspector: Inspector, node: Object, run_id: str) -> None:
+    def __init__(self, node: ApiNode, inspector: Inspector) -> None:
         self.awaits_plugins = True  # Whether a restart lasts until the node offers its devices again.
-        self._cluster = cluster
+        self._cluster = node.cluster
         self._inspector = inspector
         self._node = node
-        self._name = name_of(node)
-        self._run_id = run_id
+        self._name = node.name
 
     def switch(self, changes: Object, recorded: KubeletChange | None = None) -> None:
         """Restart the kubelet with its original settings plus these changes.
@@ -92,10 +91,10 @@ class KubeletControl:
         with self._cluster.timing(Wait.KUBELET_RESTART):
             change = self._stage(changes, recorded)
             if changes:
-                set_taint(self._cluster, self._node, True)
+                set_taint(self._cluster, self._node.node, True)
             self._restart(change, "next")
             if not changes:
-                set_taint(self._cluster, self._node, False)
+                set_taint(self._cluster, self._node.node, False)
 
     def restart(self, write: SysfsWrite | None = None) -> None:
         """Restart the kubelet, keeping its current settings and checkpoints. The write is done while it is stopped."""
@@ -169,7 +168,7 @@ class KubeletControl:
             raise SuiteError(f"the kubelet of {self._name} no longer has the configuration files that the run changed")
         self._require_disk_space(change)
         if not recorded:
-            record_change(self._cluster, self._node, self._run_id, kubelet=change)
+            record_change(self._cluster, self._node.node, self._node.workspace.id, kubelet=change)
         contents = rewritten(self._originals, changes).items()
         words = (word for path, data in contents for word in (path, base64.b64encode(data).decode()))
         self._write("stage", change.root, *words)
@@ -185,7 +184,7 @@ class KubeletControl:
     def _restart(self, change: KubeletChange, source: str, meanwhile: Callable[[], object] = bool) -> None:
         token = secrets.token_hex(4)
         seconds = self._cluster.seconds(Wait.KUBELET_RESTART)
-        before, ids = self._cluster.refresh(self._node), self._uids_of_our_pods_and_all()
+        before, ids = self._cluster.refresh(self._node.node), self._uids_of_our_pods_and_all()
 
         def arguments(source: str, seconds: float) -> list[str]:
             return [token, change.unit, change.root, str(round(seconds)), source, *ids, *change.files]
@@ -213,8 +212,8 @@ class KubeletControl:
 
         Raises PinnedPodArrived if somebody else's pinned pod is here already.
         """
-        pods = self._pods()
-        ours = [pod for pod in pods if labels_of(pod).get(RUN_LABEL) == self._run_id]
+        pods = self._node.pods()
+        ours = [pod for pod in pods if self._node.workspace.owns(pod)]
         for pinned in pinned_pods([pod for pod in pods if pod not in ours]):
             raise PinnedPodArrived(self._name, pinned)
         return [" ".join(map(kubelet_uid, some)) for some in (ours, pods)]
@@ -224,7 +223,7 @@ class KubeletControl:
         status = self._on_node("status")
         if strangers := _told(status, "refused", token):
             self._write("confirm")
-            names = {kubelet_uid(pod): pod_title(pod) for pod in self._pods()}
+            names = {kubelet_uid(pod): pod_title(pod) for pod in self._node.pods()}
             raise PinnedPodArrived(self._name, names.get(strangers[0], f"with the id {strangers[0]}"))
         if not (complaint := status.get("rolled-back")):
             self._write("confirm")
@@ -243,14 +242,11 @@ class KubeletControl:
 
         A kubelet answers requests before its CPU manager has started, but is not Ready until then.
         """
-        node = self._cluster.refresh(self._node)
+        node = self._cluster.refresh(self._node.node)
         ready = ready_condition(node)
         if not ready or any(taint["key"] in LIFECYCLE_TAINTS for taint in node["spec"].get("taints") or []):
             return False
         return datetime.fromisoformat(ready["lastHeartbeatTime"]).timestamp() >= moment
-
-    def _pods(self) -> list[Object]:
-        return list(self._cluster.each(POD, fields=f"spec.nodeName={self._name}"))
 
     def _write(self, *arguments: str) -> NodeFiles:
         self._cluster.before_write()
@@ -272,4 +268,4 @@ def _command(*arguments: str) -> list[str]:
 
 
 def _script(name: str) -> str:
-    return script("undo_hardware.sh") + script(name)
+    return "".join(Path(__file__).with_name(each).read_text() for each in ("undo_hardware.sh", name))

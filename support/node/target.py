@@ -13,7 +13,6 @@ from support.node.api_node import ApiNode
 from support.node.cpus import NodeCpus
 from support.node.inspector import TOPOLOGY, Inspector
 from support.node.kubelet import NodeKubelet
-from support.node.lease import NodeLease
 from support.node.probe import AnyProbe
 from support.node.reading import PROBES, Reading, reading_of
 
@@ -26,26 +25,24 @@ class TargetNode(ApiNode):
     """A node that the run may use, with its lease, kubelet and CPUs. If `passive`, nothing is started or changed."""
 
     def __init__(self, workspace: Workspace, node: Object, disposable: bool, passive: bool = False) -> None:
-        super().__init__(workspace, node)
+        super().__init__(workspace, node, passive)
         self.disposable = disposable
-        self.passive = passive
-        self.lease = NodeLease(self, passive)
-        self.kubelet = NodeKubelet(self, self.lease, lambda: self.inspector)
+        self.kubelet = NodeKubelet(self, lambda: self.inspector)
         self.cpus = NodeCpus(self, self.kubelet, lambda: self.inspector)
         self.no_inspector: str | None = None  # Why it did not start, if it has had its try.
         self._has_made_inspector = False
 
     def claim(self) -> None:
         """Take the node's lease, and drop the cached kubelet settings, which another run may have changed."""
-        if not self.lease.held:
-            self.lease.claim()
+        if not self.leased:
+            self.take_lease()
             if not self.passive:
                 self.kubelet.forget_settings(original_too=True)
 
     @property
     def in_use(self) -> bool:
         """Whether the run has claimed the node or made an inspector for it."""
-        return self.lease.held or self._has_made_inspector
+        return self.leased or self._has_made_inspector
 
     def is_down(self) -> bool:
         """Return whether a node that has failed the run is still unable to remove the run's pods."""

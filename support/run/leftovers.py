@@ -85,7 +85,7 @@ def clean(workspace: Workspace, after: str = "") -> list[str]:
 
     def target_of(node: Object) -> TargetNode:
         target = TargetNode(workspace, node, disposable=True)
-        target.lease.take_over()
+        target.take_over()
         return target
 
     dead = [run for run in dead_runs(cluster, owner) if run.startswith(after)]

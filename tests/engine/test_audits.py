@@ -90,7 +90,7 @@ def test_an_audit_works_beside_a_run_that_holds_the_node(needs):
     server = with_pinned_pods(node("a"))
     run_on(server).targets[0].claim()
     (candidate,) = Planner(run_on(server), needs["AUDIT-01/1"]).place().candidates
-    assert not candidate.target.lease.held
+    assert not candidate.target.leased
 
 
 def test_a_scenario_that_does_not_apply_leaves_the_verdict_alone():

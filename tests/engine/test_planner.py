@@ -33,7 +33,7 @@ def test_a_node_that_fits_as_it_is_goes_before_one_that_could_be_made_to():
     server.kubelets["b"] = STATIC_KUBELET
     run = run_on(server)
     assert chosen(Planner(run, [STATIC]).place()) == {"b": None}
-    assert [target.lease.held for target in run.targets] == [False, True]
+    assert [target.leased for target in run.targets] == [False, True]
 
 
 def test_only_a_disposable_node_is_made_to_fit():

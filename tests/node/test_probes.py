@@ -47,7 +47,7 @@ def test_a_reading_is_one_exec_is_parsed_once_and_takes_no_lease_of_the_node(tmp
     reading = target.inspector.read(*probes, *probes)
     assert [each.of(reading) for each in probes * 2] == ["one in /root", "two in /root"] * 2
     assert (len(execs), parsed) == (1, ["one", "two"])
-    assert not target.lease.held and not any("node a" in str(lease) for lease in server.all(LEASE))
+    assert not target.leased and not any("node a" in str(lease) for lease in server.all(LEASE))
 
 
 def test_no_two_probes_of_the_audit_print_the_same_file(tmp_path):
