@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection
 
-from support.cpu.allocation import NodeSnapshot
+from support.cpu.allocation import NodeSnapshot, RunningContainer
 from support.cpu.cpulist import Cpus, union
 from support.cpu.topology import Topology
 from support.deadlines import Wait, attempts
 from support.errors import SuiteError
 from support.kube.kinds import Object
-from support.kubelet.checkpoints import Assignments, CpuCheckpoint, UnusableCheckpoint
+from support.kubelet.checkpoints import Assignments, CpuCheckpoint, UnusableCheckpoint, assignments_in
 from support.kubelet.settings import KubeletSettings
 from support.node.api_node import ApiNode
 from support.node.cgroups import CGROUPS
@@ -23,14 +23,11 @@ def snapshot_of(
     topology: Topology,
     settings: KubeletSettings,
     pods: list[Object],
-    files: NodeFiles,
-    assignments: Assignments,
+    containers: tuple[RunningContainer, ...],
     ours: Callable[[Object], bool],
     held_by_others: Cpus,
 ) -> NodeSnapshot:
-    static = settings.policy == "static"
-    containers = tuple(running_containers(pods, files, assignments, static, ours))
-    unexamined = tuple(unexamined_of(pods, containers, static, ours))
+    unexamined = tuple(unexamined_of(pods, containers, settings.policy == "static", ours))
     reserved, by_list = settings.reserved(topology), bool(settings.reserved_list)
     return NodeSnapshot(node, topology, reserved, containers, held_by_others, by_list, unexamined)
 
@@ -40,7 +37,20 @@ def assigned_to_others(assignments: Assignments, own_pods: Collection[str]) -> C
     return union(cpus for containers in theirs for cpus in containers.values())
 
 
-def missing_checkpoint(node: str, folder: str) -> SuiteError:
+def checked_assignments(node: str, files: NodeFiles, folder: str, static: bool) -> tuple[Assignments, str | None]:
+    """Return the checkpoint's assignments, and its flaw if the static policy needs it and it is unusable.
+
+    Raises SuiteError if the static policy has no checkpoint.
+    """
+    if static and files.get(f"{folder}/{CpuCheckpoint.file}") is None:
+        raise _missing_checkpoint(node, folder)
+    try:
+        return assignments_in(files, folder), None
+    except UnusableCheckpoint as error:
+        return {}, str(error) if static else None
+
+
+def _missing_checkpoint(node: str, folder: str) -> SuiteError:
     return SuiteError(f"the kubelet of {node} has the static policy, but no {folder}/cpu_manager_state")
 
 
@@ -61,8 +71,9 @@ class NodeCpus:
         pods = self._node.pods()
         files, assignments = self._read()
         settings, ours = self._kubelet.settings, self._node.workspace.owns
-        theirs = self._of_others(assignments)
-        return snapshot_of(self._node.name, self._topology, settings, pods, files, assignments, ours, theirs)
+        topology, theirs = self._topology, self._of_others(assignments)
+        containers = tuple(running_containers(pods, files, assignments, settings.policy == "static", ours))
+        return snapshot_of(self._node.name, topology, settings, pods, containers, ours, theirs)
 
     def shared_pool(self) -> Cpus:
         """Return the CPUs that the kubelet intends for unpinned containers, as of the latest reading."""
@@ -71,7 +82,7 @@ class NodeCpus:
         files = self.last_reading or self._read()[0]
         folder = self._inspector().checkpoint_folder
         if not (checkpoint := CpuCheckpoint.read(files, folder)):
-            raise missing_checkpoint(self._node.name, folder)
+            raise _missing_checkpoint(self._node.name, folder)
         return checkpoint.default_cpu_set
 
     def held_by_others(self) -> Cpus:
@@ -100,14 +111,10 @@ class NodeCpus:
         files = self.last_reading = self._inspector().read(CGROUPS)
         folder = self._inspector().checkpoint_folder
         static = self._kubelet.settings.policy == "static"
-        try:
-            if not (checkpoint := CpuCheckpoint.read(files, folder)) and static:
-                raise missing_checkpoint(self._node.name, folder)
-            return files, checkpoint.entries if checkpoint else {}
-        except UnusableCheckpoint as error:
-            if static:
-                raise SuiteError(f"on {self._node.name}, {error}") from None
-            return files, {}
+        assignments, flaw = checked_assignments(self._node.name, files, folder, static)
+        if flaw:
+            raise SuiteError(f"on {self._node.name}, {flaw}")
+        return files, assignments
 
     def _of_others(self, assignments: Assignments) -> Cpus:
         return assigned_to_others(assignments, self._node.workspace.uids)

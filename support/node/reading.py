@@ -9,11 +9,11 @@ from support.cluster.pods import ROLE_LABEL, pod_title
 from support.cpu.allocation import NodeSnapshot, RunningContainer
 from support.cpu.cpulist import Cpus, union
 from support.kube.kinds import Object, labels_of, name_of
-from support.kubelet.checkpoints import Assignments, UnusableCheckpoint, assignments_in
+from support.kubelet.checkpoints import Assignments
 from support.kubelet.settings import KubeletSettings
 from support.node.cgroups import CGROUPS
-from support.node.containers import kubelet_uid, unexamined_of
-from support.node.cpus import assigned_to_others, missing_checkpoint, snapshot_of
+from support.node.containers import kubelet_uid, running_containers
+from support.node.cpus import assigned_to_others, checked_assignments, snapshot_of
 from support.node.devices import AssignedDevice, as_the_kernel_has_it
 from support.node.files import NodeFiles
 from support.node.hardware import HARDWARE, Hardware
@@ -175,16 +175,12 @@ def reading_of(
     before: Reading | None = None,
 ) -> Reading:
     """Join a node's pods with what the probes have printed. Raises SuiteError if the checkpoint is not found."""
-    if settings.policy == "static" and files.get(f"{kubelet_root}/cpu_manager_state") is None:
-        raise missing_checkpoint(name_of(node), kubelet_root)
-    try:
-        assignments, flaw = assignments_in(files, kubelet_root), None
-    except UnusableCheckpoint as error:
-        assignments, flaw = {}, str(error) if settings.policy == "static" else None
+    static = settings.policy == "static"
+    assignments, flaw = checked_assignments(name_of(node), files, kubelet_root, static)
     own = frozenset(kubelet_uid(pod) for pod in pods if ours(pod))
-    theirs = assigned_to_others(assignments, own)
-    snapshot = snapshot_of(name_of(node), TOPOLOGY.of(files), settings, pods, files, assignments, ours, theirs)
-    snapshot = _without_ended(snapshot, THREADS.of(files), pods, settings, ours)
+    topology, theirs = TOPOLOGY.of(files), assigned_to_others(assignments, own)
+    containers = _without_ended(list(running_containers(pods, files, assignments, static, ours)), THREADS.of(files))
+    snapshot = snapshot_of(name_of(node), topology, settings, pods, containers, ours, theirs)
     return Reading(
         **{each.name: getattr(snapshot, each.name) for each in fields(snapshot)},
         files=files,
@@ -200,18 +196,8 @@ def reading_of(
     )
 
 
-def _without_ended(
-    snapshot: NodeSnapshot,
-    threads: Threads,
-    pods: list[Object],
-    settings: KubeletSettings,
-    ours: Callable[[Object], bool],
-) -> NodeSnapshot:
+def _without_ended(containers: list[RunningContainer], threads: Threads) -> tuple[RunningContainer, ...]:
     """Treat a container that ended between the probes of cgroups and of threads like one that had ended before."""
-    containers = {each.id: each for each in snapshot.containers}
-    owners = {owner_of(cgroup, containers, {}) for cgroup in set(threads.cgroups.values())}
-    alive = tuple(each for each in snapshot.containers if Owner("container", each.name, each.pod_uid) in owners)
-    if alive == snapshot.containers:
-        return snapshot
-    unexamined = tuple(unexamined_of(pods, alive, settings.policy == "static", ours))
-    return replace(snapshot, containers=alive, unexamined=unexamined)
+    by_id = {each.id: each for each in containers}
+    owners = {owner_of(cgroup, by_id, {}) for cgroup in set(threads.cgroups.values())}
+    return tuple(each for each in containers if Owner("container", each.name, each.pod_uid) in owners)
