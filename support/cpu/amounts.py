@@ -7,44 +7,39 @@ from dataclasses import dataclass
 from support.cpu.capacity import CpuCapacity
 from support.errors import NotRun
 
+
+@dataclass(frozen=True)
+class Formula:
+    """The number of CPUs that a phrase means on a node."""
+
+    count: Callable[[CpuCapacity], int]
+    bulk: float = 0  # Its rough size, if it grows with the node: 1 is a NUMA node's CPUs, or most of the free ones.
+
+
 EVERY_FREE_CPU = "every free CPU"
-FORMULAS: dict[str, Callable[[CpuCapacity], int]] = {
-    "the fewest CPUs that can be pinned": lambda capacity: (
-        capacity.topology.threads if capacity.whole_cores_only else 1
+FORMULAS = {
+    "the fewest CPUs that can be pinned": Formula(lambda node: node.topology.threads if node.whole_cores_only else 1),
+    "the CPUs of one core": Formula(lambda node: node.topology.threads),
+    "the CPUs of all but one core of each NUMA node": Formula(
+        lambda node: sum(len(cpus) - node.topology.threads for cpus in node.topology.cpus_by_numa_node.values()), bulk=1
     ),
-    "the CPUs of one core": lambda capacity: capacity.topology.threads,
-    "the CPUs of all but one core of each NUMA node": lambda capacity: sum(
-        len(cpus) - capacity.topology.threads for cpus in capacity.topology.cpus_by_numa_node.values()
+    "the CPUs of all but one core of a NUMA node": Formula(
+        lambda node: node.topology.numa_node_size - node.topology.threads, bulk=1
     ),
-    "the CPUs of all but one core of a NUMA node": lambda capacity: (
-        max(map(len, capacity.topology.cpus_by_numa_node.values())) - capacity.topology.threads
+    "the CPUs of more than half of the free cores": Formula(
+        lambda node: (len(node.free_cores) // 2 + 1) * node.topology.threads, bulk=1
     ),
-    "the CPUs of more than half of the free cores": lambda capacity: (
-        (len(capacity.free_cores) // 2 + 1) * capacity.topology.threads
+    "the CPUs of one core more than are free": Formula(
+        lambda node: (len(node.free_cores) + 1) * node.topology.threads, bulk=1
     ),
-    "the CPUs of one core more than are free": lambda capacity: (
-        (len(capacity.free_cores) + 1) * capacity.topology.threads
+    "the CPUs of one core more than a NUMA node has": Formula(
+        lambda node: node.topology.numa_node_size + node.topology.threads, bulk=1
     ),
-    "the CPUs of one core more than a NUMA node has": lambda capacity: (
-        max(map(len, capacity.topology.cpus_by_numa_node.values())) + capacity.topology.threads
-    ),
-    "the CPUs of two cores": lambda capacity: 2 * capacity.topology.threads,
-    "half the CPUs of a NUMA node": lambda capacity: max(map(len, capacity.topology.cpus_by_numa_node.values())) // 2,
-    "the CPUs of a NUMA node": lambda capacity: max(map(len, capacity.topology.cpus_by_numa_node.values())),
-    "the CPUs of an L3 cache": lambda capacity: max(map(len, capacity.topology.l3_caches), default=0),
-    EVERY_FREE_CPU: lambda capacity: len(capacity.pinnable),
-}
-# The rough size of each amount that grows with the node: 1 is a NUMA node's CPUs, or most of the free ones.
-BULK = {
-    "the CPUs of all but one core of each NUMA node": 1,
-    "the CPUs of all but one core of a NUMA node": 1,
-    "the CPUs of more than half of the free cores": 1,
-    "the CPUs of one core more than are free": 1,
-    "the CPUs of one core more than a NUMA node has": 1,
-    "half the CPUs of a NUMA node": 0.5,
-    "the CPUs of a NUMA node": 1,
-    "the CPUs of an L3 cache": 0.5,
-    EVERY_FREE_CPU: 1,
+    "the CPUs of two cores": Formula(lambda node: 2 * node.topology.threads),
+    "half the CPUs of a NUMA node": Formula(lambda node: node.topology.numa_node_size // 2, bulk=0.5),
+    "the CPUs of a NUMA node": Formula(lambda node: node.topology.numa_node_size, bulk=1),
+    "the CPUs of an L3 cache": Formula(lambda node: max(map(len, node.topology.l3_caches), default=0), bulk=0.5),
+    EVERY_FREE_CPU: Formula(lambda node: len(node.pinnable), bulk=1),
 }
 _WHOLE = r"[1-9]\d* CPUs?"
 _FRACTION = r"[1-9]\d*m(?: to [1-9]\d*m)? of CPU"
@@ -71,17 +66,13 @@ class Amount:
     text: str
 
     @property
-    def follows_the_node(self) -> bool:
-        return self.text in FORMULAS
-
-    @property
     def bulk(self) -> float:
-        return BULK.get(self.text, 0)
+        return FORMULAS[self.text].bulk if self.text in FORMULAS else 0
 
     def on(self, capacity: CpuCapacity) -> Millicpus:
         """Return the request and limit on a node with this capacity. Raises NotRun if the node cannot give it."""
-        if self.follows_the_node:
-            count = FORMULAS[self.text](capacity)
+        if self.text in FORMULAS:
+            count = FORMULAS[self.text].count(capacity)
             if count < 1:
                 raise NotRun(f'is too small for "{self.text}": that comes to no CPU')
             if self.text == EVERY_FREE_CPU and capacity.admissible < count:

@@ -55,7 +55,7 @@ class CpuCapacity:
         `scope` is "pod" if the counts are those of whole pods.
         """
         left = self.topology.share_by_numa_node(self.pinnable)
-        largest = max(map(len, self.topology.cpus_by_numa_node.values()))
+        largest = self.topology.numa_node_size
 
         def lack(placed: int, wanted: str) -> str:
             if not placed:

@@ -43,6 +43,11 @@ class Topology:
         return len(self.online) // len(self.cores)
 
     @property
+    def numa_node_size(self) -> int:
+        """The number of online CPUs in the largest NUMA node."""
+        return max(map(len, self.cpus_by_numa_node.values()))
+
+    @property
     def sockets(self) -> int:
         return len({core.socket for core in self.cores})
 
