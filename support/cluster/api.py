@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
@@ -31,6 +31,16 @@ class ApiError(SuiteError):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+@contextmanager
+def ignoring(*statuses: int) -> Iterator[None]:
+    """Like `suppress`, for an ApiError with one of these HTTP statuses."""
+    try:
+        yield
+    except ApiError as error:
+        if error.status not in statuses:
+            raise
 
 
 class Cluster:
@@ -120,27 +130,24 @@ class Cluster:
             self._discovered[key] = served[name]
         return self._discovered[key]
 
+    def path_of(self, obj: Object) -> str:
+        return self.kind_of(obj).path(obj["metadata"].get("namespace"), name_of(obj))
+
     def get(self, kind: Kind, name: str, namespace: str | None = None) -> Object | None:
-        try:
+        with ignoring(404):
             return self.call("GET", kind.path(namespace, name))
-        except ApiError as error:
-            if error.status != 404:
-                raise
-            return None
+        return None
 
     def refresh(self, obj: Object) -> Object:
-        return self.call("GET", self._path_of(obj))
+        return self.call("GET", self.path_of(obj))
 
     def each(
         self, kind: Kind, namespace: str | None = None, labels: str | None = None, fields: str | None = None
     ) -> Iterator[Object]:
         """Yield every matching object, fetching a page at a time. Yield nothing if the cluster lacks the kind."""
-        try:
+        with ignoring(404):
             for page in self._pages(kind, namespace, {"labelSelector": labels, "fieldSelector": fields}):
                 yield from page["items"]
-        except ApiError as error:
-            if error.status != 404:
-                raise
 
     def serves(self, kind: Kind) -> bool:
         return any(resource["name"] == kind.plural for resource in self._resources_in(kind.api_version))
@@ -153,7 +160,7 @@ class Cluster:
         return self.call("POST", path, manifest, query=query)
 
     def patch(self, obj: Object, changes: Object, subresource: str = "") -> Object:
-        return self.call("PATCH", f"{self._path_of(obj)}/{subresource}".rstrip("/"), changes)
+        return self.call("PATCH", f"{self.path_of(obj)}/{subresource}".rstrip("/"), changes)
 
     def update(self, obj: Object, change: Callable[[Object], Object]) -> Object:
         """Patch an object with what `change` returns for its current state, and retry on a conflict."""
@@ -170,16 +177,9 @@ class Cluster:
 
     def delete(self, obj: Object, **options: Any) -> None:
         """Delete the object without waiting for it to go. A newer object of the same name is left alone."""
-        body = {
-            "preconditions": {"uid": obj["metadata"]["uid"]},
-            "propagationPolicy": "Background",
-            **options,
-        }
-        try:
-            self.request("DELETE", self._path_of(obj), body)
-        except ApiError as error:
-            if error.status not in (404, 409):
-                raise
+        body = {"preconditions": {"uid": obj["metadata"]["uid"]}, "propagationPolicy": "Background"} | options
+        with ignoring(404, 409):
+            self.request("DELETE", self.path_of(obj), body)
 
     def watch(
         self,
@@ -267,16 +267,10 @@ class Cluster:
         config: Object = redaction.kubelet_config(answer["kubeletconfig"])
         return config
 
-    def _path_of(self, obj: Object) -> str:
-        return self.kind_of(obj).path(obj["metadata"].get("namespace"), name_of(obj))
-
     def _resources_in(self, api_version: str) -> list[Object]:
-        try:
+        with ignoring(404):
             return list(self.call("GET", f"{'/apis' if '/' in api_version else '/api'}/{api_version}")["resources"])
-        except ApiError as error:
-            if error.status != 404:
-                raise
-            return []
+        return []
 
     def _kinds_in(self, api_version: str) -> list[Kind]:
         resources = [each for each in self._resources_in(api_version) if "/" not in each["name"]]  # No subresource.

@@ -1,12 +1,12 @@
 """The CRDs that a run installs if the cluster lacks them. Runs share them, and the last run to end removes them."""
 
 from support import progress
-from support.cluster.api import ApiError, Cluster
+from support.cluster.api import Cluster, ignoring
 from support.cluster.leases import RUN_LABEL
 from support.cluster.workspace import Workspace
 from support.deadlines import Wait
 from support.errors import SuiteError
-from support.kube.kinds import CRD, Kind, Object, name_of
+from support.kube.kinds import CRD, Kind, Object, name_of, true_condition
 
 
 def define(workspace: Workspace, *kinds: Kind, with_status: tuple[Kind, ...] = ()) -> None:
@@ -16,18 +16,14 @@ def define(workspace: Workspace, *kinds: Kind, with_status: tuple[Kind, ...] = (
         if cluster.serves(kind):
             continue
         manifest = definition(kind, kind in with_status)
-        try:
+        with ignoring(409):  # Another run has just created it.
             workspace.create(manifest)
-        except ApiError as error:
-            if error.status != 409:  # 409: another run has just created it.
-                raise
         if not _is_established(cluster.until(manifest, _is_established, Wait.REACTION)):
             raise SuiteError(f"CRD {name_of(manifest)} was not established")
 
 
 def _is_established(crd: Object) -> bool:
-    conditions = crd.get("status", {}).get("conditions") or []
-    return any((each["type"], each["status"]) == ("Established", "True") for each in conditions)
+    return bool(true_condition(crd, "Established"))
 
 
 def definition(kind: Kind, with_status: bool = False) -> Object:
