@@ -8,6 +8,7 @@ from support.subjects.memory import allocate
 from support.subjects.memory import matchers as memory
 from support.vocabulary import Context, given, then, when
 from support.workloads.containers import Workloads
+from support.workloads.matchers import was_refused_its_memory
 
 
 @then("{who:Who} has a memory limit of {amount:Size}")
@@ -54,7 +55,8 @@ def pages_are_local(context: Context, who: str) -> None:
     workloads = Workloads.of(context)
     for container in workloads.containers(who):
         huge = sum(int(quantity(container.request.resources[name])) for name in container.request.huge_pages)
-        assert_that(allocate.placement_of(workloads, container), memory.has_local_pages(huge))
+        pages = allocate.read_pages(workloads, container)
+        assert_that(workloads.allocation(container), memory.has_local_pages(pages, huge))
 
 
 @then("{who:Who} may use the memory of {count:d} NUMA node")
@@ -73,5 +75,5 @@ def has_other_memory(context: Context, who: str, other: str) -> None:
 @then("the memory manager rejects the pod")
 def is_rejected(context: Context) -> None:
     workloads = Workloads.of(context)
-    assert_that(workloads.newest.pod, memory.was_refused_its_memory())
+    assert_that(workloads.newest.pod, was_refused_its_memory())
     workloads.all.pop()

@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 from hamcrest.core.base_matcher import BaseMatcher
 from hamcrest.core.description import Description
 
+from support.cpu.allocation import Allocation
 from support.findings import NOTHING_EXAMINED, UNTYPED, Finding, Judgement, record
 
 __all__ = ["Expectation", "Finding"]
@@ -71,3 +72,12 @@ class Expectation(BaseMatcher[T]):
 
     def _listed(self, findings: tuple[Finding, ...]) -> str:
         return "; ".join(filter(None, map(str, findings)))
+
+
+def about_container(expected: str, kind: str, complaint: Callable[[Allocation], str | None]) -> Expectation[Allocation]:
+    """Return a matcher of one container. Its complaint, if any, gets the kind `kind`."""
+    return Expectation(
+        expected,
+        lambda found: [Finding(kind, text, found.snapshot.node)] if (text := complaint(found)) else [],
+        examined=lambda found: [found.title],
+    )

@@ -141,15 +141,10 @@ def is_on(cpus: Cpus, whose: str) -> Expectation[Allocation]:
     return about_cpus(f"{named(cpus)}, {whose}", lambda found: [""] if found.cpus != cpus else [])
 
 
-def _spread(found: Allocation) -> str:
-    shares = found.topology.share_by_numa_node(found.cpus).items()
-    return "that is " + " and ".join(f"{count} from NUMA node {numa_node}" for numa_node, count in shares)
-
-
 def _about_numa(expected: str, holds: Callable[[Allocation, dict[int, int]], bool]) -> Expectation[Allocation]:
     def complaints(found: Allocation) -> Iterator[str]:
-        if not holds(found, found.topology.share_by_numa_node(found.cpus)):
-            yield _spread(found)
+        if not holds(found, shares := found.topology.share_by_numa_node(found.cpus)):
+            yield "that is " + " and ".join(f"{count} from NUMA node {number}" for number, count in shares.items())
 
     return about_cpus(expected, complaints, "wrong-numa-nodes")
 

@@ -11,7 +11,7 @@ from support.errors import SuiteError
 from support.kube.kinds import Object
 from support.node.kubelet_control import KubeletControl, KubeletRolledBack
 from support.workloads.containers import Container, Workloads
-from support.workloads.matchers import came_back, container_ids, pod_that
+from support.workloads.matchers import container_ids, kubelet_that, pod_that
 from support.workloads.request import PodRequest
 
 LOAD = "for n in 1 2; do timeout 3 sh -c 'while :; do :; done' & done; wait"
@@ -30,7 +30,7 @@ def restart_kubelet(
         if not error.exited:
             raise
         complaint = str(error)
-    assert_that(complaint, came_back(workloads.target.name))
+    assert_that(complaint, kubelet_that("starts again", workloads.target.name))
     await_admissions(workloads)
 
 

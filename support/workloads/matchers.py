@@ -1,19 +1,25 @@
 """Matchers for the state of a pod."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 
 from support.cluster.pods import describe, has_ended, is_ending, is_running, statuses_of
 from support.kube.kinds import Object, name_of
 from support.matchers.base import Expectation, Finding
 
 
-def pod_that(expected: str, holds: Callable[[Object], bool]) -> Expectation[Object]:
-    def complaints(pod: Object) -> list[Finding]:
-        rejected = pod["status"].get("phase") == "Failed" and "reason" in pod["status"]
-        kind = "pod-rejected" if rejected else "pod-state"
-        return [] if holds(pod) else [Finding(kind, describe(pod), pod["spec"].get("nodeName"))]
-
+def about_pod(expected: str, complaints: Callable[[Object], Iterable[Finding]]) -> Expectation[Object]:
     return Expectation(f"a pod that {expected}", complaints, examined=lambda pod: [f"pod {name_of(pod)}"])
+
+
+def wrong_state(pod: Object, *details: str) -> Finding:
+    rejected = pod["status"].get("phase") == "Failed" and "reason" in pod["status"]
+    text = "; ".join(filter(None, [describe(pod), *details]))
+    return Finding("pod-rejected" if rejected else "pod-state", text, pod["spec"].get("nodeName"))
+
+
+def pod_that(expected: str, holds: Callable[[Object], bool]) -> Expectation[Object]:
+    return about_pod(expected, lambda pod: [] if holds(pod) else [wrong_state(pod)])
 
 
 def runs() -> Expectation[Object]:
@@ -35,20 +41,25 @@ def was_rejected(reason: str) -> Expectation[Object]:
     )
 
 
-def was_refused_its_cpus() -> Expectation[Object]:
-    """Match a pod that the CPU manager has rejected.
-
-    Only full-pcpus-only has a reason of its own, SMTAlignmentError. Other rejections are recognised by their message.
-    """
+def _refused_by(manager: str, reason: str, message: str) -> Expectation[Object]:
+    """Match a pod that was rejected with this reason, or with the general one and a message that has this pattern."""
 
     def holds(pod: Object) -> bool:
         status = pod["status"]
-        by_cpu_manager = (
-            status.get("reason") == "UnexpectedAdmissionError" and "cpu" in status.get("message", "").lower()
-        )
-        return status.get("phase") == "Failed" and (by_cpu_manager or status.get("reason") == "SMTAlignmentError")
+        told = status.get("reason") == "UnexpectedAdmissionError" and re.search(message, status.get("message", ""))
+        return status.get("phase") == "Failed" and bool(told or status.get("reason") == reason)
 
-    return pod_that("the CPU manager has rejected", holds)
+    return pod_that(f"the {manager} manager has rejected", holds)
+
+
+def was_refused_its_cpus() -> Expectation[Object]:
+    """Match a pod that the CPU manager has rejected. Only full-pcpus-only has a reason of its own."""
+    return _refused_by("CPU", "SMTAlignmentError", "(?i)cpu")
+
+
+def was_refused_its_memory() -> Expectation[Object]:
+    """Match a pod that the memory manager has rejected, or the topology manager on its hints."""
+    return _refused_by("memory", "TopologyAffinityError", r"\[memorymanager]")
 
 
 def container_ids(pod: Object) -> dict[str, str | None]:
@@ -62,10 +73,10 @@ def is_undisturbed_since(before: Object) -> Expectation[Object]:
     )
 
 
-def came_back(node: str) -> Expectation[str]:
+def kubelet_that(expected: str, node: str) -> Expectation[str]:
     """Match an empty complaint of the node's about its kubelet."""
     return Expectation(
-        "a kubelet that starts again",
+        f"a kubelet that {expected}",
         lambda complaint: [Finding("kubelet-exits", complaint, node)] if complaint else [],
         examined=lambda _: [f"the kubelet of {node}"],
     )
@@ -76,4 +87,4 @@ def has_qos_class(wanted: str) -> Expectation[Object]:
         found = pod["status"]["qosClass"]
         return [] if found == wanted else [Finding("wrong-qos", f"pod {name_of(pod)} is {found}")]
 
-    return Expectation(f"a pod that is {wanted}", complaints, examined=lambda pod: [f"pod {name_of(pod)}"])
+    return about_pod(f"is {wanted}", complaints)

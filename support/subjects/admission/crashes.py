@@ -1,13 +1,11 @@
 """Tells whether systemd has had to start a node's kubelet again."""
 
-from collections.abc import Iterator
-
 from hamcrest import assert_that
 
 from support.engine.systemd import Systemd
 from support.engine.world import ScenarioFixture, World
-from support.matchers.base import Expectation, Finding
 from support.node.inspector import ON_NODE
+from support.workloads.matchers import kubelet_that
 
 
 class CountsCrashes(Systemd):
@@ -27,13 +25,9 @@ class Crashes(ScenarioFixture):
 
     def expect_none(self) -> None:
         name = self._target.name
-
-        def complaints(count: int) -> Iterator[Finding]:
-            if count > (self._at_first if self._restarts == self._target.kubelet.restarts else 0):
-                yield Finding("kubelet-exits", f"systemd has had to start the kubelet of {name} again", name)
-
-        matcher = Expectation("a kubelet that keeps running", complaints, examined=lambda _: [f"the kubelet of {name}"])
-        assert_that(self._count(), matcher)
+        has_exited = self._count() > (self._at_first if self._restarts == self._target.kubelet.restarts else 0)
+        complaint = f"systemd has had to start the kubelet of {name} again" if has_exited else ""
+        assert_that(complaint, kubelet_that("keeps running", name))
 
     def _count(self) -> int:
         inspector = self._target.inspector

@@ -17,6 +17,7 @@ from support.report.text import some_names
 from support.subjects.admission.checkpoints import read_bookings
 from support.subjects.admission.room import Amounts, placement_of
 from support.workloads.containers import Workload, Workloads
+from support.workloads.matchers import about_pod
 from support.workloads.supplies import Devices, bookable_memory
 
 
@@ -29,7 +30,7 @@ def was_decided_on() -> Expectation[Object]:
         if not is_decided(pod):
             yield Finding("kubelet-hangs", describe(pod), pod["spec"]["nodeName"])
 
-    return Expectation("a pod that the kubelet has admitted or rejected", complaints, examined=_named)
+    return about_pod("the kubelet has admitted or rejected", complaints)
 
 
 def was_rightly_rejected(placement: dict[str, int] | None) -> Expectation[Object]:
@@ -38,11 +39,7 @@ def was_rightly_rejected(placement: dict[str, int] | None) -> Expectation[Object
             where = some_names([f"{name} on NUMA node {number}" for name, number in placement.items()])
             yield Finding("pod-rejected", f"{describe(pod)}; there is room for {where}", pod["spec"]["nodeName"])
 
-    return Expectation("a pod that is admitted if there is room for it", complaints, examined=_named)
-
-
-def _named(pod: Object) -> list[str]:
-    return [f"pod {name_of(pod)}"]
+    return about_pod("is admitted if there is room for it", complaints)
 
 
 class Admissions(ScenarioFixture):

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from support.cpu.allocation import Allocation
 from support.errors import NotRun, SuiteError
 from support.node.hardware import HARDWARE
 from support.node.pages import PAGES, Pages
@@ -22,14 +21,6 @@ class PageAttempt:
     container: str
     amount: int
     refusal: str  # Empty if it got them.
-
-
-@dataclass(frozen=True)
-class PagePlacement:
-    """A container with the NUMA nodes of its pages."""
-
-    allocation: Allocation
-    pages: Pages
 
 
 def allocate_all(workloads: Workloads, container: Container, on_first_cpu: bool = False) -> PageAttempt:
@@ -54,13 +45,13 @@ def touch_memory(workloads: Workloads, container: Container) -> None:
         shell.run("dd", "if=/dev/zero", f"of=/dev/shm/{container.request.name}", "bs=1M", f"count={TOUCHED_MIB}")
 
 
-def placement_of(workloads: Workloads, container: Container) -> PagePlacement:
+def read_pages(workloads: Workloads, container: Container) -> Pages:
     """Raises NotRun if the kernel does not tell where the pages are."""
     allocation = workloads.allocation(container)
     pages = PAGES.of(workloads.target.inspector.read(PAGES)).get(allocation.container.id, Pages())
     if pages.resident is None or (container.request.huge_pages and pages.huge is None):
         raise NotRun(f"the kernel does not say where the pages of {allocation.title} are, as before Linux 5.17")
-    return PagePlacement(allocation, pages)
+    return pages
 
 
 def _resource_of(container: Container) -> str:

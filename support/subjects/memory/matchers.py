@@ -6,31 +6,25 @@ from collections.abc import Iterator
 from support.checks.locality import remote_pages, usable_memory
 from support.cpu.allocation import Allocation
 from support.cpu.cpulist import counted, format_list
-from support.kube.kinds import Object
-from support.matchers.base import Expectation, Finding
+from support.matchers.base import Expectation, Finding, about_container
 from support.matchers.cpus import numa_nodes_of
+from support.node.pages import Pages
 from support.report.text import size
-from support.subjects.memory.allocate import TOUCHED_MIB, PageAttempt, PagePlacement
-from support.workloads.matchers import pod_that
+from support.subjects.memory.allocate import TOUCHED_MIB, PageAttempt
 
 OUT_OF_PAGES = ("No space left on device", "Cannot allocate memory", "Out of memory")
-
-
-def _title(found: Allocation) -> list[str]:
-    return [found.title]
 
 
 def has_memory_limit(wanted: int, of_pod: bool = False) -> Expectation[Allocation]:
     whose = "the pod of container" if of_pod else "container"
 
-    def complaints(found: Allocation) -> Iterator[Finding]:
+    def complaint(found: Allocation) -> str | None:
         limit = found.container.cgroup.pod_memory_limit if of_pod else found.container.cgroup.memory_limit
-        if limit != wanted:
-            has = f"a memory limit of {size(limit)}" if limit else "no memory limit"
-            yield Finding("wrong-memory-limit", f"{whose} {found.title} has {has}", found.snapshot.node)
+        has = f"a memory limit of {size(limit)}" if limit else "no memory limit"
+        return f"{whose} {found.title} has {has}" if limit != wanted else None
 
     expected = f"a {'pod' if of_pod else 'container'} with a memory limit of {size(wanted)}"
-    return Expectation(expected, complaints, examined=_title)
+    return about_container(expected, "wrong-memory-limit", complaint)
 
 
 def got_its_pages() -> Expectation[PageAttempt]:
@@ -49,23 +43,22 @@ def was_refused_pages() -> Expectation[PageAttempt]:
     return Expectation("no huge page beyond its limit", complaints, examined=lambda found: [found.container])
 
 
-def has_local_pages(huge: int) -> Expectation[PagePlacement]:
+def has_local_pages(pages: Pages, huge: int) -> Expectation[Allocation]:
     """Match a container that has touched its memory and holds `huge` bytes of huge pages, all beside its CPUs."""
+    resident, held = pages.resident or Counter(), pages.huge or Counter()
 
-    def complaints(found: PagePlacement) -> Iterator[Finding | str]:
-        home, node = numa_nodes_of(found.allocation), found.allocation.snapshot.node
-        resident, held = found.pages.resident or Counter(), found.pages.huge or Counter()
+    def complaints(found: Allocation) -> Iterator[Finding | str]:
         if resident.total() < TOUCHED_MIB * 2**20 or held.total() < huge:
             yield f"it holds only {size(resident.total())} of memory and {size(held.total())} of huge pages"
-        for what, remote in zip(("memory", "huge pages"), remote_pages(found.pages, home), strict=True):
+        for what, remote in zip(("memory", "huge pages"), remote_pages(pages, numa_nodes_of(found)), strict=True):
             if remote:
-                yield Finding("remote-pages", f"{size(remote)} of its {what} are elsewhere", node)
+                yield Finding("remote-pages", f"{size(remote)} of its {what} are elsewhere", found.snapshot.node)
 
-    def opening(found: PagePlacement) -> str:
-        return f"{found.allocation.title} has its CPUs on NUMA node {format_list(numa_nodes_of(found.allocation))}"
+    def opening(found: Allocation) -> str:
+        return f"{found.title} has its CPUs on NUMA node {format_list(numa_nodes_of(found))}"
 
     expected = "pages on the NUMA node of the container's CPUs"
-    return Expectation(expected, complaints, opening, examined=lambda found: [found.allocation.title])
+    return Expectation(expected, complaints, opening, examined=lambda found: [found.title])
 
 
 def _memory_nodes(found: Allocation) -> str:
@@ -73,27 +66,15 @@ def _memory_nodes(found: Allocation) -> str:
 
 
 def has_memory_nodes(count: int) -> Expectation[Allocation]:
-    def complaints(found: Allocation) -> Iterator[Finding]:
-        if len(found.container.cgroup.memory_nodes) != count:
-            yield Finding("wrong-memory", _memory_nodes(found), found.snapshot.node)
+    def complaint(found: Allocation) -> str | None:
+        return _memory_nodes(found) if len(found.container.cgroup.memory_nodes) != count else None
 
-    return Expectation(f"the memory of {counted(count, 'NUMA node')}", complaints, examined=_title)
+    return about_container(f"the memory of {counted(count, 'NUMA node')}", "wrong-memory", complaint)
 
 
 def has_other_memory_than(other: Allocation) -> Expectation[Allocation]:
-    def complaints(found: Allocation) -> Iterator[Finding]:
-        if found.container.cgroup.memory_nodes & other.container.cgroup.memory_nodes:
-            yield Finding("wrong-memory", f"{_memory_nodes(found)}, and {_memory_nodes(other)}", found.snapshot.node)
+    def complaint(found: Allocation) -> str | None:
+        common = found.container.cgroup.memory_nodes & other.container.cgroup.memory_nodes
+        return f"{_memory_nodes(found)}, and {_memory_nodes(other)}" if common else None
 
-    return Expectation(f"the memory of another NUMA node than {other.container.name}", complaints, examined=_title)
-
-
-def was_refused_its_memory() -> Expectation[Object]:
-    """Match a pod that the memory manager has rejected, or the topology manager on its hints."""
-
-    def holds(pod: Object) -> bool:
-        status = pod["status"]
-        own = status.get("reason") == "UnexpectedAdmissionError" and "[memorymanager]" in status.get("message", "")
-        return status.get("phase") == "Failed" and (own or status.get("reason") == "TopologyAffinityError")
-
-    return pod_that("the memory manager has rejected", holds)
+    return about_container(f"the memory of another NUMA node than {other.container.name}", "wrong-memory", complaint)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from support.cluster.pods import describe, statuses_of
+from support.cluster.pods import statuses_of
 from support.kube import readiness
-from support.kube.kinds import Object, name_of
+from support.kube.kinds import Object
 from support.matchers.base import Expectation, Finding
+from support.workloads.matchers import about_pod, wrong_state
 
 
 def is_ready(warnings: str = "") -> Expectation[Object]:
@@ -13,9 +14,9 @@ def is_ready(warnings: str = "") -> Expectation[Object]:
 
     def complaints(pod: Object) -> Iterator[Finding]:
         if not readiness.is_ready(pod):
-            yield _finding(pod, *_lapses(pod), warnings)
+            yield wrong_state(pod, *_lapses(pod), warnings)
 
-    return Expectation("a pod that is Ready", complaints, examined=_named)
+    return about_pod("is Ready", complaints)
 
 
 def has_stayed_ready(before: Object) -> Expectation[Object]:
@@ -23,11 +24,11 @@ def has_stayed_ready(before: Object) -> Expectation[Object]:
 
     def complaints(pod: Object) -> Iterator[Finding]:
         if not readiness.is_ready(pod) or restarted_since(before, pod):
-            yield _finding(pod, *_lapses(pod))
+            yield wrong_state(pod, *_lapses(pod))
         elif (since := readiness.ready_since(pod)) not in (None, readiness.ready_since(before)):
-            yield _finding(pod, f"it was not Ready for a while, until {since}")
+            yield wrong_state(pod, f"it was not Ready for a while, until {since}")
 
-    return Expectation("a pod that stays Ready", complaints, examined=_named)
+    return about_pod("stays Ready", complaints)
 
 
 def restarted_since(before: Object, pod: Object) -> bool:
@@ -43,13 +44,3 @@ def _lapses(pod: Object) -> Iterator[str]:
             yield f"container {name} is not Ready"
         if end := status.get("lastState", {}).get("terminated"):
             yield f"container {name} has exited before, with exit code {end['exitCode']} ({end.get('reason')})"
-
-
-def _finding(pod: Object, *details: str) -> Finding:
-    rejected = pod["status"].get("phase") == "Failed" and "reason" in pod["status"]
-    text = "; ".join(filter(None, [describe(pod), *details]))
-    return Finding("pod-rejected" if rejected else "pod-state", text, pod["spec"].get("nodeName"))
-
-
-def _named(pod: Object) -> list[str]:
-    return [f"pod {name_of(pod)}"]
