@@ -1,8 +1,8 @@
 """A matcher made from an expectation in words and a function that lists what is wrong."""
 
-import copy
 from collections.abc import Callable, Iterable
-from typing import Self, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
 from hamcrest.core.base_matcher import BaseMatcher
 from hamcrest.core.description import Description
@@ -15,6 +15,7 @@ __all__ = ["Expectation", "Finding"]
 T = TypeVar("T")
 
 
+@dataclass(eq=False, repr=False)
 class Expectation(BaseMatcher[T]):
     """A matcher that passes if it has examined something and `complaints` yields nothing.
 
@@ -22,36 +23,18 @@ class Expectation(BaseMatcher[T]):
     with `found` and ends with `picture`. A complaint in plain text is a finding that no known fault explains.
     """
 
-    _is_ignored: Callable[[Finding], bool] | None = None
-
-    def __init__(
-        self,
-        expected: str,
-        complaints: Callable[[T], Iterable[Finding | str]],
-        found: Callable[[T], str] | None = None,
-        picture: Callable[[T], str] | None = None,
-        examined: Callable[[T], Iterable[str]] | None = None,
-    ) -> None:
-        self._expected = expected
-        self._complaints = complaints
-        self._found = found
-        self._picture = picture
-        self._examined = examined
-
-    def ignoring(self, is_ignored: Callable[[Finding], bool]) -> Self:
-        """Return a copy of the matcher that drops these findings."""
-        lenient = copy.copy(self)
-        lenient._is_ignored = is_ignored
-        return lenient
+    expected: str
+    complaints: Callable[[T], Iterable[Finding | str]]
+    found: Callable[[T], str] | None = None
+    picture: Callable[[T], str] | None = None
+    examined: Callable[[T], Iterable[str]] | None = None
 
     def judge(self, item: T) -> Judgement:
-        examined = tuple(self._examined(item)) if self._examined else ("",)
-        findings = [Finding(UNTYPED, each) if isinstance(each, str) else each for each in self._complaints(item)]
-        if self._is_ignored:
-            findings = [each for each in findings if not self._is_ignored(each)]
+        examined = tuple(self.examined(item)) if self.examined else ("",)
+        findings = [Finding(UNTYPED, each) if isinstance(each, str) else each for each in self.complaints(item)]
         if not examined and not findings:
             findings.append(Finding(NOTHING_EXAMINED, "there was nothing to examine"))
-        return Judgement(self._expected, examined, tuple(findings))
+        return Judgement(self.expected, examined, tuple(findings))
 
     def _matches(self, item: T) -> bool:
         judgement = self.judge(item)
@@ -59,14 +42,14 @@ class Expectation(BaseMatcher[T]):
         return not judgement.findings
 
     def describe_to(self, description: Description) -> None:
-        description.append_text(self._expected)
+        description.append_text(self.expected)
 
     def describe_mismatch(self, item: T, mismatch_description: Description) -> None:
         judgement = self.judge(item)
-        opening = [self._found(item)] if self._found else []
+        opening = [self.found(item)] if self.found else []
         text = "; ".join(filter(None, [*opening, self._listed(judgement.findings)]))
-        if self._picture:
-            text += f"\n\n{self._picture(item)}"
+        if self.picture:
+            text += f"\n\n{self.picture(item)}"
         record(judgement, text)
         mismatch_description.append_text(text)
 

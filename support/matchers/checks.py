@@ -1,6 +1,6 @@
 """The matcher that holds nodes to a check."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Generic
 
 from support.checks.base import Cause, Check, N, Observation
@@ -17,17 +17,22 @@ class Satisfy(Expectation[Sequence[N]], Generic[N]):
     def __init__(self, check: Check[N]) -> None:
         super().__init__(
             check.expected,
-            lambda nodes: [each for node in nodes for each in self.observations(node) if isinstance(each, Cause)],
+            self.causes,
             picture=self._pictures if check.drawn else None,
             examined=lambda nodes: [f"{name} on {node.node}" for node in nodes for name in check.examines(node)],
         )
         self.check = check
+        self.counts: Callable[[Cause], bool] = lambda cause: True  # The other causes are dropped.
         self._latest: dict[str, tuple[N, list[Observation]]] = {}
 
     def observations(self, node: N) -> list[Observation]:
         if node.node not in self._latest or self._latest[node.node][0] is not node:
             self._latest[node.node] = (node, self.check.observations(node))
         return self._latest[node.node][1]
+
+    def causes(self, nodes: Sequence[N]) -> list[Cause]:
+        observed = (each for node in nodes for each in self.observations(node))
+        return [each for each in observed if isinstance(each, Cause) and self.counts(each)]
 
     def _listed(self, findings: tuple[Finding, ...]) -> str:
         lines = [each.text for each in findings[:MOST_LISTED]]
@@ -36,6 +41,6 @@ class Satisfy(Expectation[Sequence[N]], Generic[N]):
         return "\n          ".join(lines)
 
     def _pictures(self, nodes: Sequence[N]) -> str:
-        offending = {each.node for each in self.judge(nodes).findings}
+        offending = {each.node for each in self.causes(nodes)}
         drawn = [node for node in nodes if node.node in offending][:MOST_DRAWN]
         return "\n\n".join(f"  {node.node}\n{draw(cpu_map(node))}" for node in drawn)

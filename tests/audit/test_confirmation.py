@@ -16,6 +16,7 @@ from support.subjects.audit.assertion import assert_of_nodes
 from support.subjects.audit.confirmation import confirm
 from support.subjects.audit.reader import Reader
 from tests.audit.nodes import CONFIG, Node
+from tests.matchers.failures import failure
 from tests.standin import builders
 
 
@@ -120,6 +121,17 @@ def test_the_node_that_offends_is_the_one_in_the_picture(world_of):
     with pytest.raises(AssertionError, match="db/app on worker-2"):
         assert_of_nodes(world, NO_QUOTA)
     assert list(world.cpu_map.holders) == ["default/db/app"]
+
+
+def test_a_node_whose_finding_does_not_count_is_not_drawn(world_of):
+    offenders = [Node(), Node()]
+    for each in offenders:
+        each.cgroup_file(each.du, "cpu.max", "1000 100000")
+    nodes = [target.node.reading() for target in world_of(*offenders).targets]
+    matcher = Satisfy(NO_QUOTA)
+    matcher.counts = lambda cause: cause.node == "worker-2"
+    told = failure(nodes, matcher)
+    assert "\n  worker-2\n" in told and "worker-1" not in told
 
 
 def test_what_could_not_be_read_on_one_node_keeps_the_scenario_from_passing(world_of):

@@ -6,7 +6,7 @@ from typing import Any
 
 from hamcrest import assert_that
 
-from support.checks.base import Cause, Check, Gap, Note
+from support.checks.base import Check, Gap, Note
 from support.cpu.drawing import cpu_map
 from support.deadlines import Wait, attempts
 from support.engine.world import World
@@ -90,22 +90,21 @@ def _conclude(world: World, matcher: Satisfy[Reading], outcome: Confirmation) ->
                 world.leave_out(gaps[-1])
             elif key_of(each) not in outcome.confirmed:
                 world.leave_out(f"seen too briefly to count: {each.text}")
-    lasting = matcher.ignoring(lambda each: key_of(each) not in outcome.confirmed)
-    judgement = lasting.judge(nodes)
-    offending = {each.node for each in judgement.findings if isinstance(each, Cause)}
+    matcher.counts = lambda each: key_of(each) in outcome.confirmed
+    examined, offending = matcher.judge(nodes).examined, {each.node for each in matcher.causes(nodes)}
     world.cpu_map = cpu_map(next((node for node in nodes if node.node in offending), nodes[0]))
     world.attachments |= {
         f"reading-{node.node}.txt": partial(without_kubelet_files, node.files)
         for node in nodes
         if node.node in offending
     }
-    if offending or judgement.examined:
-        assert_that(nodes, lasting)
+    if offending or examined:
+        assert_that(nodes, matcher)
     if gaps:
         raise NotRun(f"not everything could be read: {'; '.join(gaps)}")
     if outcome.escaped:
         last_seen = "; ".join(each.text for each in outcome.escaped)
         raise NotRun(f"a container stopped before it could be judged. When it was last seen, {last_seen}")
-    if not judgement.examined:
+    if not examined:
         why = matcher.check.inapplicable
         raise DoesNotApply(why) if why else NotRun("there is nothing to examine on the given nodes")

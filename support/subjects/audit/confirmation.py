@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from support.checks.base import Cause
-from support.matchers.base import Expectation, Finding
+from support.matchers.checks import Satisfy
 from support.node.reading import Reading
 
 Readings = Sequence[Reading]
@@ -18,21 +18,17 @@ class Confirmation:
 
     nodes: Readings
     confirmed: set[Key] = field(default_factory=set)
-    escaped: list[Finding] = field(default_factory=list)  # Their victims stopped, and have not run since.
+    escaped: list[Cause] = field(default_factory=list)  # Their victims stopped, and have not run since.
     absent: set[str] = field(default_factory=set)  # The pinned containers that were waited for in vain.
 
 
-def key_of(finding: Finding) -> Key:
+def key_of(finding: Cause) -> Key:
     """Return what makes two findings the same, whatever their figures."""
-    if isinstance(finding, Cause):
-        return finding.kind, finding.node, finding.offender, finding.victims if finding.kind == "shared-core" else ()
-    return finding.kind, finding.node, finding.about or finding.text
+    return finding.kind, finding.node, finding.offender, finding.victims if finding.kind == "shared-core" else ()
 
 
-def age_of(finding: Finding, node: Reading) -> float:
+def age_of(finding: Cause, node: Reading) -> float:
     """Return for how long the finding has had to settle: since its offender and its oldest victim have both run."""
-    if not isinstance(finding, Cause):
-        return 0
     if not finding.settles:
         return math.inf
     oldest = max((node.ages.get(name, math.inf) for name in finding.victims), default=math.inf)
@@ -41,7 +37,7 @@ def age_of(finding: Finding, node: Reading) -> float:
 
 def confirm(
     read: Callable[[], Readings],
-    matcher: Expectation[Readings],
+    matcher: Satisfy[Reading],
     tries: Iterable[bool],
     settled_after: float,
     earlier: Readings = (),
@@ -54,7 +50,7 @@ def confirm(
     is waited for if `awaits` says so, and one that stops is not thereby cleared.
     """
     seen = set(_findings(matcher, earlier))
-    suspects: dict[Key, Finding] = {}
+    suspects: dict[Key, Cause] = {}
     awaited: set[str] = set()
     for number, last in enumerate(tries):
         nodes = read()
@@ -76,9 +72,8 @@ def confirm(
     return Confirmation(nodes, confirmed, list(escaped.values()), awaited if last else set())
 
 
-def _findings(matcher: Expectation[Readings], nodes: Readings) -> dict[Key, Finding]:
-    judgement = matcher.judge(nodes)
-    return {key_of(each): each for each in judgement.findings if judgement.examined or isinstance(each, Cause)}
+def _findings(matcher: Satisfy[Reading], nodes: Readings) -> dict[Key, Cause]:
+    return {key_of(each): each for each in matcher.causes(nodes)}
 
 
 def _stopped(nodes: Readings) -> set[str]:
@@ -86,7 +81,5 @@ def _stopped(nodes: Readings) -> set[str]:
     return {f"{each.name} on {node.node}" for each, node in away if each.pinned and not (each.running or each.ours)}
 
 
-def _titles(finding: Finding) -> set[str]:
-    if isinstance(finding, Cause):
-        return {f"{name} on {finding.node}" for name in finding.victims}
-    return {finding.about or ""}
+def _titles(finding: Cause) -> set[str]:
+    return {f"{name} on {finding.node}" for name in finding.victims}
