@@ -5,8 +5,9 @@ from hamcrest import assert_that
 import support.workloads.phrases  # noqa: F401
 from support.cpu.allocation import Allocation
 from support.errors import NotRun, SuiteError
+from support.facts.configuration import NodeConfiguration
 from support.matchers.base import Expectation, Finding
-from support.subjects.pools.configuration import EVERY_GIVEN_NODE, NodeConfiguration
+from support.subjects.pools.needs import EVERY_GIVEN_NODE
 from support.vocabulary import Context, given, then, when
 from support.workloads.containers import Workloads
 

@@ -7,10 +7,11 @@ from hamcrest import assert_that
 
 from support.engine.needs import Need
 from support.facts import kernel_arguments, kubelet_settings, labels
+from support.facts.configuration import NodeConfiguration
 from support.facts.fact import Fact, Node, Rows
 from support.facts.profile import FACTS
 from support.matchers.base import Expectation
-from support.subjects.pools.configuration import EVERY_GIVEN_NODE, NodeConfiguration
+from support.subjects.pools.needs import EVERY_GIVEN_NODE
 from support.vocabulary import Context, Table, then
 
 Matcher = Expectation[Node]

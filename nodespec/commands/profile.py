@@ -8,9 +8,10 @@ from support import progress
 from support.engine.planner import Planner
 from support.engine.run import connect
 from support.errors import NotRun
+from support.facts.configuration import NodeConfiguration
 from support.facts.profile import profile_of
 from support.run.launch import check_input
-from support.subjects.pools.configuration import NodeConfiguration, OwnConfiguration
+from support.subjects.pools.needs import OwnConfiguration
 
 
 def main(args: argparse.Namespace) -> int:

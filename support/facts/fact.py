@@ -2,40 +2,16 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
-from support.cpu.topology import Topology
 from support.errors import BadInput
+from support.facts.configuration import NodeConfiguration
 from support.facts.values import NOT_SET, Wanted
-from support.kube.kinds import Object
 from support.matchers.base import Expectation, Finding
 from support.step_data import Table
 from support.userfile import suggestion
 
 Rows = Iterable[Mapping[str, str]]
-
-
-class Node(Protocol):
-    """A node's own configuration, as the facts read it."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def identifiers(self) -> set[str]: ...
-    @property
-    def kubelet(self) -> Object: ...
-    @property
-    def labels(self) -> dict[str, str]: ...
-    @property
-    def versions(self) -> dict[str, str]: ...
-    @property
-    def topology(self) -> Topology: ...
-    @property
-    def kernel_arguments(self) -> list[str]: ...
-    @property
-    def huge_pages(self) -> dict[str, dict[int, int]]: ...
-    @property
-    def capacity(self) -> dict[str, str]: ...
+Node = NodeConfiguration
 
 
 @dataclass(frozen=True)

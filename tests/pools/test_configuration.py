@@ -7,13 +7,14 @@ import pytest
 
 from support.engine.planner import Planner
 from support.errors import BadInput, NotRun, SuiteError
+from support.facts.configuration import NodeConfiguration
 from support.facts.huge_pages import has_huge_pages
 from support.facts.kernel_arguments import has_kernel_arguments, lacks_kernel_argument
 from support.facts.kubelet_settings import has_kubelet_settings
 from support.facts.profile import FACTS, profile_of
 from support.kubelet.settings import KubeletSettings
 from support.run.feature_file import read_feature
-from support.subjects.pools.configuration import EVERY_GIVEN_NODE, NodeConfiguration
+from support.subjects.pools.needs import EVERY_GIVEN_NODE
 from support.vocabulary import needs_of, registry
 from tests.audit.nodes import Node
 from tests.engine.specification import scenarios

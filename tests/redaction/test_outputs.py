@@ -11,6 +11,7 @@ from hamcrest import assert_that
 
 from support.engine.executor import Executor
 from support.engine.scenario import Scenario, Step
+from support.facts.configuration import NodeConfiguration
 from support.facts.profile import profile_of
 from support.kube.kinds import CONFIG_MAP, POD, SECRET
 from support.node import target
@@ -20,7 +21,6 @@ from support.report.terminal import print_verdict
 from support.report.view_terminal import print_view
 from support.subjects.audit.node_view import view_of
 from support.subjects.audit.reader import Reader
-from support.subjects.pools.configuration import NodeConfiguration
 from support.vocabulary import bound
 from support.workloads.matchers import runs
 from tests.audit.nodes import CONFIG, Node

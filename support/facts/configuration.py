@@ -4,23 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from support.cpu.topology import Topology
-from support.engine.needs import Audit, Candidate, EachGivenNode
 from support.kube.kinds import Object, labels_of
 from support.kube.nfd_metadata import metadata_of
 from support.kube.nodes import versions_of
 from support.node.hardware import HARDWARE, Hardware
-from support.node.record import record_of, require_not_reconfigured
+from support.node.record import record_of
 from support.node.target import TargetNode
-
-
-class OwnConfiguration(Audit):
-    """The need for a node that no other run has changed, so that its own configuration can be read."""
-
-    def check_node(self, candidate: Candidate) -> None:
-        require_not_reconfigured(candidate.target.node, candidate.run.workspace.id)
-
-
-EVERY_GIVEN_NODE = (EachGivenNode(), OwnConfiguration())
 
 
 @dataclass
