@@ -1,20 +1,33 @@
 """Which CPUs and memory a container has."""
 
+from collections.abc import Callable
+from typing import Any
+
 from hamcrest import assert_that, has_length
 
 import support.workloads.phrases  # noqa: F401
 from support.cluster.pods import has_ended
+from support.cpu.allocation import Allocation
 from support.cpu.amounts import Amount
 from support.cpu.cpulist import named
 from support.errors import SuiteError
 from support.matchers import cpus
+from support.matchers.base import Expectation
 from support.node.files import memory_nodes_of
 from support.subjects.cpu_manager import drift, layout
-from support.vocabulary import Context, then, when
+from support.vocabulary import Context, Need, then, when
 from support.workloads.containers import Container, Workloads
 from support.workloads.hardware import SEVERAL_NUMA_NODES, UNEVEN_DISTANCES
 from support.workloads.matchers import was_refused_its_cpus
 from support.workloads.request import COMPARES_WITH_BEFORE, UntouchedCores
+
+
+def matcher_step(phrase: str, build: Callable[..., Expectation[Allocation]], *needs: Need) -> None:
+    """Define a Then that holds each container named to one matcher, which `build` makes from the other arguments."""
+
+    @then(f"{{who:Who}} {phrase}", needs)
+    def check(context: Context, who: str, **words: Any) -> None:
+        Workloads.of(context).check(who, build(**words))
 
 
 def assert_exclusive(workloads: Workloads, container: Container, count: int) -> None:
@@ -66,9 +79,7 @@ def has_tight_cores(context: Context, who: str) -> None:
         assert_that(allocation, cpus.is_packed_tightly(workloads.free_before(container), numa_aligned))
 
 
-@then("{who:Who} has no two CPUs on one core")
-def is_spread_over_cores(context: Context, who: str) -> None:
-    Workloads.of(context).check(who, cpus.is_one_thread_of_each_core())
+matcher_step("has no two CPUs on one core", cpus.is_one_thread_of_each_core)
 
 
 @then("{who:Who} may run on every CPU that is not pinned, the reserved ones included")
@@ -106,20 +117,10 @@ def reuses_init_cpus(context: Context, who: str) -> None:
     workloads.check(who, cpus.is_on(workloads.init_cpus()[1], "which the init container had"))
 
 
-@then("{who:Who} has as many CPUs from each NUMA node", needs=[SEVERAL_NUMA_NODES])
-def is_spread_evenly(context: Context, who: str) -> None:
-    Workloads.of(context).check(who, cpus.is_spread_evenly())
-
-
-@then("{who:Who} fills one NUMA node before it takes from another", needs=[SEVERAL_NUMA_NODES])
-def fills_a_numa_node(context: Context, who: str) -> None:
-    Workloads.of(context).check(who, cpus.fills_a_numa_node())
-
-
-@then("{who:Who} has CPUs of {count:d} NUMA node")
-@then("{who:Who} has CPUs of {count:d} NUMA nodes")
-def spans_numa_nodes(context: Context, who: str, count: int) -> None:
-    Workloads.of(context).check(who, cpus.spans_numa_nodes(count))
+matcher_step("has as many CPUs from each NUMA node", cpus.is_spread_evenly, SEVERAL_NUMA_NODES)
+matcher_step("fills one NUMA node before it takes from another", cpus.fills_a_numa_node, SEVERAL_NUMA_NODES)
+matcher_step("has CPUs of {count:d} NUMA nodes", cpus.spans_numa_nodes)
+matcher_step("has CPUs of {count:d} NUMA node", cpus.spans_numa_nodes)
 
 
 @then("all the containers are on the same NUMA node")
@@ -150,14 +151,8 @@ def has_all_memory(context: Context, who: str) -> None:
     workloads.check(who, cpus.has_memory_of(memory_nodes_of(workloads.target.inspector.machine)))
 
 
-@then("{who:Who} has CPUs of one L3 cache")
-def is_in_one_cache(context: Context, who: str) -> None:
-    Workloads.of(context).check(who, layout.is_in_one_l3_cache())
-
-
-@then("{who:Who} has CPUs of one socket")
-def is_in_one_socket(context: Context, who: str) -> None:
-    Workloads.of(context).check(who, layout.is_in_one_socket())
+matcher_step("has CPUs of one L3 cache", layout.is_in_one_l3_cache)
+matcher_step("has CPUs of one socket", layout.is_in_one_socket)
 
 
 @then("{who:Who} has CPUs of the closest NUMA nodes that had room", needs=[UNEVEN_DISTANCES])

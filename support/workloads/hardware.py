@@ -25,40 +25,26 @@ def _can_spread(candidate: Candidate) -> bool:
     return len(sizes) == 1 and cores > len(free) and min(free.values()) >= (cores - 1) * topology.threads
 
 
-SMT = Condition(
-    "lacks simultaneous multithreading, with as many threads on each core",
-    lambda candidate: candidate.target.topology.has_smt,
-    inherent=True,
+def _built_with(lack: str, present: Callable[[Topology], bool]) -> Condition:
+    return Condition(lack, lambda candidate: present(candidate.target.topology), inherent=True)
+
+
+SMT = _built_with("lacks simultaneous multithreading, with as many threads on each core", lambda it: it.has_smt)
+SEVERAL_NUMA_NODES = _built_with("has CPUs in only one NUMA node", lambda it: len(it.cpus_by_numa_node) > 1)
+TWO_NUMA_NODES = _built_with(
+    "does not have exactly two NUMA nodes", lambda it: len(it.numa_nodes) == len(it.cpus_by_numa_node) == 2
 )
-SEVERAL_NUMA_NODES = Condition(
-    "has CPUs in only one NUMA node",
-    lambda candidate: len(candidate.target.topology.cpus_by_numa_node) > 1,
-    inherent=True,
-)
-TWO_NUMA_NODES = Condition(
-    "does not have exactly two NUMA nodes",
-    lambda candidate: (
-        len(candidate.target.topology.numa_nodes) == len(candidate.target.topology.cpus_by_numa_node) == 2
-    ),
-    inherent=True,
-)
-UNEVEN_CORES = Condition("has cores of one size", lambda candidate: candidate.target.topology.is_uneven, inherent=True)
-UNEVEN_DISTANCES = Condition(
+UNEVEN_CORES = _built_with("has cores of one size", lambda it: it.is_uneven)
+UNEVEN_DISTANCES = _built_with(
     "has no NUMA nodes that are closer to each other than others are",
-    lambda candidate: (
-        len({far for (one, other), far in candidate.target.topology.distances.items() if one != other}) > 1
-    ),
-    inherent=True,
+    lambda it: len({far for (one, other), far in it.distances.items() if one != other}) > 1,
 )
-SPLIT_SOCKETS = Condition(
+SPLIT_SOCKETS = _built_with(
     "does not have several sockets of several NUMA nodes each",
-    lambda candidate: 1 < candidate.target.topology.sockets <= len(candidate.target.topology.cpus_by_numa_node) // 2,
-    inherent=True,
+    lambda it: 1 < it.sockets <= len(it.cpus_by_numa_node) // 2,
 )
-SEVERAL_L3_CACHES = Condition(
-    "has no more L3 caches than NUMA nodes",
-    lambda candidate: len(candidate.target.topology.l3_caches) > len(candidate.target.topology.cpus_by_numa_node),
-    inherent=True,
+SEVERAL_L3_CACHES = _built_with(
+    "has no more L3 caches than NUMA nodes", lambda it: len(it.l3_caches) > len(it.cpus_by_numa_node)
 )
 A_FREE_L3_CACHE = Condition(
     "has no L3 cache without reserved or pinned CPUs",
