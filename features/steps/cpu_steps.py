@@ -14,9 +14,10 @@ from support.errors import SuiteError
 from support.matchers import cpus
 from support.matchers.base import Expectation
 from support.node.files import memory_nodes_of
-from support.subjects.cpu_manager import drift, layout
+from support.subjects.cpu_manager import layout
 from support.vocabulary import Context, Need, then, when
 from support.workloads.containers import Container, Workloads
+from support.workloads.disturbances import narrow_cpuset
 from support.workloads.hardware import SEVERAL_NUMA_NODES, UNEVEN_DISTANCES
 from support.workloads.matchers import was_refused_its_cpus
 from support.workloads.request import COMPARES_WITH_BEFORE, UntouchedCores
@@ -165,7 +166,7 @@ def is_on_the_closest(context: Context, who: str) -> None:
 
 @when("somebody narrows the container's cpuset on the node")
 def narrow(context: Context) -> None:
-    drift.narrow_cpuset(Workloads.of(context))
+    narrow_cpuset(Workloads.of(context))
 
 
 @then("{who:Who} gets its CPUs back", needs=[COMPARES_WITH_BEFORE])

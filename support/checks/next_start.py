@@ -63,7 +63,6 @@ class NextStart:
     """How the kubelet's next start would differ from its last."""
 
     settings: KubeletSettings
-    paths: list[str] = field(default_factory=list)  # The configuration files, lowest priority first.
     fatal: list[tuple[str, str]] = field(default_factory=list)  # A file, and why the kubelet would refuse it.
     unknown: list[tuple[str, Keys, str]] = field(default_factory=list)  # A file, a key, and a hint.
     changes: list[tuple[Keys, Any, Any]] = field(default_factory=list)  # A key, on disk and running. None is unset.
@@ -74,11 +73,11 @@ def next_start(node: Reading) -> NextStart:
     if not node.install:
         return start
     contents, main = node.kubelet_files.contents, node.install.path("config")
-    start.paths = sorted(contents, key=lambda path: (path != main, PurePosixPath(path).parts))
+    paths = sorted(contents, key=lambda path: (path != main, PurePosixPath(path).parts))  # Lowest priority first.
     merged: Object = {}
-    for path in start.paths:
+    for path in paths:
         merged = merge_patch(merged, _read(path, contents[path], node.settings.config, start))
-    if start.fatal or not start.paths or (main and main not in contents):
+    if start.fatal or not paths or (main and main not in contents):
         return start
     running = node.settings.config
     for keys, on_disk, now in _differences(merged, running):

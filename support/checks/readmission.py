@@ -124,7 +124,7 @@ def _out_of_memory_for_init(node: Reading, pods: list[Object], settings: Kubelet
         if not wanted:
             continue
         cpus = union(node.assignments.get(uid, {}).get(each["name"], frozenset()) for each in forgotten)
-        home = {number for number, own in node.topology.cpus_by_numa_node.items() if own & cpus}
+        home = set(node.topology.numa_nodes_of(cpus))
         places = _places(state, settings.topology_policy, home if promises_locality(settings) else set())
         if place := next((it for it in places if sum((free[number] for number in it), Counter()) >= wanted), None):
             for number in place:

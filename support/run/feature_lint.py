@@ -22,7 +22,7 @@ from support.userfile import suggestion
 from support.vocabulary import needs_of_step
 from support.workloads.container_references import unknown_container
 from support.workloads.manifest.needs import FitsManifest
-from support.workloads.manifest.rivals import rival_objects
+from support.workloads.manifest.rewrite import rival_objects
 from support.workloads.request import PodRequest
 
 Mistake = tuple[str, str]  # file:line, and what is wrong there.

@@ -17,7 +17,6 @@ from support.deadlines import Wait
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
 from support.kube.kinds import Object
-from support.workloads.container_references import WHO as WHO
 from support.workloads.container_references import named_by
 from support.workloads.matchers import is_undisturbed_since, runs
 from support.workloads.request import COMPARES_WITH_BEFORE, RUNS_ONCE, PodRequest, UntouchedCores
@@ -35,7 +34,6 @@ class Workloads(ScenarioFixture):
         self.target = world.target
         self.capacity = world.candidates[0].capacity
         self.all: list[Workload] = []
-        self.earlier: NodeSnapshot | None = None  # From before the action that a Then asks about.
         self.last_named = "each pinned container"  # What `its` and `their` refer to.
         self._snapshot: NodeSnapshot | None = None
         self._freed = Cpus()  # The CPUs that deleted pods had. Tracked only if a Then asks about whole cores.
@@ -166,11 +164,12 @@ class Workloads(ScenarioFixture):
         """Drop the cached snapshot, so that the next one is read from the node."""
         self._snapshot = None
 
-    def remember(self) -> None:
+    def remember(self) -> NodeSnapshot:
         """Keep a snapshot from before the running step acts, for later steps to compare with."""
-        self.earlier = self.snapshot()
-        self._history.append((self.world.timeline.now - 0.25, self.earlier))
+        earlier = self.snapshot()
+        self._history.append((self.world.timeline.now - 0.25, earlier))
         self.invalidate()
+        return earlier
 
     def before(self, container: Container) -> Allocation:
         """Return the container's allocation from before the latest series of When steps.

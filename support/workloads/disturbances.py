@@ -7,8 +7,9 @@ from hamcrest import assert_that
 
 from support.cluster.pods import await_pod, describe, has_ended, is_running
 from support.cluster.shell import ShellLost
-from support.errors import SuiteError
+from support.errors import NotRun, SuiteError
 from support.kube.kinds import Object
+from support.node.inspector import ON_NODE
 from support.node.kubelet_control import KubeletControl, KubeletRolledBack
 from support.workloads.containers import Container, Workloads
 from support.workloads.matchers import container_ids, kubelet_that, pod_that
@@ -69,14 +70,27 @@ def _kill(workloads: Workloads, container: Container) -> None:
 def load(workloads: Workloads) -> None:
     """Run busy loops in each container. Raises SuiteError if one got almost no CPU time and was not throttled."""
     containers = workloads.containers("each container")
-    workloads.remember()
+    earlier = workloads.remember()
     for container in containers:
         with workloads.shell(container) as shell:
             shell.run("sh", "-c", LOAD)
     for container in containers:
-        before, after = (workloads.allocation(container, at).container.cgroup for at in (workloads.earlier, None))
+        before, after = (workloads.allocation(container, at).container.cgroup for at in (earlier, None))
         if (
             after.cpu_microseconds - before.cpu_microseconds < LEAST_LOAD
             and after.throttled_periods == before.throttled_periods
         ):
             raise SuiteError(f"the load in {container.name} took next to no CPU time")
+
+
+def narrow_cpuset(workloads: Workloads) -> None:
+    """Behind the kubelet's back, leave the newest container only its lowest CPU. That takes nothing from others."""
+    (container,) = workloads.containers("the container")
+    container.workload.require_ours()
+    cgroup = workloads.allocation(container).container.cgroup
+    if len(cgroup.cpus) < 2:
+        raise NotRun(f"container {container.name} has one CPU, so its cpuset cannot be narrowed")
+    workloads.remember()
+    workloads.cluster.before_write()
+    write = ("sh", "-c", 'echo "$1" > "$2/cpuset.cpus"', "sh", str(min(cgroup.cpus)), cgroup.cpuset_folder)
+    workloads.target.inspector.shell.run(*ON_NODE, *write)

@@ -6,7 +6,8 @@ from support.cpu import amounts
 from support.kubelet.settings import OPTIONS
 from support.kubelet.table import setting
 from support.vocabulary import parameter_type
-from support.workloads.containers import QOS_CLASSES, WHO
+from support.workloads.container_references import WHO
+from support.workloads.containers import QOS_CLASSES
 from support.workloads.hardware import RESERVATIONS
 from support.workloads.pod_table import SIZE
 

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import starmap
-from typing import Literal
 
 from support.cpu.amounts import PATTERN, Amount
 from support.errors import BadInput
+from support.kube.requests import Role
 from support.quantities import is_quantity
 from support.step_data import Table
 from support.userfile import suggestion
@@ -17,11 +17,7 @@ from support.workloads.supplies import SUPPLIES
 
 SIZE = r"[1-9]\d*[MG]i"
 CONTAINERS = Table(required=("cpu",), optional=("name", "kind", "memory", "huge pages", "devices", "resources"))
-ROLES: dict[str, Literal["app", "init", "sidecar"]] = {
-    "container": "app",
-    "init container": "init",
-    "sidecar": "sidecar",
-}
+ROLES: dict[str, Role] = {"container": "app", "init container": "init", "sidecar": "sidecar"}
 
 
 def pod_in(qos: str, table: Iterable[Mapping[str, str]], must_run: bool = True) -> PodRequest:
@@ -44,7 +40,7 @@ def pod_in(qos: str, table: Iterable[Mapping[str, str]], must_run: bool = True) 
     return PodRequest(qos, tuple(containers), must_run)
 
 
-def _role(kind: str) -> Literal["app", "init", "sidecar"]:
+def _role(kind: str) -> Role:
     if kind not in ROLES:
         raise BadInput(f"{kind!r} is not one of the kinds {', '.join(ROLES)}{suggestion(kind, ROLES)}")
     return ROLES[kind]

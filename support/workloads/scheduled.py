@@ -43,14 +43,13 @@ class Scheduled(ScenarioFixture):
 
         assert_that(pod, pod_that(f"waits for lack of {' or '.join(wanted)}", is_refused))
 
-    def expect_running(self) -> Workload:
+    def expect_running(self) -> None:
         """Assert that the pod runs, and let later steps refer to it."""
         left = self._require_one()
         left.pod = await_pod(self.workspace, left.pod)
         assert_that(left.pod, runs())
         self._workloads.add(left)
         self._left = None
-        return left
 
     def _require_one(self) -> Workload:
         if not self._left:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from support.cpu.cpulist import Cpus, union
 from support.kubelet.checkpoints import Block, CpuCheckpoint, MemoryCheckpoint
 from support.node.devices import DEVICES, AssignedDevice
-from support.node.files import NodeFiles
 from support.node.probe import SCRIPTS, Probe
 from support.node.target import TargetNode
 
@@ -24,8 +23,9 @@ class Bookings:
     shared_pool: Cpus  # With the CPUs of pods that have gone, which the kubelet frees before it admits another.
 
 
-def bookings_in(files: NodeFiles, kubelet_root: str, pods: Collection[str]) -> Bookings:
+def read_bookings(target: TargetNode, pods: Collection[str]) -> Bookings:
     """Return the bookings of the pods with these uids."""
+    files, kubelet_root = target.inspector.read(CHECKPOINTS, DEVICES), target.inspector.checkpoint_folder
     cpu, memory = CpuCheckpoint.read(files, kubelet_root), MemoryCheckpoint.read(files, kubelet_root)
     assignments, entries = cpu.entries if cpu else {}, memory.entries if memory else {}
     stale = union(cpus for pod, held in assignments.items() if pod not in pods for cpus in held.values())
@@ -36,8 +36,3 @@ def bookings_in(files: NodeFiles, kubelet_root: str, pods: Collection[str]) -> B
         devices={holder: held for holder, held in (devices.assigned if devices else {}).items() if holder[0] in pods},
         shared_pool=(cpu.default_cpu_set if cpu else Cpus()) | stale,
     )
-
-
-def read_bookings(target: TargetNode, pods: Collection[str]) -> Bookings:
-    files = target.inspector.read(CHECKPOINTS, DEVICES)
-    return bookings_in(files, target.inspector.checkpoint_folder, pods)

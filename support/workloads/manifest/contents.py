@@ -8,8 +8,7 @@ from support.errors import BadInput
 from support.kube.kinds import Object, annotations_of
 from support.quantities import is_quantity, quantity
 from support.userfile import suggestion
-from support.workloads.manifest.custom_kinds import pods_in
-from support.workloads.manifest.documents import Written, objects_in
+from support.workloads.manifest.documents import Written, objects_in, pods_in
 from support.workloads.manifest.schema import check_fields
 
 _TEMPLATE = ("spec", "template")

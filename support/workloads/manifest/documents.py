@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from support.errors import BadInput
-from support.kube.kinds import Object
+from support.kube.kinds import POD, Object
 from support.userfile import Document, GoDocument, KeyPath, content_of, documents_in
 
 _TEXT_MAPS = ("labels", "annotations", "nodeSelector", "matchLabels", "data", "stringData")
@@ -20,6 +20,7 @@ class Written:
     body: Object = field(repr=False)
     document: Document
     keys: KeyPath = ()  # Where it stands in the document, if that is a List.
+    title: str = ""  # Of a pod template inside an object of a custom kind.
 
     @property
     def kind(self) -> str:
@@ -31,20 +32,10 @@ class Written:
         return str(metadata.get("name") or metadata["generateName"].rstrip("-"))
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.name}"
+        return self.title or f"{self.kind} {self.name}"
 
     def mistake(self, keys: KeyPath, text: str) -> BadInput:
         return BadInput(f"{self.document.where((*self.keys, *keys))}: {text}")
-
-
-@dataclass(frozen=True, eq=False)
-class Embedded(Written):
-    """A pod template inside an object of a custom kind, as a Pod."""
-
-    title: str = ""
-
-    def __str__(self) -> str:
-        return self.title
 
 
 def objects_in(path: Path) -> Iterator[Written]:
@@ -84,3 +75,34 @@ def _tidied(value: Any, key: str = "", parent: str = "") -> Any:
             return {name: "" if item is None else item for name, item in value.items()}
         return {name: _tidied(item, name, key) for name, item in value.items() if item is not None}
     return str(value) if type(value) in (int, float) and (key in _AMOUNTS or parent in _AMOUNTS) else value
+
+
+def pods_in(written: Written) -> Iterator[Written]:
+    """Yield a Pod for each whole pod template in an object's spec, as in a LeaderWorkerSet or Volcano's Job."""
+    found = list(_templates(written.body.get("spec"), ("spec",)))
+    for keys, template in found:
+        metadata = template.get("metadata", {})
+        body = {
+            "apiVersion": POD.api_version,
+            "kind": "Pod",
+            "metadata": metadata | {"name": written.name} if isinstance(metadata, dict) else metadata,
+            "spec": template["spec"],
+        }
+        title = f"{written} ({'.'.join(map(str, keys[1:]))})" if found[1:] else str(written)
+        yield Written(body, written.document, (*written.keys, *keys), title)
+
+
+def _templates(value: Any, keys: KeyPath) -> Iterator[tuple[KeyPath, Object]]:
+    if str(keys[-1]).lower().endswith("template") and _is_whole(value):
+        yield keys, value
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _templates(item, (*keys, key))
+
+
+def _is_whole(template: Any) -> bool:
+    """Return whether a template describes a pod. Some only amend the containers that an operator adds."""
+    match template:
+        case {"spec": {"containers": [_, *_] as containers}}:
+            return all(isinstance(each, dict) and "name" in each and "image" in each for each in containers)
+    return False

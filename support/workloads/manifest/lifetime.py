@@ -106,7 +106,8 @@ class ManifestPods(ScenarioFixture):
         left = max((each.since + settling - time.monotonic() for each in until_settled), default=0)
         with self.cluster.timing(Wait.SETTLING):
             for _ in attempts(left, pause=1):
-                for each, pod in zip(followed, self._current(followed), strict=True):
+                current = self._refreshed([(each.written, each.ready) for each in followed])
+                for each, (_, pod) in zip(followed, current, strict=True):
                     assert_that(pod, has_stayed_ready(each.ready))
                     each.workload.pod = pod
                 if all(readiness.has_finished(each.workload.pod) for each in until_settled):
@@ -141,9 +142,6 @@ class ManifestPods(ScenarioFixture):
             followed.since = time.monotonic()
         followed.ready = pod
         return True
-
-    def _current(self, followed: list[_Followed]) -> list[Object]:
-        return [pod for _, pod in self._refreshed([(each.written, each.ready) for each in followed])]
 
     def _refreshed(self, pods: list[tuple[Written, Object]]) -> list[tuple[Written, Object]]:
         """Return the pods as they are now, from one request. Raises the obstacle that one of them has met."""

@@ -5,6 +5,7 @@ again and again, also after the run had died, and so hide the rejection.
 """
 
 import copy
+from collections.abc import Iterable
 
 from support.cluster.pods import pod_manifest
 from support.cluster.workspace import Workspace
@@ -49,9 +50,15 @@ def supporting_object(workspace: Workspace, written: Written) -> Object:
     return _moved(written, workspace.namespace)
 
 
-def are_alike(one: Written, other: Written) -> bool:
-    """Return whether a run would make the same object of both."""
-    return _moved(one, "") == _moved(other, "")
+def rival_objects(earlier: Iterable[Manifest], manifest: Manifest) -> str | None:
+    """Describe an object of the manifest that an earlier one has too, with other contents. No value is quoted."""
+    known = {str(written): (each.path, written) for each in earlier for written in each.supporting}
+    for written in (each for each in manifest.supporting if str(each) in known):
+        path, other = known[str(written)]
+        if _moved(written, "") != _moved(other, ""):  # As a run would make them.
+            text = f"the {written} differs from that in {path}, and a scenario has one namespace. Rename one of them"
+            return str(written.mistake(("metadata", "name"), text))
+    return None
 
 
 def _moved(written: Written, namespace: str) -> Object:
