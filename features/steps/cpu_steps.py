@@ -143,7 +143,7 @@ def is_beside(context: Context, who: str, other: str) -> None:
 def has_local_memory(context: Context, who: str) -> None:
     workloads = Workloads.of(context)
     for allocation in map(workloads.allocation, workloads.containers(who)):
-        assert_that(allocation, cpus.has_memory_of(cpus.numa_nodes_of(allocation)))
+        assert_that(allocation, cpus.has_only_memory_of(cpus.numa_nodes_of(allocation)))
 
 
 @then("{who:Who} may use the memory of every NUMA node")

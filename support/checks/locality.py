@@ -9,13 +9,16 @@ from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import format_list, union
 from support.kube.kinds import Object
 from support.kubelet.settings import REJECTING, KubeletSettings
-from support.node.devices import pci_device_of
+from support.node.devices import AssignedDevice, pci_device_of
 from support.node.pages import Pages, elsewhere, pages_in, remote_resident
 from support.node.reading import Reading
 from support.report.text import size
 
+Home = frozenset[int]  # The NUMA nodes of some CPUs.
+
 REMEDY = "recreate the pod, and find what else writes its cpuset.mems"
 DEVICE_REMEDY = "make sure that the device's plugin reports that NUMA node, and recreate the pod"
+UNKNOWN_DEVICES = Gap("the device manager's checkpoint is in a form that is not known")
 UNPROMISED = "no node's topology and memory policies promise it. The report's notes give the share of remote pages"
 
 
@@ -27,7 +30,7 @@ def promises_local_memory(settings: KubeletSettings) -> bool:
     return promises_locality(settings) and settings.memory_policy == "Static"
 
 
-def remote_pages(pages: Pages, home: frozenset[int]) -> tuple[int, int]:
+def remote_pages(pages: Pages, home: Home) -> tuple[int, int]:
     """Return the bytes of resident memory, and of huge pages, that a container has put outside `home`."""
     return remote_resident(pages.resident or Counter(), home), elsewhere(pages.huge or Counter(), home)
 
@@ -36,7 +39,15 @@ def usable_memory(container: RunningContainer) -> str:
     return f"may use the memory of NUMA node {format_list(container.cgroup.memory_nodes)}"
 
 
-def home_of(node: Reading, container: RunningContainer) -> frozenset[int]:
+def unconfined(container: RunningContainer, home: Home) -> Iterator[str | Gap]:
+    """Complain if the container may use memory outside `home`. It need not have every NUMA node of `home`."""
+    if not container.cgroup.memory_nodes:
+        yield Gap(f"the kernel does not say which memory {container.name} may use")
+    elif container.cgroup.memory_nodes - home:
+        yield usable_memory(container)
+
+
+def home_of(node: Reading, container: RunningContainer) -> Home:
     """Return the NUMA nodes of the container's CPUs, or of its pod's if the topology manager aligns whole pods."""
     cpus = container.cgroup.cpus
     if node.settings.topology_scope == "pod":
@@ -60,29 +71,32 @@ def _promised(node: Reading) -> list[str]:
 def _remote(node: Reading) -> Iterator[Observation]:
     aligned = promises_locality(node.settings)
     if aligned and node.kubelet_files.devices is None:
-        yield Gap("the device manager's checkpoint is in a form that is not known")
+        yield UNKNOWN_DEVICES
     for victim in node.victims:
         home = home_of(node, victim)
         promised = promises_local_memory(node.settings) and bool(home - node.topology.memoryless)
-        flaws = list(remote_memory(node, victim, home, promised))
-        yield from (each for each in flaws if isinstance(each, Gap) and promised)
-        where = f"has its CPUs on NUMA node {format_list(home)}, and "
-        if told := " and ".join(each for each in flaws if isinstance(each, str)):
-            if promised:
-                yield cause(node, "remote-memory", victim.name, [victim.name], where + told, REMEDY)
-            else:
-                yield Note(f"{victim.name} {where}{told}")
+        yield from remote_memory(node, victim, home, REMEDY if promised else None)
         yield from unconfirmed_devices(node, victim)
         for device in node.devices_of(victim):
             if device.numa_node is None and len(node.topology.numa_nodes) > 1:
                 yield Note(f"neither the kernel nor its plugin says on which NUMA node {device.id} of {victim.name} is")
-            elif device.numa_node is not None and device.numa_node not in home:
-                evidence = f"{where}its {device.resource} {device.id} is on NUMA node {device.numa_node}"
-                yield (
-                    cause(node, "remote-device", victim.name, [victim.name], evidence, DEVICE_REMEDY)
-                    if aligned
-                    else Note(f"{victim.name} {evidence}")
-                )
+            yield from remote_device(node, victim, home, device, DEVICE_REMEDY if aligned else None)
+
+
+def _away(node: Reading, victim: RunningContainer, home: Home, kind: str, what: str, remedy: str | None) -> Observation:
+    """Return a cause, or a note if there is no `remedy` because nothing was promised."""
+    evidence = f"has its CPUs on NUMA node {format_list(home)}, and {what}"
+    if remedy:
+        return cause(node, kind, victim.name, [victim.name], evidence, remedy)
+    return Note(f"{victim.name} {evidence}")
+
+
+def remote_device(
+    node: Reading, victim: RunningContainer, home: Home, device: AssignedDevice, remedy: str | None
+) -> Iterator[Observation]:
+    if device.numa_node is not None and device.numa_node not in home:
+        what = f"its {device.resource} {device.id} is on NUMA node {device.numa_node}"
+        yield _away(node, victim, home, "remote-device", what, remedy)
 
 
 def unconfirmed_devices(node: Reading, victim: RunningContainer) -> Iterator[Note]:
@@ -96,11 +110,18 @@ def unconfirmed_devices(node: Reading, victim: RunningContainer) -> Iterator[Not
             )
 
 
-def remote_memory(node: Reading, victim: RunningContainer, home: frozenset[int], promised: bool) -> Iterator[str | Gap]:
+def remote_memory(node: Reading, victim: RunningContainer, home: Home, remedy: str | None) -> Iterator[Observation]:
+    flaws = list(_memory_flaws(node, victim, home, promised=bool(remedy)))
+    yield from (each for each in flaws if isinstance(each, Gap) and remedy)
+    if told := " and ".join(each for each in flaws if isinstance(each, str)):
+        yield _away(node, victim, home, "remote-memory", told, remedy)
+
+
+def _memory_flaws(node: Reading, victim: RunningContainer, home: Home, promised: bool) -> Iterator[str | Gap]:
     if set(node.topology.numa_nodes) - node.topology.memoryless <= home:
         return
-    if promised and victim.cgroup.memory_nodes - home:
-        yield usable_memory(victim)
+    if promised:
+        yield from unconfined(victim, home)
     pages = pages_of(node, victim)
     resident, huge = remote_pages(pages, home)
     if pages.resident is None:

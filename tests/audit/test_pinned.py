@@ -1,10 +1,12 @@
 import pytest
 
+from support.checks.base import audited
 from support.checks.cpu_contention import NOT_SQUEEZED
 from support.checks.cpu_count import AS_MANY_AS_ALLOCATED
 from support.checks.exclusive import EXCLUSIVE
 from support.checks.locality import LOCAL_MEMORY_AND_DEVICES
 from support.checks.pinning import PINNED
+from support.matchers import cpus
 from support.matchers.checks import Satisfy
 from tests.audit.nodes import Node, causes, gaps, notes
 from tests.node.readings import constructed_process
@@ -112,6 +114,18 @@ def test_a_pod_that_is_aligned_whole_may_span_numa_nodes():
     wide = node.pod("wide", "4-11")
     node.cgroup_file(wide, "cpuset.mems.effective", "0-1")
     assert causes(LOCAL, node) == []
+
+
+@pytest.mark.parametrize(
+    ("own", "memory", "is_local"),
+    [("2-3", "0", True), ("2-3", "1", False), ("2-3", "0-1", False), ("2-3", "", False), ("4-7", "0", True)],
+)
+def test_the_step_and_the_audit_agree_on_local_memory(own, memory, is_local):
+    node = Node(empty=True)
+    node.cgroup_file(node.pod("db", own), "cpuset.mems.effective", memory)
+    (found,) = audited(node.reading())
+    assert cpus.has_only_memory_of(cpus.numa_nodes_of(found)).matches(found) == is_local
+    assert (not causes(LOCAL, node) and not gaps(LOCAL, node)) == is_local
 
 
 def test_pages_that_cannot_be_read_are_not_clean():
