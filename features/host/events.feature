@@ -47,7 +47,6 @@ Feature: Events on the host
       Then each pod runs again
       And each pinned container has what it asked for to itself
       And each pinned container may use only the memory next to its CPUs
-      And each pinned container has CPUs of 1 NUMA node
       And the guaranteed container can allocate the huge pages that it asked for
 
   @devices

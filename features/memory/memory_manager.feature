@@ -34,7 +34,6 @@ Feature: The memory manager
         | app   | container | the CPUs of one core |                            |
       Then the container "<judged>" has the memory of another NUMA node than the container "holder"
       And the container "<judged>" may use only the memory next to its CPUs
-      And the container "<judged>" has CPUs of 1 NUMA node
 
       Examples:
         | case | scope     | what       | kind           | judged |

@@ -7,6 +7,7 @@ from support.checks.base import Check, Gap, Note, Observation, cause, victim_nam
 from support.cluster.pods import containers_of
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import format_list, union
+from support.cpu.topology import Topology
 from support.kube.kinds import Object
 from support.kubelet.settings import REJECTING, KubeletSettings
 from support.node.devices import AssignedDevice, pci_device_of
@@ -39,11 +40,11 @@ def usable_memory(container: RunningContainer) -> str:
     return f"may use the memory of NUMA node {format_list(container.cgroup.memory_nodes)}"
 
 
-def unconfined(container: RunningContainer, home: Home) -> Iterator[str | Gap]:
-    """Complain if the container may use memory outside `home`. It need not have every NUMA node of `home`."""
+def misplaced_memory(container: RunningContainer, home: Home, topology: Topology) -> Iterator[str | Gap]:
+    """Complain if the container may use memory outside `home`, or if some of its CPUs must do without their own."""
     if not container.cgroup.memory_nodes:
         yield Gap(f"the kernel does not say which memory {container.name} may use")
-    elif container.cgroup.memory_nodes - home:
+    elif not home - topology.memoryless <= container.cgroup.memory_nodes <= home:
         yield usable_memory(container)
 
 
@@ -121,7 +122,7 @@ def _memory_flaws(node: Reading, victim: RunningContainer, home: Home, promised:
     if set(node.topology.numa_nodes) - node.topology.memoryless <= home:
         return
     if promised:
-        yield from unconfined(victim, home)
+        yield from misplaced_memory(victim, home, node.topology)
     pages = pages_of(node, victim)
     resident, huge = remote_pages(pages, home)
     if pages.resident is None:

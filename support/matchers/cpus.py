@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from support.checks.exclusive import overlaps, trespasses
-from support.checks.locality import unconfined, usable_memory
+from support.checks.locality import misplaced_memory, usable_memory
 from support.checks.whole_cores import splits
 from support.cpu.allocation import Allocation
 from support.cpu.cpulist import Cpus, counted, format_list, named
@@ -185,6 +185,7 @@ def has_memory_of(numa_nodes: frozenset[int]) -> Expectation[Allocation]:
 
 def has_only_memory_of(home: frozenset[int]) -> Expectation[Allocation]:
     def complaints(found: Allocation) -> Iterator[str]:
-        return (f"it {each}" if isinstance(each, str) else each.text for each in unconfined(found.container, home))
+        for each in misplaced_memory(found.container, home, found.snapshot.topology):
+            yield f"it {each}" if isinstance(each, str) else each.text
 
     return about_cpus(f"the memory of NUMA node {format_list(home)}", complaints, "wrong-memory")

@@ -118,7 +118,7 @@ def test_a_pod_that_is_aligned_whole_may_span_numa_nodes():
 
 @pytest.mark.parametrize(
     ("own", "memory", "is_local"),
-    [("2-3", "0", True), ("2-3", "1", False), ("2-3", "0-1", False), ("2-3", "", False), ("4-7", "0", True)],
+    [("2-3", "0", True), ("2-3", "1", False), ("2-3", "0-1", False), ("2-3", "", False), ("4-7", "0-1", True)],
 )
 def test_the_step_and_the_audit_agree_on_local_memory(own, memory, is_local):
     node = Node(empty=True)
@@ -126,6 +126,14 @@ def test_the_step_and_the_audit_agree_on_local_memory(own, memory, is_local):
     (found,) = audited(node.reading())
     assert cpus.has_only_memory_of(cpus.numa_nodes_of(found)).matches(found) == is_local
     assert (not causes(LOCAL, node) and not gaps(LOCAL, node)) == is_local
+
+
+def test_memory_is_not_local_to_cpus_whose_numa_node_is_left_out():
+    node = Node(empty=True)
+    node.cgroup_file(node.pod("db", "4-7"), "cpuset.mems.effective", "0")
+    (found,) = audited(node.reading())
+    assert cpus.numa_nodes_of(found) == {0, 1}
+    assert not cpus.has_only_memory_of(cpus.numa_nodes_of(found)).matches(found)
 
 
 def test_pages_that_cannot_be_read_are_not_clean():
