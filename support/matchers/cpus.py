@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from support.checks.exclusive import overlaps, trespasses
-from support.checks.locality import usable_memory
+from support.checks.locality import misplaced_memory, usable_memory
 from support.checks.whole_cores import splits
 from support.cpu.allocation import Allocation
 from support.cpu.cpulist import Cpus, counted, format_list, named
@@ -141,15 +141,10 @@ def is_on(cpus: Cpus, whose: str) -> Expectation[Allocation]:
     return about_cpus(f"{named(cpus)}, {whose}", lambda found: [""] if found.cpus != cpus else [])
 
 
-def _spread(found: Allocation) -> str:
-    shares = found.topology.share_by_numa_node(found.cpus).items()
-    return "that is " + " and ".join(f"{count} from NUMA node {numa_node}" for numa_node, count in shares)
-
-
 def _about_numa(expected: str, holds: Callable[[Allocation, dict[int, int]], bool]) -> Expectation[Allocation]:
     def complaints(found: Allocation) -> Iterator[str]:
-        if not holds(found, found.topology.share_by_numa_node(found.cpus)):
-            yield _spread(found)
+        if not holds(found, shares := found.topology.share_by_numa_node(found.cpus)):
+            yield "that is " + " and ".join(f"{count} from NUMA node {number}" for number, count in shares.items())
 
     return about_cpus(expected, complaints, "wrong-numa-nodes")
 
@@ -186,3 +181,11 @@ def has_memory_of(numa_nodes: frozenset[int]) -> Expectation[Allocation]:
             yield f"it {usable_memory(found.container)}"
 
     return about_cpus(f"the memory of NUMA node {format_list(numa_nodes)}", complaints, "wrong-memory")
+
+
+def has_only_memory_of(home: frozenset[int]) -> Expectation[Allocation]:
+    def complaints(found: Allocation) -> Iterator[str]:
+        for each in misplaced_memory(found.container, home, found.snapshot.topology):
+            yield f"it {each}" if isinstance(each, str) else each.text
+
+    return about_cpus(f"the memory of NUMA node {format_list(home)}", complaints, "wrong-memory")
