@@ -73,15 +73,18 @@ def has_a_zone_for_each_numa_node(topology: Topology) -> Expectation[ResourceTop
     return _about_zones(f"zones {', '.join(sorted(wanted))} of type Node, with the cost of reaching each", complaints)
 
 
-def _has(figure: str, resource: str, wanted: Mapping[str, int]) -> Complaints:
+def _has(resource: str, **wanted: Mapping[str, int]) -> Complaints:
+    """Complain of each figure that differs. `wanted` has the amounts by figure, such as `available`, and by zone."""
+
     def complaints(found: ResourceTopology) -> Iterator[Finding]:
-        for name, amount in sorted(wanted.items()):
-            figures = found.zones[name].resources.get(resource) if name in found.zones else None
-            if not figures:
-                yield Finding("resource-missing", f"zone {name} has no {resource}", found.node)
-            elif (shown := getattr(figures, figure)) != amount:
-                kind = f"{figure}-too-{'high' if shown > amount else 'low'}"
-                yield Finding(kind, f"zone {name} has {figure} {resource} {shown}, not {amount}", found.node)
+        for figure, amounts in wanted.items():
+            for name, amount in sorted(amounts.items()):
+                figures = found.zones[name].resources.get(resource) if name in found.zones else None
+                if not figures:
+                    yield Finding("resource-missing", f"zone {name} has no {resource}", found.node)
+                elif (shown := getattr(figures, figure)) != amount:
+                    kind = f"{figure}-too-{'high' if shown > amount else 'low'}"
+                    yield Finding(kind, f"zone {name} has {figure} {resource} {shown}, not {amount}", found.node)
 
     return complaints
 
@@ -91,7 +94,7 @@ def _by_zone(topology: Topology, cpus: frozenset[int]) -> dict[str, int]:
 
 
 def counts_the_cpus_of(topology: Topology) -> Expectation[ResourceTopology]:
-    capacity = _has("capacity", "cpu", _by_zone(topology, topology.online))
+    capacity = _has("cpu", capacity=_by_zone(topology, topology.online))
     return _about_zones("zones whose CPU capacity is that of their NUMA node", capacity)
 
 
@@ -107,12 +110,8 @@ def has_ordered_figures() -> Expectation[ResourceTopology]:
 
 
 def agrees_with(node: NodeSnapshot) -> Expectation[ResourceTopology]:
-    allocatable = node.topology.online - node.reserved
-
-    def complaints(found: ResourceTopology) -> Iterator[Finding]:
-        yield from _has("allocatable", "cpu", _by_zone(node.topology, allocatable))(found)
-        yield from _has("available", "cpu", _by_zone(node.topology, allocatable - node.pinned))(found)
-
+    topology, cpus = node.topology, node.topology.online - node.reserved
+    complaints = _has("cpu", allocatable=_by_zone(topology, cpus), available=_by_zone(topology, cpus - node.pinned))
     return _about_zones("zones in which the CPUs that are neither reserved nor pinned are available", complaints)
 
 
@@ -127,8 +126,8 @@ def has_fallen(before: ResourceTopology, resource: str, by: Mapping[str, int]) -
         if not earlier or any(amount and name not in earlier for name, amount in by.items()):
             yield Finding("no-baseline", f"it had no {resource} to begin with", found.node)
         available = {name: each.available - by.get(name, 0) for name, each in earlier.items()}
-        yield from _has("available", resource, available)(found)
-        yield from _has("allocatable", resource, {name: each.allocatable for name, each in earlier.items()})(found)
+        allocatable = {name: each.allocatable for name, each in earlier.items()}
+        yield from _has(resource, available=available, allocatable=allocatable)(found)
 
     falls = " and ".join(f"by {amount} in zone {name}" for name, amount in sorted(by.items()) if amount)
     return _about_zones(f"available {resource} that has fallen {falls or 'in no zone'}", complaints)
@@ -154,10 +153,7 @@ def has_fingerprint_in(wanted: Callable[[], set[str]]) -> Expectation[ResourceTo
 
 def shows(resource: str, there: Mapping[int, int], held: Mapping[int, int]) -> Expectation[ResourceTopology]:
     """Match zones that have what is `there` on each NUMA node as allocatable, and all but what is `held` available."""
-
-    def complaints(found: ResourceTopology) -> Iterator[Finding]:
-        yield from _has("allocatable", resource, {zone_name(n): amount for n, amount in there.items()})(found)
-        left = {zone_name(n): amount - held.get(n, 0) for n, amount in there.items()}
-        yield from _has("available", resource, left)(found)
-
+    allocatable = {zone_name(n): amount for n, amount in there.items()}
+    available = {zone_name(n): amount - held.get(n, 0) for n, amount in there.items()}
+    complaints = _has(resource, allocatable=allocatable, available=available)
     return _about_zones(f"zones with the {resource} of their NUMA nodes", complaints)
