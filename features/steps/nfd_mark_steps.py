@@ -64,7 +64,9 @@ def fits_e2e_config(context: Context) -> None:
         if not entry:
             raise missing_step("chosen nodes that have an entry", "the nodes that the e2e config describes")
         Labelling.of(context).workers.require_real_features(target)
-        Labelling.of(context).expect_once_labelled(matchers.fits_entry(config.default_features, entry), target.node)
+        node = Labelling.of(context).await_labels(target.node)
+        assert_that(node, matchers.fits_entry(config.default_features, entry))
+        assert_that(node, matchers.has_been_labelled())
 
 
 @then("the labels agree with what the node itself shows of its:", table=Table(required=("topic",)))

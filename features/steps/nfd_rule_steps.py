@@ -6,7 +6,6 @@ from hamcrest import assert_that, matches_regexp
 
 from support.engine.bystanders import Eviction
 from support.engine.needs import Need, Nodes
-from support.kube.kinds import NAMESPACE, name_of
 from support.subjects.nfd.disputes import Published, disputes
 from support.subjects.nfd.groups import Groups
 from support.subjects.nfd.labelling import Labelling
@@ -42,14 +41,12 @@ def edit_rules(context: Context) -> None:
 
 @step("a third party publishes these labels for the node:", needs=for_third_party, table=LABELS)
 def add_third_party(context: Context) -> None:
-    Labelling.of(context).add_third_party(rows_of(context.table))
+    Labelling.of(context).add_third_party([row["label"] for row in rows_of(context.table)])
 
 
 @step("a third party in another namespace publishes these labels for the node:", needs=for_third_party, table=LABELS)
 def add_distant_third_party(context: Context) -> None:
-    labelling = Labelling.of(context)
-    namespace = context.world.create(NAMESPACE.manifest(context.world.workspace.name("nodespec")))
-    labelling.add_third_party(rows_of(context.table), name_of(namespace))
+    Labelling.of(context).add_third_party([row["label"] for row in rows_of(context.table)], elsewhere=True)
 
 
 def for_label(label: str, **_: object) -> list[Need]:
@@ -58,14 +55,14 @@ def for_label(label: str, **_: object) -> list[Need]:
 
 @step('a NodeFeature "{name:l}" asks for the label "{label:S}"', needs=for_label)
 def add_named(context: Context, name: str, label: str) -> None:
-    Labelling.of(context).add_named(name, label)
+    Labelling.of(context).add_third_party([label], name=name)
+    Labelling.of(context).await_full_pass()
 
 
 @step('a NodeFeature "{name:l}" in another namespace asks for the label "{label:S}"', needs=for_label)
 def add_named_elsewhere(context: Context, name: str, label: str) -> None:
-    labelling = Labelling.of(context)
-    namespace = context.world.create(NAMESPACE.manifest(context.world.workspace.name("nodespec")))
-    labelling.add_named(name, label, name_of(namespace))
+    Labelling.of(context).add_third_party([label], elsewhere=True, name=name)
+    Labelling.of(context).await_full_pass()
 
 
 @then('an audit finds that "{winner:l}" overrides "{loser:l}"')

@@ -22,13 +22,7 @@ def clean_node(cluster: Cluster, node: Object, record: ChangeRecord) -> None:
         taints = [taint for taint in current["spec"].get("taints") or [] if taint["key"] not in record.taints]
         changes: Object = {"spec": {"taints": taints or None}}
         if record.nfd_master:
-            annotations = [
-                *map(qualified, listed(current, ANNOTATIONS)),
-                LABELS,
-                ANNOTATIONS,
-                RESOURCES,
-                TAINTS,
-            ]
+            annotations = [*map(qualified, listed(current, ANNOTATIONS)), LABELS, ANNOTATIONS, RESOURCES, TAINTS]
             labels = map(qualified, listed(current, LABELS))
             changes["metadata"] = {"labels": dict.fromkeys(labels), "annotations": dict.fromkeys(annotations)}
         return changes

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from support.cluster.api import Cluster
+from support.cluster.pods import pod_title as title_of
 from support.kube.kinds import Object, labels_of, name_of
 from support.kube.nfd_keys import qualified
 from support.matchers.base import Expectation, Finding
@@ -23,16 +24,12 @@ class Published:
         return cls(cluster.refresh(node), list(found))
 
 
-def _title(features: Object) -> str:
-    return f"{features['metadata']['namespace']}/{name_of(features)}"
-
-
 def disputes(found: Published) -> Iterator[Finding]:
     """Name, for each disputed label, the NodeFeature whose value the node has and those that it overrides."""
     values: dict[str, dict[str, str]] = {}
     for features in found.features:
         for key, value in (features.get("spec", {}).get("labels") or {}).items():
-            values.setdefault(qualified(key), {})[_title(features)] = value
+            values.setdefault(qualified(key), {})[title_of(features)] = value
     for key, asked in sorted(values.items()):
         if len(set(asked.values())) > 1:
             shown = labels_of(found.node).get(key)
@@ -46,5 +43,5 @@ def agree_with_each_other() -> Expectation[list[Published]]:
     return Expectation(
         "NodeFeatures that agree about each label",
         lambda nodes: (finding for each in nodes for finding in disputes(each)),
-        examined=lambda nodes: [_title(features) for each in nodes for features in each.features],
+        examined=lambda nodes: [title_of(features) for each in nodes for features in each.features],
     )

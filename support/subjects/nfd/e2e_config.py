@@ -50,6 +50,17 @@ class DefaultFeatures(_Section):
     nodes: list[NodeEntry] = Field(default_factory=list)
     kubelet: KubeletPaths | None = None
 
+    def checks(self, entry: NodeEntry) -> dict[str, tuple[dict[str, str], list[str], list[str]]]:
+        """Return, for labels and for annotations, the values and the keys that the entry expects, and the whitelist."""
+        return {
+            "label": (entry.expected_label_values, entry.expected_label_keys, self.label_whitelist),
+            "annotation": (entry.expected_annotation_values, entry.expected_annotation_keys, self.annotation_whitelist),
+        }
+
+    def keys_checked(self, entry: NodeEntry) -> list[str]:
+        """Return the keys of the labels and annotations that the entry expects or forbids."""
+        return sorted({key for parts in self.checks(entry).values() for part in parts for key in part})
+
 
 class E2eConfig(_Section):
     """The whole e2e config file."""

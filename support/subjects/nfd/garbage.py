@@ -8,7 +8,7 @@ from support.engine.world import ScenarioFixture, World
 from support.kube.kinds import Object, kind_of, name_of
 from support.subjects.nfd.kinds import NODE_FEATURE, RESOURCE_TOPOLOGY
 from support.subjects.nfd.labelling import Labelling
-from support.subjects.nfd.programs import NFD_GROUP, TOPOLOGY_GROUP, Programs
+from support.subjects.nfd.programs import Programs
 
 
 class Garbage(ScenarioFixture):
@@ -29,8 +29,8 @@ class Garbage(ScenarioFixture):
         """Start nfd-gc. RBAC lets it delete only this fixture's objects, including the one that it should keep."""
         names = list(map(name_of, [*self._orphans, self._living]))
         rules = [permit("", "nodes", "list watch")]
-        for group, plural in ((NFD_GROUP, NODE_FEATURE.plural), (TOPOLOGY_GROUP, RESOURCE_TOPOLOGY.plural)):
-            rules += [permit(group, plural, "list"), permit(group, plural, "delete", names)]
+        for kind in (NODE_FEATURE, RESOURCE_TOPOLOGY):
+            rules += [permit(kind.group, kind.plural, "list"), permit(kind.group, kind.plural, "delete", names)]
         programs = Programs.of(self.world.run)
         pod = programs.pod("nfd-gc", self.world.target.name, programs.account("nfd-gc", rules), [], {})
         await_tool(self.workspace, self.world.create(pod))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from support.engine.needs import Candidate, Need
 from support.engine.run import Run
@@ -14,7 +13,7 @@ from support.node.files import NodeFiles, offline_cpus_of, topology_of
 from support.node.inspector import TOPOLOGY
 from support.node.system import SYSTEM
 from support.node.target import TargetNode
-from support.subjects.nfd.e2e_config import DefaultFeatures, NodeEntry, load_e2e_config
+from support.subjects.nfd.e2e_config import load_e2e_config
 from support.subjects.nfd.installation import Installation
 from support.subjects.nfd.settings import NfdSettings
 from support.userfile import suggestion
@@ -94,13 +93,6 @@ def promised_labels(world: World, target: TargetNode, topics: Sequence[str]) -> 
     return HardwareLabels(labels, f"kernel {kernel_of(files)}{', an offline CPU' * bool(offline_cpus_of(files))}")
 
 
-def keys_checked(features: DefaultFeatures, entry: NodeEntry) -> list[str]:
-    """Return the keys of the labels and annotations that an e2e config's entry expects or forbids."""
-    labels = (*entry.expected_label_values, *entry.expected_label_keys, *features.label_whitelist)
-    annotations = (*entry.expected_annotation_values, *entry.expected_annotation_keys, *features.annotation_whitelist)
-    return sorted({*labels, *annotations})
-
-
 class DescribedInE2eConfig(Need):
     """The need for a node that has an entry in the user's e2e config, with something to check."""
 
@@ -109,9 +101,9 @@ class DescribedInE2eConfig(Need):
             raise NotRun("nobody has said which labels to expect; name NFD's e2e config with -D nfd_e2e_config=FILE")
 
     def check_node(self, candidate: Candidate) -> None:
-        path: Path | None = NfdSettings.of(candidate.run.settings).nfd_e2e_config
+        path = NfdSettings.of(candidate.run.settings).nfd_e2e_config
         config = load_e2e_config(path)
         if not (entry := config.entry_for(candidate.target.name)):
             raise NotRun(f"matches no nodeNameRegexp in {path}")
-        if not keys_checked(config.default_features, entry):
+        if not config.default_features.keys_checked(entry):
             raise NotRun(f"has an entry in {path} that expects nothing, and the whitelists there are empty")

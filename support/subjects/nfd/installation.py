@@ -64,8 +64,7 @@ class Installation(RunFixture):
     @cached_property
     def operators(self) -> list[str] | None:
         """The operators that the cluster's CRD lets a rule have, or None if it allows any."""
-        kind = FEATURE_RULE
-        definition = self.cluster.get(kinds.CRD, f"{kind.plural}.{kind.group}") if self.master else None
+        definition = self.cluster.get(kinds.CRD, f"{FEATURE_RULE.plural}.{FEATURE_RULE.group}") if self.master else None
         return _operators_in(definition["spec"]) if definition else None
 
     def _trusts(self, name: str) -> bool:

@@ -1,6 +1,6 @@
 """The NFD objects that a scenario creates, and the assertions on what they do to its nodes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from hamcrest import assert_that
@@ -11,14 +11,14 @@ from support.earlier_steps import missing_step
 from support.engine.evidence import as_yaml
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
-from support.kube.kinds import NODE, Object, name_of
+from support.kube.kinds import NAMESPACE, NODE, Object, name_of
 from support.kube.nfd_keys import FEATURE, TAINTS, is_labelled, listed
 from support.kube.nfd_metadata import NodeMetadata, key_of, metadata_of
 from support.node.record import record_change
 from support.subjects.nfd import rules
 from support.subjects.nfd.installation import Installation
 from support.subjects.nfd.kinds import FEATURE_RULE, NODE_FEATURE
-from support.subjects.nfd.matchers import bears_none_of, has_been_labelled, has_gained_exactly, has_labels, is_as_before
+from support.subjects.nfd.matchers import bears_none_of, has_gained_exactly, has_labels, is_as_before
 from support.subjects.nfd.rules import Row
 from support.subjects.nfd.workers import Workers, marker
 from support.vocabulary import Context
@@ -76,19 +76,18 @@ class Labelling(ScenarioFixture):
             raise missing_step("made a rule object", "a rule object says:")
         self.cluster.patch(made[-1], {"spec": self._spec(rows)})
 
-    def add_third_party(self, rows: list[Row], namespace: str | None = None) -> None:
-        labels = dict(rules.pair(row["label"]) for row in rows)
-        self._own_keys.update(labels)
-        self.objects.append(self.world.create(self.features_for(self.target.name, labels, namespace)))
+    def add_third_party(self, texts: Iterable[str], elsewhere: bool = False, name: str | None = None) -> None:
+        """Create a NodeFeature that asks for these labels, in a new namespace if `elsewhere`.
 
-    def add_named(self, name: str, label: str, namespace: str | None = None) -> None:
-        """Create a NodeFeature that asks for one label, and wait for the master. Its name ends with `name`."""
-        labels = dict([rules.pair(label)])
+        If `name` is given, the object's name ends with it.
+        """
+        namespace = self.world.create(NAMESPACE.manifest(self.workspace.name("nodespec"))) if elsewhere else None
+        labels = dict(map(rules.pair, texts))
         self._own_keys.update(labels)
-        manifest = self.features_for(self.target.name, labels, namespace)
-        manifest["metadata"]["name"] = f"{self._stem}-{name}"
+        manifest = self.features_for(self.target.name, labels, name_of(namespace) if namespace else None)
+        if name:
+            manifest["metadata"]["name"] = f"{self._stem}-{name}"
         self.objects.append(self.world.create(manifest))
-        self.await_full_pass()
 
     def features_for(self, node: str, labels: dict[str, str], namespace: str | None = None) -> Object:
         """Return the manifest of a third party's NodeFeature that asks for these labels on the node."""
@@ -108,17 +107,11 @@ class Labelling(ScenarioFixture):
         self.seen = self.cluster.until(node or self.target.node, matcher.matches, Wait.REACTION)
         assert_that(self.seen, matcher)
 
-    def expect_once_labelled(self, matcher: Matcher[Object], node: Object) -> None:
-        """Wait until a master has labelled the node, then assert that it matches.
+    def await_labels(self, node: Object) -> Object:
+        """Return the node once a master has labelled it, or as it is when the wait times out.
 
         A master sets all of a worker's labels in one request, so there is no need to wait longer.
         """
-        node = self.await_labels(node)
-        assert_that(node, matcher)
-        assert_that(node, has_been_labelled())
-
-    def await_labels(self, node: Object) -> Object:
-        """Return the node once a master has labelled it, or as it is when the wait times out."""
         return self.cluster.until(node, is_labelled, Wait.REACTION)
 
     def expect_all_gains(self, wanted: Mapping[str, frozenset[str]]) -> None:

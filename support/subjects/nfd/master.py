@@ -1,7 +1,7 @@
 """The NFD master under test: the cluster's own if it has one, or else one that the run starts."""
 
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, ClassVar
 
 from support.cluster.definitions import define
@@ -18,9 +18,9 @@ from support.kube.kinds import Object, name_of
 from support.kube.nfd_keys import bears_nfd
 from support.node.record import record_change
 from support.node.target import TargetNode
-from support.subjects.nfd.installation import Installation
+from support.subjects.nfd.installation import NAME_LABEL, Installation
 from support.subjects.nfd.kinds import FEATURE_GROUP, FEATURE_RULE, NODE_FEATURE
-from support.subjects.nfd.programs import CONFIG_FOLDER, NFD_GROUP, Programs, config_map, mounted
+from support.subjects.nfd.programs import CONFIG_FOLDER, Programs
 from support.subjects.nfd.versions import Versions
 
 LEASE = "the NFD master"
@@ -50,7 +50,7 @@ class NfdMaster(AboutLabelling):
             raise NotRun(f"NFD is installed, and the scenario needs one of its own, {self.own_for}; use the lab")
         elif not Installation.of(run).master_config.publishes:
             raise NotRun("the installed nfd-master has noPublish, so it changes no node")
-        elif self.taints and not master.installed_sets_taints:
+        elif self.taints and not Installation.of(run).master_config.sets_taints:
             raise NotRun("the installed nfd-master does not set taints; that takes its flag -enable-taints")
 
     def check_node(self, candidate: Candidate) -> None:
@@ -86,10 +86,6 @@ class Master(RunFixture):
                 return f"somebody else's {kind.name} {name_of(found)}"
         return _left_labels(self.run.targets)
 
-    @cached_property
-    def installed_sets_taints(self) -> bool:
-        return Installation.of(self.run).master_config.sets_taints
-
     def on_nodes_added(self, targets: list[TargetNode]) -> None:
         self._newcomers += targets
         if "obstacle" in vars(self):
@@ -124,18 +120,14 @@ class Master(RunFixture):
             self.cluster.delete(self._pod)
             self.cluster.until_gone(self._pod)
             self._pod = None
-        group = FEATURE_GROUP
-        define(self.workspace, NODE_FEATURE, FEATURE_RULE, group, with_status=(group,))
+        define(self.workspace, NODE_FEATURE, FEATURE_RULE, FEATURE_GROUP, with_status=(FEATURE_GROUP,))
         flags, config = self._setup
         programs = Programs.of(self.run)
-        make = partial(programs.pod, "nfd-master", node, programs.account("nfd-master", self._permissions()))
-        mounts = {}
-        if config:
-            mounts[CONFIG_FOLDER] = mounted(
-                self.workspace.create(config_map(self.run, {"nfd-master.conf": self._resolved(config)}))
-            )
-        manifest = make([f"-{name}={value}" for name, value in flags.items()], mounts)
-        self._pod = create(self.workspace, manifest)
+        account = programs.account("nfd-master", self._permissions())
+        files = {"nfd-master.conf": self._resolved(config)}
+        mounts = {CONFIG_FOLDER: programs.config_volume(files, self.workspace.create)} if config else {}
+        arguments = [f"-{name}={value}" for name, value in flags.items()]
+        self._pod = create(self.workspace, programs.pod("nfd-master", node, account, arguments, mounts))
 
     def await_start(self) -> None:
         if self._pod and self._pod["status"]["phase"] == "Pending":
@@ -146,7 +138,7 @@ class Master(RunFixture):
         if isinstance(value, dict):
             return {key: self._resolved(item) for key, item in value.items()}
         if value == OWN_NAMESPACE:
-            return {"matchLabels": {"kubernetes.io/metadata.name": self.workspace.namespace}}
+            return {"matchLabels": {NAME_LABEL: self.workspace.namespace}}
         return value
 
     def _permissions(self) -> list[Object]:
@@ -155,8 +147,8 @@ class Master(RunFixture):
             permit("", "nodes", "get list"),
             _may_change(self.run.targets),
             permit("", "namespaces", "list watch"),
-            permit(NFD_GROUP, "nodefeatures nodefeaturerules nodefeaturegroups", READ),
-            permit(NFD_GROUP, "nodefeaturegroups/status", "update"),
+            permit(NODE_FEATURE.group, "nodefeatures nodefeaturerules nodefeaturegroups", READ),
+            permit(NODE_FEATURE.group, "nodefeaturegroups/status", "update"),
         ]
 
     def _log(self) -> str:

@@ -7,7 +7,7 @@ from support.kube.nfd_keys import TAINTS, is_labelled, listed
 from support.kube.nfd_metadata import ASPECTS, NodeMetadata, key_of, metadata_of
 from support.matchers.base import Expectation, Finding
 from support.subjects.nfd.e2e_config import DefaultFeatures, NodeEntry
-from support.subjects.nfd.hardware_labels import HardwareLabels, keys_checked
+from support.subjects.nfd.hardware_labels import HardwareLabels
 
 
 def _listing(texts: Iterable[str]) -> str:
@@ -123,22 +123,8 @@ def has_been_labelled() -> Expectation[Object]:
 
 def fits_entry(features: DefaultFeatures, entry: NodeEntry) -> Expectation[Object]:
     def complaints(node: Object) -> Iterator[Finding]:
-        for what, found, values, keys, whitelist in (
-            (
-                "label",
-                labels_of(node),
-                entry.expected_label_values,
-                entry.expected_label_keys,
-                features.label_whitelist,
-            ),
-            (
-                "annotation",
-                annotations_of(node),
-                entry.expected_annotation_values,
-                entry.expected_annotation_keys,
-                features.annotation_whitelist,
-            ),
-        ):
+        for what, (values, keys, whitelist) in features.checks(entry).items():
+            found = labels_of(node) if what == "label" else annotations_of(node)
             for key in keys:
                 if key not in found and key not in values:
                     yield Finding(f"{what}-missing", f"{name_of(node)} lacks {what} {key}", name_of(node))
@@ -148,5 +134,5 @@ def fits_entry(features: DefaultFeatures, entry: NodeEntry) -> Expectation[Objec
     return Expectation(
         f"the labels and annotations of entry {entry.name!r} in the e2e config",
         complaints,
-        examined=lambda node: [f"{key} of {name_of(node)}" for key in keys_checked(features, entry)],
+        examined=lambda node: [f"{key} of {name_of(node)}" for key in features.keys_checked(entry)],
     )

@@ -1,17 +1,15 @@
 """The pods of NFD's programs, each with a service account that has only the permissions it needs."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from support.cluster.pods import NO_REQUESTS, UNPRIVILEGED, any_network, container, pod_manifest
 from support.engine.run import Run, RunFixture
 from support.kube import kinds
 from support.kube.kinds import Object
-from support.subjects.nfd.kinds import NODE_FEATURE, RESOURCE_TOPOLOGY
 from support.subjects.nfd.settings import NfdSettings
 
-NFD_GROUP = NODE_FEATURE.group
-TOPOLOGY_GROUP = RESOURCE_TOPOLOGY.group
 CONFIG_FOLDER = "/etc/kubernetes/node-feature-discovery"
 _FIELDS = {
     "NODE_NAME": "spec.nodeName",
@@ -25,17 +23,6 @@ Mounts = dict[str, Object]  # path in the container -> volume source
 
 def host_path(path: str) -> Object:
     return {"hostPath": {"path": path}}
-
-
-def config_map(run: Run, files: dict[str, Any]) -> Object:
-    """Return the manifest of a ConfigMap with these files. Each is written as JSON, which is valid YAML."""
-    data = {name: json.dumps(content) for name, content in files.items()}
-    return kinds.CONFIG_MAP.manifest(run.workspace.name("nfd-config"), data=data)
-
-
-def mounted(made: Object) -> Object:
-    """Return the volume source for a ConfigMap."""
-    return {"configMap": {"name": kinds.name_of(made)}}
 
 
 class Programs(RunFixture):
@@ -65,6 +52,12 @@ class Programs(RunFixture):
         reference = {"apiGroup": role.group, "kind": role.name, "name": name}
         self.workspace.create(role.manifest(name, rules=rules))
         self.workspace.create(binding.manifest(name, subjects=[subject], roleRef=reference))
+
+    def config_volume(self, files: dict[str, Any], create: Callable[[Object], Object]) -> Object:
+        """Have `create` make a ConfigMap, and return its volume source. Each file is JSON, which is valid YAML."""
+        data = {name: json.dumps(content) for name, content in files.items()}
+        made = create(kinds.CONFIG_MAP.manifest(self.workspace.name("nfd-config"), data=data))
+        return {"configMap": {"name": kinds.name_of(made)}}
 
     def pod(
         self, program: str, node: str, account: str, flags: list[str], mounts: Mounts, once: bool = False, **fields: Any

@@ -20,13 +20,13 @@ from support.kube.nfd_keys import qualified
 from support.node.target import TargetNode
 from support.subjects.nfd.kinds import NODE_FEATURE
 from support.subjects.nfd.master import Master
-from support.subjects.nfd.programs import CONFIG_FOLDER, NFD_GROUP, Mounts, Programs, config_map, host_path, mounted
+from support.subjects.nfd.programs import CONFIG_FOLDER, Mounts, Programs, host_path
 from support.subjects.nfd.versions import Versions
 from support.workloads.matchers import has_succeeded
 
 HOST_FOLDERS = ("/boot", "/etc/os-release", "/sys", "/usr/lib", "/lib", "/proc/swaps")
 FAKE_LABELS = tuple(qualified(f"fake-fakefeature{number}") for number in (1, 2, 3))
-PERMISSIONS = [permit(NFD_GROUP, "nodefeatures", "create get update delete"), permit("", "pods", "get")]
+PERMISSIONS = [permit(NODE_FEATURE.group, "nodefeatures", "create get update delete"), permit("", "pods", "get")]
 
 
 def marker(target: TargetNode) -> str:
@@ -116,9 +116,7 @@ class Workers(ScenarioFixture):
 
     def run_with_custom_rules(self, folders: dict[str, list[Object]]) -> None:
         mounts = {
-            f"{CONFIG_FOLDER}/custom.d/{folder}": mounted(
-                self.world.create(config_map(self.world.run, {"rules.yaml": rules}))
-            )
+            f"{CONFIG_FOLDER}/custom.d/{folder}": self._programs.config_volume({"rules.yaml": rules}, self.world.create)
             for folder, rules in folders.items()
         }
         self.run_once({self.world.target: {"core": {"featureSources": ["system"], "labelSources": ["custom"]}}}, mounts)
@@ -133,7 +131,7 @@ class Workers(ScenarioFixture):
             "template": {"metadata": {"labels": labels}, "spec": pod["spec"]},
         }
         self._selector = ",".join(f"{key}={value}" for key, value in selector.items())
-        self.world.afterwards(self._await_daemons_gone)
+        self.world.afterwards(lambda: self._daemons(lambda pods: not pods, Wait.DELETION))
         self.world.create(kinds.DAEMON_SET.manifest(name_of(pod), spec=spec))
         self._await_daemon()
 
@@ -189,6 +187,3 @@ class Workers(ScenarioFixture):
 
         found = self.cluster.watch(NODE_FEATURE, published, Wait.REACTION, self.workspace.namespace)
         assert published(found), f"worker {name_of(pod)} has published no features: {log_tail(self.cluster, pod)}"
-
-    def _await_daemons_gone(self) -> None:
-        self._daemons(lambda pods: not pods, Wait.DELETION)

@@ -18,7 +18,7 @@ from support.node.record import record_change
 from support.node.target import TargetNode
 from support.subjects.nfd.e2e_config import load_e2e_config
 from support.subjects.nfd.kinds import RESOURCE_TOPOLOGY
-from support.subjects.nfd.programs import CONFIG_FOLDER, TOPOLOGY_GROUP, Programs, config_map, host_path, mounted
+from support.subjects.nfd.programs import CONFIG_FOLDER, Programs, host_path
 from support.subjects.nfd.settings import NfdSettings
 from support.subjects.nfd.versions import Versions
 
@@ -132,10 +132,9 @@ class Updaters(RunFixture):
         if paths.config_path:
             mounts["/kubelet-config"] = host_path(paths.config_path)
             flags["kubelet-config-uri"] = "file:///kubelet-config"
-        if need.config:
-            files = config_map(self.run, {f"{PROGRAM}.conf": need.config})
-            mounts[CONFIG_FOLDER] = mounted(self.workspace.create(files))
         programs = Programs.of(self.run)
+        if need.config:
+            mounts[CONFIG_FOLDER] = programs.config_volume({f"{PROGRAM}.conf": need.config}, self.workspace.create)
         fields = {"startupProbe": ANSWERS} if flags["sleep-interval"] == "0" else {}
         arguments = [f"-{name}={value}" for name, value in flags.items()]
         account = programs.account(PROGRAM, self._permissions(target))
@@ -152,8 +151,8 @@ class Updaters(RunFixture):
             permit("", "namespaces", "get", [self.workspace.namespace]),
             permit("", "pods", READ),
             permit(kinds.CRD.group, kinds.CRD.plural, READ),
-            permit(TOPOLOGY_GROUP, RESOURCE_TOPOLOGY.plural, "get update patch", [target.name]),
-            permit(TOPOLOGY_GROUP, RESOURCE_TOPOLOGY.plural, "create"),
+            permit(RESOURCE_TOPOLOGY.group, RESOURCE_TOPOLOGY.plural, "get update patch", [target.name]),
+            permit(RESOURCE_TOPOLOGY.group, RESOURCE_TOPOLOGY.plural, "create"),
         ]
 
 
