@@ -49,15 +49,15 @@ def use_claim(context: Context) -> None:
 @when("a pod that prefers the excluded topology uses the claim")
 def prefer_excluded(context: Context) -> None:
     claims = Claims.with_class(context)
-    claims.require_exclusion()
-    claims.use(claims.newest, WRITE, preferring=claims.excluded)
+    excluded = claims.require_exclusion()
+    claims.use(claims.newest, WRITE, preferring=excluded)
 
 
 @when("a pod that insists on the excluded topology uses the claim")
 def insist_on_excluded(context: Context) -> None:
     claims = Claims.with_class(context)
-    claims.require_exclusion()
-    claims.use(claims.newest, WRITE, within=claims.excluded)
+    excluded = claims.require_exclusion()
+    claims.use(claims.newest, WRITE, within=excluded)
 
 
 @when("a pod with a claim of its own is steered to each topology")

@@ -2,6 +2,7 @@
 
 from hamcrest import assert_that
 
+from support.cluster.owner import reference_to
 from support.cluster.pods import is_leaving
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
@@ -49,9 +50,7 @@ class Queues(ScenarioFixture):
         self.expect(name, "Open")
 
     def close(self, name: str) -> None:
-        queue = self.named(name)
-        target = {key: queue[key] for key in ("apiVersion", "kind")}
-        target |= {"name": name_of(queue), "uid": queue["metadata"]["uid"]}
+        target = reference_to(self.named(name))
         self._scene.create(VOLCANO_COMMAND.manifest(self.workspace.name("close"), action="CloseQueue", target=target))
 
     def expect(self, name: str, state: str) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from support.cluster.pods import pod_title
 from support.engine.needs import Candidate, Need
 from support.engine.run import Run, RunFixture
 from support.engine.survey import Program
@@ -12,7 +13,6 @@ from support.errors import NotRun
 from support.flags import flag_value
 from support.image_tags import tag_of
 from support.kube import kinds
-from support.kube.kinds import name_of
 from support.kube.versions import release_of
 from support.subjects.scheduling.kinds import POD_GROUP, QUEUE, VOLCANO_COMMAND, VOLCANO_JOB
 from support.subjects.scheduling.volcano_config import BUILT_IN, VolcanoConfig, parse_config
@@ -115,4 +115,4 @@ class NoOtherVictims(Need):
     def check_node(self, candidate: Candidate) -> None:
         for pod in candidate.target.other_pods():
             if pod["spec"].get("schedulerName") == Volcano.of(candidate.run).scheduler_name:
-                raise NotRun(f"runs {pod['metadata']['namespace']}/{name_of(pod)}, which Volcano might evict")
+                raise NotRun(f"runs {pod_title(pod)}, which Volcano might evict")

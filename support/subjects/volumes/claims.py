@@ -85,11 +85,13 @@ class Claims(ScenarioFixture):
             raise missing_step("made a claim", "a claim of that class")
         return self.all
 
-    def require_exclusion(self) -> None:
-        if not self.excluded:
+    def require_exclusion(self) -> list[VolumeTopology]:
+        """Return the topologies that the class excludes. Raises if there is none."""
+        if not (excluded := [topology for topology in self.nodes if topology not in self.allowed]):
             raise missing_step(
                 "excluded a topology", "a storage class with delayed binding that allows every topology but one"
             )
+        return excluded
 
     def require_topologies(self) -> None:
         """Raise unless the driver has topology keys, without which every node is in the same topology."""
@@ -103,10 +105,6 @@ class Claims(ScenarioFixture):
         if not (elsewhere := [each for each in self.nodes if each not in reach.topologies]):
             raise NotRun(f"volume {name_of(reach.volume)} can be used from every node, so no pod has to follow it")
         return elsewhere
-
-    @property
-    def excluded(self) -> list[VolumeTopology]:
-        return [topology for topology in self.nodes if topology not in self.allowed]
 
     def make_class(self, mode: str | None, exclude_one: bool = False) -> None:
         if exclude_one:
