@@ -104,8 +104,9 @@ def follows_pods(context: Context) -> None:
 
 @given("the topology updater has started anew", needs=[OwnUpdater()])
 def restart_updater(context: Context) -> None:
+    observer = Zones.of(context)  # Raises if no step has asked for an updater.
     Updaters.of(context.world.run).start_anew(context.world)
-    Zones.of(context).expect()
+    observer.expect()
 
 
 @then("each zone shows the huge pages of its NUMA node, less those that containers hold")

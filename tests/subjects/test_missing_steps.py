@@ -69,6 +69,7 @@ def play(stage):
         ("Then the group lists exactly both nodes", "a group asks"),
         ("Then only the objects of the node that is gone are removed", "the garbage collector runs"),
         ('Then no zone shows "cpu"', "a topology updater"),
+        ("Given the topology updater has started anew", "a topology updater"),
     ],
 )
 def test_the_missing_step_is_named(play, steps, missing):
