@@ -70,6 +70,7 @@ def play(stage):
         ("Then only the objects of the node that is gone are removed", "the garbage collector runs"),
         ('Then no zone shows "cpu"', "a topology updater"),
         ("Given the topology updater has started anew", "a topology updater"),
+        ("Then the claim is released", "a pod runs with a claim for one device"),
     ],
 )
 def test_the_missing_step_is_named(play, steps, missing):

@@ -148,7 +148,7 @@ class ResourceClaims(ScenarioFixture):
 
     def _state(self) -> ClaimState:
         if not self._claim:
-            raise missing_step("made a claim", "a pod runs with a claim for 1 device")
+            raise missing_step("made a claim", "a pod runs with a claim for one device")
         inspector = self._target.inspector
         look = ("sh", "-c", 'grep -qsF "$1" "$2/dra_manager_state" && echo prepared || true', "sh")
         told = inspector.shell.run(*ON_NODE, *look, self._claim["metadata"]["uid"], inspector.kubelet_root)
