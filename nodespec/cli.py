@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from lab import cli as lab_cli
 from lab.errors import LabError
@@ -71,14 +71,7 @@ def build_parser() -> Parser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", required=True)
 
     def add(name: str, summary: str, *examples: str) -> Parser:
-        command = commands.add_parser(
-            name,
-            help=summary,
-            description=f"{summary[0].upper()}{summary[1:]}.",
-            epilog=_examples(*examples),
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
-        )
+        command = _add_command(commands, name, summary, *examples, allow_abbrev=False)
         _add_define(command)
         return command
 
@@ -169,8 +162,49 @@ def build_parser() -> Parser:
         'eval "$(nodespec lab env)"',
         "nodespec lab down",
     )
-    lab_cli.configure(lab)
+    _add_lab_commands(lab)
     return parser
+
+
+def _add_command(commands: Any, name: str, summary: str, *examples: str, allow_abbrev: bool = True) -> Parser:
+    command: Parser = commands.add_parser(
+        name,
+        help=summary,
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog=_examples(*examples),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=allow_abbrev,
+    )
+    return command
+
+
+def _add_lab_commands(lab: Parser) -> None:
+    commands = lab.add_subparsers(title="commands", metavar="COMMAND", dest="lab_command", required=True)
+    add = partial(_add_command, commands)
+    up = add(
+        "up",
+        "start the lab and leave it running",
+        "nodespec lab up",
+        "nodespec lab up --nodes 1 --cores 4 --numa-nodes 4",
+        "nodespec lab up --like lscpu.txt",
+        "nodespec lab up --binaries ~/kubernetes/_output/bin",
+        "nodespec lab up --feature-gates CPUManagerPolicyAlphaOptions=true",
+    )
+    lab_cli.add_options(up)
+    lab_cli.add_options(add("build", "download and build all that `up` needs, and start nothing", "nodespec lab build"))
+    add("down", "stop the lab and delete all that has happened in it", "nodespec lab down")
+    add("status", "show the lab's nodes, processes and images; exit 1 unless it is up", "nodespec lab status")
+    add("env", "print the variables that point behave and kubectl at the lab", 'eval "$(nodespec lab env)"')
+    shell = add(
+        "shell",
+        "open a root shell on a node, or run a command there",
+        "nodespec lab shell worker-1",
+        "nodespec lab shell worker-1 journalctl -u kubelet -n 20",
+        "nodespec lab shell worker-2 sh -c 'lscpu | grep NUMA'",
+    )
+    shell.add_argument("node", metavar="NODE", help="such as worker-1")
+    shell.add_argument("argv", metavar="COMMAND", nargs=argparse.REMAINDER, help="a program and its arguments")
+    add("images", "list the images that --images and --pull look for", "nodespec lab images")
 
 
 def _add_run_options(run: Parser) -> None:
