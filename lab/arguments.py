@@ -8,6 +8,7 @@ from typing import Any
 
 from lab import catalog
 from lab.errors import LabError
+from lab.guest import isolation, kubelet
 from lab.options import FIRST_WITH_DRA, REGULAR, Options, flag
 from lab.progress import say
 from lab.shape import checks
@@ -40,12 +41,8 @@ def from_arguments(args: argparse.Namespace) -> Options:
         except ValueError as error:
             raise LabError(f"{flag(name)}: {error}") from error
     if file := chosen.get("kubelet_config"):
-        from lab.guest.kubelet_config import (
-            read_kubelet_config,  # Imported late, so that --help does not wait for its libraries.
-        )
-
         release = chosen.get("kubernetes", Options.kubernetes)
-        chosen["kubelet_config"] = read_kubelet_config(file, release, chosen.get("binaries"))
+        chosen["kubelet_config"] = kubelet.read_config(file, release, chosen.get("binaries"))
     chosen.setdefault("numa_nodes", chosen.get("sockets", Options.sockets))
     options = Options(**chosen)
     _check(options)
@@ -54,8 +51,6 @@ def from_arguments(args: argparse.Namespace) -> Options:
         options = replace(options, hugepages={})
     _check_hardware(options)
     if options.isolated:
-        from lab.guest import isolation
-
         isolation.reserved(options)
     if options.like:
         say(f"the machine has {options.like}")

@@ -4,7 +4,6 @@ import argparse
 import os
 import signal
 import subprocess
-import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,6 +15,7 @@ from lab.errors import LabError
 from lab.options import Options
 from lab.progress import say
 from lab.state import State
+from support.deadlines import attempts
 
 RESTART_SECONDS = 120
 
@@ -79,11 +79,10 @@ def restart_api_server() -> None:
     if not before["pid"]:
         raise LabError(f"the API server is not running: see {state.log('kube-apiserver')}")
     os.kill(before["pid"], signal.SIGKILL)
-    deadline = time.monotonic() + RESTART_SECONDS
-    while state.processes()["kube-apiserver"] == before or not readiness.is_serving(state):
-        if time.monotonic() > deadline:
-            raise LabError(f"the API server did not come back: see {state.log('kube-apiserver')}")
-        time.sleep(0.5)
+    for _ in attempts(RESTART_SECONDS):
+        if state.processes()["kube-apiserver"] != before and readiness.is_serving(state):
+            return
+    raise LabError(f"the API server did not come back: see {state.log('kube-apiserver')}")
 
 
 def _ensure(

@@ -35,14 +35,7 @@ def command(state: State, node_name: str, argv: Sequence[str] = ()) -> list[str]
         raise LabError(f"the lab has no node {node_name!r}, only {', '.join(addresses)}")
     return [
         *entering(state),
-        *(
-            "ssh",
-            "-F",
-            "/dev/null",
-            "-i",
-            str(state.keys / "ssh"),
-            *(f"-o{option}" for option in SSH_OPTIONS),
-        ),
+        *("ssh", "-F", "/dev/null", "-i", str(state.keys / "ssh"), *(f"-o{option}" for option in SSH_OPTIONS)),
         *("--", f"root@{addresses[node_name]}"),
         *([shlex.join(argv)] if argv else []),
     ]

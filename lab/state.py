@@ -9,15 +9,11 @@ from lab import locks, paths
 from lab.errors import LabError
 
 
-def _default_folder() -> Path:
-    return paths.state_folder() / "current"
-
-
 @dataclass(frozen=True)
 class State:
     """The paths, locks and JSON state files of the running lab."""
 
-    folder: Path = field(default_factory=_default_folder)
+    folder: Path = field(default_factory=lambda: paths.state_folder() / "current")
 
     @property
     def alive_lock(self) -> Path:

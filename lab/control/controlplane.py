@@ -9,12 +9,7 @@ from lab.options import Options
 
 SERVER = f"https://{network.API_ADDRESS}:{network.API_PORT}"
 ETCD = "http://127.0.0.1:2379"
-API_NAMES = (
-    "kubernetes",
-    "kubernetes.default",
-    "kubernetes.default.svc",
-    "kubernetes.default.svc.cluster.local",
-)
+API_NAMES = ("kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local")
 CA_FILE = "keys/ca.crt"
 TOKEN_KEY_FILE = "keys/tokens.key"
 

@@ -6,11 +6,7 @@ from lab.state import State
 
 
 def call(state: State, *arguments: str, stdin: str = "") -> str:
-    command = [
-        str(state.bin / "kubectl"),
-        f"--kubeconfig={state.kubeconfig}",
-        f"--cache-dir={state.folder}/kubectl",
-    ]
+    command = [str(state.bin / "kubectl"), f"--kubeconfig={state.kubeconfig}", f"--cache-dir={state.folder}/kubectl"]
     return run(
         [*command, *arguments],
         stdin=stdin,

@@ -6,7 +6,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import suppress
 
 from lab import locks, paths
@@ -18,6 +17,7 @@ from lab.guest import qemu
 from lab.options import Options
 from lab.progress import say, step
 from lab.state import State
+from support.deadlines import attempts
 
 STOP_SECONDS = 60
 
@@ -106,16 +106,9 @@ def stop(state: State) -> None:
 
 def _spawn(state: State, listener: socket.socket) -> subprocess.Popen[bytes]:
     with locks.holding(state.alive_lock) as lock, state.log("supervisor").open("ab") as log:
-        program = [
-            sys.executable,
-            "-m",
-            "lab.control.supervisor",
-            str(state.folder),
-            str(listener.fileno()),
-            str(lock),
-        ]
+        arguments = [str(state.folder), str(listener.fileno()), str(lock)]
         return subprocess.Popen(
-            [*(as_root() or ["unshare"]), "--net", *program],
+            [*(as_root() or ["unshare"]), "--net", sys.executable, "-m", "lab.control.supervisor", *arguments],
             cwd=paths.PACKAGE.parent,
             stdin=subprocess.PIPE,
             stdout=log,
@@ -126,11 +119,8 @@ def _spawn(state: State, listener: socket.socket) -> subprocess.Popen[bytes]:
 
 
 def _await_exit(state: State) -> None:
-    deadline = time.monotonic() + STOP_SECONDS
-    while state.is_alive():
-        if time.monotonic() > deadline:
-            raise LabError(f"the lab did not stop: some process still holds {state.alive_lock}")
-        time.sleep(0.05)
+    if all(state.is_alive() for _ in attempts(STOP_SECONDS, pause=0.05)):
+        raise LabError(f"the lab did not stop: some process still holds {state.alive_lock}")
 
 
 def _remove_all_but_logs(state: State) -> None:

@@ -11,7 +11,6 @@ from lab.build import binaries
 from lab.build.tarball import Entry, Link, Secret
 from lab.control import controlplane, pki
 from lab.guest import containerd, isolation, kubelet
-from lab.guest.containerd import containerd_config as containerd_config
 from lab.network import LabNode
 from lab.options import Options
 

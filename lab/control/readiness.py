@@ -12,6 +12,7 @@ from lab.errors import LabError
 from lab.options import Options
 from lab.progress import step
 from lab.state import State
+from support.deadlines import attempts
 from support.quantities import quantity
 
 DEADLINE_SECONDS = 900
@@ -99,14 +100,11 @@ def _check_kubelet(state: State, node: str) -> None:
 
 
 def _wait(state: State, subject: str, is_done: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + DEADLINE_SECONDS
-    while True:
+    for _ in attempts(DEADLINE_SECONDS):
         _check_processes(state)
         if is_done():
             return
-        if time.monotonic() > deadline:
-            raise LabError(f"{subject} was not ready in {DEADLINE_SECONDS} s. The logs are in {state.logs}")
-        time.sleep(0.5)
+    raise LabError(f"{subject} was not ready in {DEADLINE_SECONDS} s. The logs are in {state.logs}")
 
 
 def _check_processes(state: State) -> None:

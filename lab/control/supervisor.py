@@ -9,10 +9,11 @@ import os
 import socket
 import sys
 import threading
+from contextlib import closing, suppress
 from pathlib import Path
 
+from lab import network
 from lab.commands import run, search_path
-from lab.control import relay
 from lab.state import State
 
 RESTART_SECONDS = 1
@@ -33,7 +34,7 @@ class Supervisor:
         self._state.write("processes", self._processes)
         run(["ip", "-batch", "-"], stdin="\n".join(plan["network"]), failure="cannot make the lab's network")
         await asyncio.gather(
-            relay.serve(listener),
+            _relay(listener),
             *(self._keep_running(name, argv) for name, argv in plan["control_plane"].items()),
             *(self._run_once(name, argv) for name, argv in plan["guests"].items()),
         )
@@ -64,6 +65,25 @@ class Supervisor:
     def _record(self, name: str, pid: int, exits: int) -> None:
         self._processes[name] = {"pid": pid, "exits": exits}
         self._state.write("processes", self._processes)
+
+
+async def _relay(listener: socket.socket) -> None:
+    """Forward connections to the API server, from a socket on the loopback of the host's network namespace."""
+    server = await asyncio.start_server(_forward, sock=listener)
+    await server.serve_forever()
+
+
+async def _forward(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with closing(writer), suppress(OSError):
+        api_reader, api_writer = await asyncio.open_connection(network.API_ADDRESS, network.API_PORT)
+        await asyncio.gather(_copy(reader, api_writer), _copy(api_reader, writer))
+
+
+async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with closing(writer), suppress(OSError):
+        while data := await reader.read(1 << 16):
+            writer.write(data)
+            await writer.drain()
 
 
 def _exit_with_starter() -> None:

@@ -1,8 +1,8 @@
 import tomllib
 
 from lab import network
-from lab.control import nodefiles, settings
-from lab.guest import hardware, kubelet
+from lab.control import settings
+from lab.guest import containerd, hardware, kubelet
 from lab.options import Options
 
 
@@ -29,7 +29,7 @@ def test_the_users_kubelet_settings_merge_over_the_labs() -> None:
 
 def test_containerd_follows_the_runtime_and_the_kubelets_cgroup_driver() -> None:
     options = Options(runtime="crun", kubelet_config={"cgroupDriver": "cgroupfs"})
-    cri = tomllib.loads(nodefiles.containerd_config(options))["plugins"]["io.containerd.grpc.v1.cri"]
+    cri = tomllib.loads(containerd.containerd_config(options))["plugins"]["io.containerd.grpc.v1.cri"]
     assert cri["containerd"]["runtimes"]["runc"]["options"] == {"BinaryName": "crun", "SystemdCgroup": False}
 
 
