@@ -15,7 +15,6 @@ from support import progress
 from support.errors import BadInput, SuiteError
 from support.report import files
 from support.report.model import Report
-from support.report.paths import run_folder
 from support.run.launch import Invocation, publish
 from support.settings import CoreSettings
 
@@ -58,7 +57,7 @@ def main(args: argparse.Namespace) -> int:
     report = published[0] if published else Report(run="none", started=datetime.now(UTC), problems=[cause])
     if not published:
         files.save(report, reports)
-    _hand_over(run_folder(report, reports), results)
+    _hand_over(files.run_folder(report, reports), results)
     return 0
 
 

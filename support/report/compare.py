@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from support.report.console import heading, say
+from support.report.console import heading, say, section
 from support.report.differences import Difference, differences
 from support.report.grouping import group_by, natural
 from support.report.model import Report, Result
@@ -68,8 +68,7 @@ def _value(value: str | None) -> str:
 
 def _print_nodes(name: str, report: Report, other: Report) -> None:
     if names := {node.name for node in report.nodes} - {node.name for node in other.nodes}:
-        heading(name)
-        say(some_names(sorted(names, key=natural)), depth=1)
+        section(name, [some_names(sorted(names, key=natural))])
 
 
 def _print_pairs(name: str, colour: str, pairs: list[Pair]) -> None:

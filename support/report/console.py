@@ -1,5 +1,6 @@
 """Prints lines to standard output, without interpreting markup or control characters in them."""
 
+from collections.abc import Sequence
 from textwrap import indent
 
 from rich.console import Console
@@ -18,3 +19,11 @@ def say(text: str = "", style: str = "", depth: int = 0) -> None:
 def heading(text: str, colour: str = "") -> None:
     say()
     say(text, f"bold {colour}")
+
+
+def section(title: str, lines: Sequence[str], colour: str = "") -> None:
+    """Print the lines under a heading, or nothing if there are none."""
+    if lines:
+        heading(title, colour)
+    for line in lines:
+        say(line, depth=1)

@@ -1,23 +1,24 @@
-"""Saving a run's report, and loading it again."""
+"""Saving a run's report, and loading it again. Names from a cluster or a user are sanitized for its paths."""
 
 import fcntl
+import hashlib
 import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable
+from datetime import UTC
 from pathlib import Path
 
 from support.errors import BadInput, SuiteError
 from support.report import report_json
 from support.report.junit import junit_pieces
-from support.report.model import Report
+from support.report.model import Report, Result
 from support.report.page import html_pieces
-from support.report.paths import evidence_folder, run_folder, safe_name
-from support.report.report_json import FORMAT as FORMAT
 from support.report.spool import Spool
 from support.report.text import size
 
 SIZE_LIMIT = 8 << 30
+_LONGEST_NAME = 80
 _RUN_FOLDER = re.compile(r"\d{8}T\d{6}Z-")
 _DERIVED_FORMS: dict[str, Callable[[Report], Iterable[str]]] = {"junit.xml": junit_pieces, "report.html": html_pieces}
 
@@ -71,6 +72,26 @@ def remove_old_runs(folder: Path, kept: int, spared: Path) -> None:
         shutil.rmtree(old)
 
 
+def run_folder(report: Report, folder: Path) -> Path:
+    return folder / "runs" / f"{report.started.astimezone(UTC):%Y%m%dT%H%M%SZ}-{safe_name(report.run)}"
+
+
+def _evidence_folder(number: int, result: Result) -> Path:
+    """Return a result's evidence folder, relative to the run's. `number` is its position in report.json, from 1."""
+    name = "-".join(part for part in (result.id, result.case, result.node) if part)
+    return Path("evidence", safe_name(f"{number:03}-{name}"))
+
+
+def safe_name(text: str) -> str:
+    """Return the text if it is a safe file name, or else a sanitized form with a digest to keep it distinct."""
+    harmless = re.sub(r"[^A-Za-z0-9._-]+", "_", text).strip(".-")
+    if harmless == text and 0 < len(text) <= _LONGEST_NAME:
+        return text
+    digest = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:10]
+    name = Path(harmless)
+    return f"{name.stem[:_LONGEST_NAME]}_{digest}{name.suffix[:10]}"
+
+
 def _write(file: Path, pieces: Iterable[str]) -> None:
     with file.open("w", encoding="utf-8", errors="backslashreplace") as stream:  # A log may have undecodable bytes.
         stream.writelines(pieces)
@@ -92,7 +113,7 @@ def _write_evidence(report: Report, home: Path) -> list[str]:
     for number, result in enumerate(report.scenarios, start=1):
         if not result.evidence:
             continue
-        place = home / evidence_folder(number, result)
+        place = home / _evidence_folder(number, result)
         try:
             place.mkdir(parents=True, exist_ok=True)
             for name, text in result.evidence.items():

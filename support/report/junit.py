@@ -21,10 +21,6 @@ class _Suite:
     cases: Iterable[Element]
 
 
-def render_junit(report: Report) -> str:
-    return "".join(junit_pieces(report))
-
-
 def junit_pieces(report: Report) -> Iterator[str]:
     """Yield the document a test case at a time."""
     suites = [_feature_suite(results) for results in by_feature(report)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from http.client import HTTPException
 from typing import Any, get_args
 
-from prometheus_client import CollectorRegistry, push_to_gateway, write_to_textfile
+from prometheus_client import push_to_gateway, write_to_textfile
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
@@ -86,16 +86,10 @@ def _with(report: Report, problems: list[str]) -> Report:
     return report.model_copy(update={"problems": report.problems + problems})
 
 
-def _registry(report: Report) -> CollectorRegistry:
-    registry = CollectorRegistry()
-    registry.register(ReportMetrics(report))
-    return registry
-
-
 def _push(report: Report, settings: CoreSettings) -> list[str]:
     try:
         if settings.pushgateway:
-            push_to_gateway(settings.pushgateway, settings.metrics_job, _registry(report))
+            push_to_gateway(settings.pushgateway, settings.metrics_job, ReportMetrics(report))
     except (OSError, HTTPException, ValueError) as error:
         return [f"the metrics could not be pushed to {settings.pushgateway}: {error}"]
     return []
@@ -104,7 +98,7 @@ def _push(report: Report, settings: CoreSettings) -> list[str]:
 def _write(report: Report, settings: CoreSettings) -> list[str]:
     try:
         if settings.metrics_file:
-            write_to_textfile(str(settings.metrics_file), _registry(report))
+            write_to_textfile(str(settings.metrics_file), ReportMetrics(report))
     except OSError as error:
         return [f"the metrics could not be written to {settings.metrics_file}: {error.strerror}"]
     return []

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, computed_field
 
-from support.cpu.picture import CpuMap as CpuMap
+from support.cpu.picture import CpuMap
 from support.report.view import NodeView
 
 Outcome = Literal["passed", "failed", "error", "not-run", "known-fault"]

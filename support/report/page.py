@@ -15,15 +15,18 @@ from support.report.model import Report
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
-def render_html(report: Report) -> str:
-    return "".join(html_pieces(report))
-
-
 def html_pieces(report: Report) -> Iterator[str]:
     script = (_TEMPLATES / "report.js").read_text(encoding="utf-8")
     chapters = outline.chapters(report)
-    template = _environment().get_template("report.html")
-    page = template.generate(
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(text=text, picture=picture, outline=outline, view_tables=view_tables)
+    page = environment.get_template("report.html").generate(
         report=report,
         chapters=chapters,
         views=outline.shown_views(report),
@@ -37,15 +40,3 @@ def html_pieces(report: Report) -> Iterator[str]:
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     return map(text.printable, page)
-
-
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(text=text, picture=picture, outline=outline, view_tables=view_tables)
-    return environment

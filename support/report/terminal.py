@@ -4,10 +4,10 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
-from support.report.console import heading, say
+from support.report.console import heading, say, section
+from support.report.files import run_folder
 from support.report.grouping import by_reason, by_subject, group_by, identity, in_order, node_groups, odd_ones_out
 from support.report.model import Outcome, Report, Result
-from support.report.paths import run_folder
 from support.report.text import (
     duration,
     explanation,
@@ -33,8 +33,8 @@ def print_verdict(report: Report, folder: Path, command: list[str]) -> None:
     _print_faults(report, "error", "Errors (the suite could not find out)", "magenta")
     _print_faults(report, "failed", "Failures", "red")
     _print_odd_ones_out(report)
-    _print_problems(report)
-    _print_shortfalls(report)
+    section("Problems of the run", report.problems, "red")
+    section("What the run could not show", shortfalls(report), "red")
     _print_nodes(report)
     _print_subjects(report)
     say()
@@ -58,9 +58,7 @@ def _print_not_run(report: Report) -> None:
 def _print_left_out(report: Report) -> None:
     results = [result for result in in_order(report.scenarios) if result.left_out and result.outcome != "not-run"]
     for left_out, sharing in group_by(results, lambda result: tuple(result.left_out)).items():
-        heading(f"Left out ({len(left_out)})", "yellow")
-        for each in left_out[:_MOST_LEFT_OUT]:
-            say(each, depth=1)
+        section(f"Left out ({len(left_out)})", left_out[:_MOST_LEFT_OUT], "yellow")
         if more := left_out[_MOST_LEFT_OUT:]:
             say(f"and {len(more)} more, which the report names", depth=1)
         for same in group_by(sharing, identity).values():
@@ -73,9 +71,7 @@ def _print_waivers(report: Report) -> None:
         for same in group_by(results, identity).values():
             say(_scenario(same), depth=1)
             say(gist(same[0].reason or ""), "dim", depth=2)
-    if report.idle_waivers:
-        heading("Waivers that have expired or are unused", "yellow")
-        say("\n".join(report.idle_waivers), depth=1)
+    section("Waivers that have expired or are unused", report.idle_waivers, "yellow")
 
 
 def _print_faults(report: Report, outcome: Outcome, name: str, colour: str) -> None:
@@ -96,22 +92,7 @@ def _scenario(same: list[Result]) -> str:
 
 def _print_odd_ones_out(report: Report) -> None:
     for node, oddities in group_by(odd_ones_out(report), lambda odd: odd.result.node).items():
-        heading(f"Odd one out: {node}", "yellow")
-        for odd in oddities:
-            say(f"{title(odd.result)}: {odd}", depth=1)
-
-
-def _print_problems(report: Report) -> None:
-    if report.problems:
-        heading("Problems of the run", "red")
-    for problem in report.problems:
-        say(problem, depth=1)
-
-
-def _print_shortfalls(report: Report) -> None:
-    if lines := shortfalls(report):
-        heading("What the run could not show", "red")
-        say("\n".join(lines), depth=1)
+        section(f"Odd one out: {node}", [f"{title(odd.result)}: {odd}" for odd in oddities], "yellow")
 
 
 def _print_nodes(report: Report) -> None:
@@ -121,18 +102,15 @@ def _print_nodes(report: Report) -> None:
         say(some_names([node.name for node in group]), depth=1)
         for facts in filter(None, (group[0].versions, group[0].hardware)):
             say(", ".join(f"{name}: {value}" for name, value in facts.items()), "dim", depth=2)
-    if report.untested:
-        heading("Kinds of node not tested")
-    for kind in report.untested:
-        say(f"{plural(kind.count, 'node')} like {kind.example}: {kind.description}", depth=1)
+    untested = [f"{plural(kind.count, 'node')} like {kind.example}: {kind.description}" for kind in report.untested]
+    section("Kinds of node not tested", untested)
 
 
 def _print_subjects(report: Report) -> None:
     subjects = by_subject(report)
     if len(subjects) > 1:
-        heading("By subject")
-        for name, results in subjects.items():
-            say(f"{name:{max(map(len, subjects))}}  {tally(results)}", depth=1)
+        width = max(map(len, subjects))
+        section("By subject", [f"{name:{width}}  {tally(results)}" for name, results in subjects.items()])
 
 
 def _print_time(report: Report) -> None:

@@ -47,10 +47,10 @@ def _print_table(table: ViewTable) -> None:
 def _print_findings(view: NodeView) -> None:
     if view.findings:
         heading(f"{plural(len(view.findings), 'finding')}, the worst first", "red")
+    elif view.unread:
+        heading("No findings in what could be read", "yellow")
     else:
-        heading(
-            "No findings in what could be read" if view.unread else "No findings", "yellow" if view.unread else "green"
-        )
+        heading("No findings", "green")
     groups = group_by(view.findings, lambda each: (each.behaviour, each.kind, each.remedy))
     for (behaviour, _, remedy), alike in groups.items():
         for each in alike[:MOST_OF_A_KIND]:

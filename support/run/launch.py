@@ -16,7 +16,6 @@ from support.errors import INTERRUPTED as INTERRUPTED
 from support.errors import BadInput, SuiteError
 from support.report import files, terminal
 from support.report.model import Report
-from support.report.paths import run_folder
 from support.settings import EMPTY, CoreSettings
 
 BAD_INPUT = 2
@@ -108,7 +107,7 @@ def _save(report: Report, settings: CoreSettings, prune: bool = False) -> None:
     try:
         files.save(report, settings.reports)
         if prune and settings.keep_reports:
-            files.remove_old_runs(settings.reports, settings.keep_reports, run_folder(report, settings.reports))
+            files.remove_old_runs(settings.reports, settings.keep_reports, files.run_folder(report, settings.reports))
     except (SuiteError, OSError) as error:
         if (problem := f"{NOT_SAVED}: {error}") not in report.problems:
             report.problems.append(problem)

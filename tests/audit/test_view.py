@@ -4,13 +4,12 @@ from dataclasses import replace
 import pytest
 
 from lab.shape.like import read_shape
-from support.report.page import render_html
 from support.report.view import Views
 from support.report.view_terminal import print_view
 from support.subjects.audit.node_view import view_of
 from tests.audit.nodes import Node
 from tests.cpu.machines import HYBRID, MEMORY_ONLY_NODE, server
-from tests.report.builders import report, result
+from tests.report.builders import render_html, report, result
 from tests.standin.inspector import SYSTEM
 
 

@@ -8,11 +8,10 @@ from support.engine.executor import Executor
 from support.engine.needs import BUNDLED, EVERY_NODE, Audit, Condition, Need, Passive
 from support.engine.scenario import Scenario, Step
 from support.errors import BadInput, DoesNotApply
-from support.report.junit import render_junit
 from support.report.model import Report, Result
-from support.report.page import render_html
 from support.report.terminal import print_verdict
 from support.report.text import explanation
+from tests.report.builders import render_html, render_junit
 from tests.standin.builders import api_server, node, run_on
 
 NO_GPU = Condition("has no GPU", lambda candidate: False, inherent=True)

@@ -16,12 +16,11 @@ from support.engine.subject import Subject
 from support.engine.waivers import idle_waivers, read_waivers
 from support.errors import BadInput, DoesNotApply, NotRun, SuiteError
 from support.matchers.base import Expectation, Finding
-from support.report.junit import render_junit
-from support.report.page import render_html
 from support.report.terminal import print_verdict
 from support.run.selection import planned_needs, topic_of
 from tests.cpu.machines import LAB
 from tests.engine.specification import scenarios
+from tests.report.builders import render_html, render_junit
 from tests.standin.builders import STOCK_KUBELET, api_server, node, run_on
 from tests.standin.inspector import SYSTEM, sysfs
 

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from support.cpu.picture import CpuMap
+from support.report.junit import junit_pieces
 from support.report.model import Heading, NodeRecord, Outcome, Report, Result, StepRecord
+from support.report.page import html_pieces
 
 # Made-up results in format 1. Reports that people have kept look like this, so it is never regenerated.
 SAMPLE = Path(__file__).parent / "format-1.json"
@@ -69,3 +71,11 @@ def saying_everywhere(text: str) -> Report:
         timings={text: 1},
         problems=[text],
     )
+
+
+def render_html(report: Report) -> str:
+    return "".join(html_pieces(report))
+
+
+def render_junit(report: Report) -> str:
+    return "".join(junit_pieces(report))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from support.errors import BadInput, SuiteError
 from support.report import files, page
-from support.report.paths import run_folder, safe_name
+from support.report.files import run_folder, safe_name
 from tests.report.builders import SAMPLE, report, result, saying_everywhere
 
 FORMS = ("report.json", "report.html", "junit.xml")

@@ -3,9 +3,8 @@ from xml.etree.ElementTree import Element, fromstring
 import pytest
 
 from support.report.files import load
-from support.report.junit import render_junit
 from support.report.model import Report
-from tests.report.builders import SAMPLE, fleet, report, result, saying_everywhere
+from tests.report.builders import SAMPLE, fleet, render_junit, report, result, saying_everywhere
 
 
 def parsed(given: Report) -> Element:

@@ -11,11 +11,9 @@ from hypothesis import strategies as st
 from support.cpu.picture import CpuMap
 from support.errors import BadInput
 from support.report import files, json_stream, outline
-from support.report.junit import render_junit
-from support.report.page import render_html
 from support.report.spool import Spool
 from support.report.view import NodeView
-from tests.report.builders import SAMPLE, fleet, report, result, saying_everywhere
+from tests.report.builders import SAMPLE, fleet, render_html, render_junit, report, result, saying_everywhere
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
