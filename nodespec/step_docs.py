@@ -3,7 +3,6 @@
 import ast
 import re
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -60,14 +59,7 @@ TASKS = {
 }
 # A step's example is its first use in these.
 EXAMPLES = ("examples/telco/*.feature", "examples/*/*.feature", "features/**/*.feature", "tests/gherkin/*.feature")
-
-
-@dataclass(frozen=True)
-class Example:
-    """A use of a step in a scenario."""
-
-    step: Any
-    link: str
+Example = tuple[Any, str]  # A use of a step, and a link to its scenario.
 
 
 def render() -> str:
@@ -111,7 +103,7 @@ def _examples() -> dict[int, Example]:
         for scenario in read_feature(str(file)).walk_scenarios():
             name = next(filter(ID.fullmatch, sorted(scenario.effective_tags)), "other")
             for step in scenario.all_steps:
-                example = Example(step, f"[{name}](../{file.relative_to(ROOT)})")
+                example = step, f"[{name}](../{file.relative_to(ROOT)})"
                 found.setdefault(id(registry.find_step_definition(step)), example)
     return found
 
@@ -119,12 +111,13 @@ def _examples() -> dict[int, Example]:
 def _section(file: Path, defined: list[tuple[str, Any]], examples: dict[int, Example]) -> str:
     rows, with_data = [], []
     for keyword, definition in defined:
-        if not (example := examples.get(id(definition))):
+        if id(definition) not in examples:
             raise SystemExit(f"no scenario uses this step, so it has no example: {definition.pattern}")
+        step, link = examples[id(definition)]
         pattern = f"`{definition.pattern}`" if "{" in definition.pattern else ""
-        rows.append(_row(KEYWORDS[keyword], example.step.name, pattern, example.link))
-        if example.step.table or example.step.text:
-            with_data.append(_with_data(example.step))
+        rows.append(_row(KEYWORDS[keyword], step.name, pattern, link))
+        if step.table or step.text:
+            with_data.append(_with_data(step))
     summary = " ".join((ast.get_docstring(ast.parse(file.read_text())) or "").split())
     lines = [summary, "", _row("Keyword", "Example", "Pattern", "Scenario"), "|---|---|---|---|", *rows, ""]
     return "\n".join([*lines, "```gherkin", "\n".join(with_data) + "```", ""] if with_data else lines)

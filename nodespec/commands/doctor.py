@@ -2,7 +2,6 @@
 
 import argparse
 from collections import defaultdict
-from dataclasses import dataclass
 from textwrap import shorten
 
 from nodespec import behave_loader
@@ -12,7 +11,7 @@ from support.engine.planner import LOOKS_FOR_EACH_KIND, Placement, Planner, grou
 from support.engine.run import Run
 from support.errors import BadInput, DoesNotApply, NotRun, SuiteError
 from support.node.target import TargetNode
-from support.report.console import heading, say
+from support.report.console import heading, say, section
 from support.report.grouping import group_by
 from support.report.text import plural, some_names, title
 from support.run.launch import check_input
@@ -24,14 +23,7 @@ MOST_OBSTACLES = 4  # With the lines around them, the opening then has ten.
 RUNS, UNCERTAIN, NOT_RUN, UNKNOWN = "Would run", "Only a run can tell", "Would not run", "Could not find out"
 EXEMPT = "Not applicable"
 COLOURS = {RUNS: "green", UNCERTAIN: "cyan", EXEMPT: "", NOT_RUN: "yellow", UNKNOWN: "magenta"}
-
-
-@dataclass(frozen=True)
-class Prognosis:
-    """Whether a scenario would run, and where or why not."""
-
-    outlook: str
-    detail: str
+Outlooks = dict[str, dict[str, list[Scenario]]]  # By the outlook, and then by where or why not.
 
 
 def main(args: argparse.Namespace) -> int:
@@ -43,11 +35,12 @@ def main(args: argparse.Namespace) -> int:
     kinds = group_by(run.targets, kind_of_target)
     given = len(run.targets)
     run.targets = [target for alike in kinds.values() for target in alike[:LOOKS_FOR_EACH_KIND]]
-    found: dict[Prognosis, list[Scenario]] = defaultdict(list)
+    found: Outlooks = {outlook: defaultdict(list) for outlook in COLOURS}
     topic = topic_of(selected) if settings.as_is else None
     for scenario in selected:
-        found[_prognosis(run, planned_needs(scenario, topic))].append(scenario)
-    counts = {outlook: sum(map(len, _with_outlook(outlook, found).values())) for outlook in COLOURS}
+        outlook, detail = _prognosis(run, planned_needs(scenario, topic))
+        found[outlook][detail].append(scenario)
+    counts = {outlook: sum(map(len, groups.values())) for outlook, groups in found.items()}
     missing = missing_permissions(run.cluster)
     summary = [f"{outlook.lower()}: {count}" for outlook, count in counts.items() if count]
     total = f"{plural(len(selected), 'scenario')}; {'; '.join(summary)}. Nothing was changed."
@@ -55,20 +48,18 @@ def main(args: argparse.Namespace) -> int:
     _print_nodes(kinds)
     if len(run.targets) < given:
         say(f"The outlook is for the first {LOOKS_FOR_EACH_KIND} nodes of each kind.")
-    for outlook in COLOURS:
-        _print_outlook(outlook, found)
-    if missing:
-        heading("Missing permissions", "red")
-        say("\n".join(missing), depth=1)
+    for outlook, groups in found.items():
+        _print_outlook(outlook, groups)
+    section("Missing permissions", missing, "red")
     heading(total)
     unanswered = counts[UNKNOWN] or any(target.lost for target in run.targets)
     return 0 if (counts[RUNS] or counts[UNCERTAIN]) and not (missing or unanswered) else 1
 
 
-def _print_gist(total: str, found: dict[Prognosis, list[Scenario]], missing: list[str]) -> None:
+def _print_gist(total: str, found: Outlooks, missing: list[str]) -> None:
     """Print the counts, and the reasons that keep the most scenarios from running."""
     say(total, "bold")
-    obstacles = _with_outlook(NOT_RUN, found) | _with_outlook(UNKNOWN, found)
+    obstacles = found[NOT_RUN] | found[UNKNOWN]
     worst = sorted(obstacles.items(), key=lambda entry: -len(entry[1]))
     lines = [f"{plural(len(scenarios), 'scenario')}: {detail}" for detail, scenarios in worst]
     if missing:
@@ -80,18 +71,11 @@ def _print_gist(total: str, found: dict[Prognosis, list[Scenario]], missing: lis
     say()
 
 
-def _with_outlook(outlook: str, found: dict[Prognosis, list[Scenario]]) -> dict[str, list[Scenario]]:
-    return {prognosis.detail: scenarios for prognosis, scenarios in found.items() if prognosis.outlook == outlook}
-
-
 def _print_nodes(kinds: dict[str, list[TargetNode]]) -> None:
     for kind, alike in kinds.items():
         say(f"{plural(len(alike), 'node')}: {kind}", "bold")
-        kubelets = defaultdict(list)
-        for target in alike[:MOST_KUBELETS]:
-            kubelets[_kubelet_text(target)].append(target.name)
-        for text, names in kubelets.items():
-            say(some_names(names), depth=1)
+        for text, targets in group_by(alike[:MOST_KUBELETS], _kubelet_text).items():
+            say(some_names([target.name for target in targets]), depth=1)
             say(text, "dim", depth=2)
         if others := [target.name for target in alike[MOST_KUBELETS:]]:
             say(f"{some_names(others)} (settings not shown)", depth=1)
@@ -104,18 +88,19 @@ def _kubelet_text(target: TargetNode) -> str:
         return f"The kubelet's settings cannot be read: {error}"
 
 
-def _prognosis(run: Run, needs: list[Need]) -> Prognosis:
+def _prognosis(run: Run, needs: list[Need]) -> tuple[str, str]:
+    """Return whether a scenario would run, and where or why not."""
     try:
         placement = Planner(run, needs).place()
     except NotRun as reason:
-        return Prognosis(EXEMPT if isinstance(reason, DoesNotApply) else NOT_RUN, str(reason))
+        return EXEMPT if isinstance(reason, DoesNotApply) else NOT_RUN, str(reason)
     except BadInput:
         raise
     except SuiteError as error:
-        return Prognosis(UNKNOWN, str(error))
+        return UNKNOWN, str(error)
     doubt = ", if the node's hardware, free CPUs and files allow" if placement.uncertain else ""
     left_out = f"\nLeft out: {'; '.join(grouped_reasons(placement.left_out))}" if placement.left_out else ""
-    return Prognosis(UNCERTAIN if placement.uncertain else RUNS, _where(placement) + doubt + left_out)
+    return UNCERTAIN if placement.uncertain else RUNS, _where(placement) + doubt + left_out
 
 
 def _where(placement: Placement) -> str:
@@ -129,8 +114,7 @@ def _where(placement: Placement) -> str:
     return f"{place}, with a kubelet restart as part of the scenario" if restarts else place
 
 
-def _print_outlook(outlook: str, found: dict[Prognosis, list[Scenario]]) -> None:
-    groups = _with_outlook(outlook, found)
+def _print_outlook(outlook: str, groups: dict[str, list[Scenario]]) -> None:
     if count := sum(map(len, groups.values())):
         heading(f"{outlook} ({count})", COLOURS[outlook])
     for detail, scenarios in groups.items():

@@ -20,7 +20,6 @@ from nodespec.explorer.discovery import Exploration
 from nodespec.explorer.explorer import Explorer
 from nodespec.explorer.output import has_results, prepare, save
 from nodespec.explorer.search import Search
-from nodespec.lab_shapes import draw_shape
 from support import progress
 from support.catalog import known_faults
 from support.errors import BadInput, NotRun, SuiteError
@@ -76,6 +75,20 @@ def _labs(args: argparse.Namespace, seed: int) -> Iterator[tuple[argparse.Namesp
     for number in range(shapes):
         changes = {"nodes": args.nodes or 1} | (draw_shape(random) if number else {})
         yield argparse.Namespace(**vars(args) | changes), args.minutes / shapes
+
+
+def draw_shape(random: Random) -> dict[str, int | str]:
+    """Return the lab's hardware options for a machine of at most 16 CPUs."""
+    sockets, cores, threads = random.choice(
+        [(1, 6, 2), (1, 8, 2), (2, 4, 2), (2, 4, 2), (2, 3, 2), (2, 6, 1), (2, 2, 4)]
+    )
+    shape: dict[str, int | str] = {"sockets": sockets, "cores": cores, "threads": threads}
+    oddities: list[dict[str, int | str]] = [{"offline_cpus": str(random.randrange(1, sockets * cores * threads))}]
+    if threads > 1:
+        oddities += [{"siblings": "split"}, {"small_cores": cores // 2}]
+    if cores % 2 == 0:
+        oddities += [{"numa_nodes": 2 * sockets}, {"l3_caches": 2}]
+    return shape | random.choice(oddities)
 
 
 def _explore(search: Search, userdata: dict[str, str], minutes: float, lab: list[str] | None) -> None:

@@ -3,8 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -56,7 +55,10 @@ def run_with(config: Config, args: argparse.Namespace, invocation: Invocation, i
     invocation = replace(invocation, rerun_command=command)
     if config.dry_run:
         return _dry_run(config, features, len(selected))
-    with _lab(args, selected) if args.lab else nullcontext():
+    with ExitStack() as stack:
+        if args.lab:
+            lab = lab_session.running(args, lab_use.unneeded(selected), lab_use.wants_devices(selected))
+            os.environ.update(stack.enter_context(lab))
         if settings.owner and not is_shard:
             _clean_after_earlier_runs(settings)
         if any(output.name for output in config.outputs):  # behave empties them before the run has reached its nodes.
@@ -129,10 +131,3 @@ def _check_outputs(config: Config) -> None:
             Path(config.junit_directory).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise BadInput(f"cannot write to {error.filename}: {error.strerror}") from None
-
-
-@contextmanager
-def _lab(args: argparse.Namespace, selected: list[Scenario]) -> Iterator[None]:
-    with lab_session.running(args, lab_use.unneeded(selected), lab_use.wants_devices(selected)) as variables:
-        os.environ.update(variables)
-        yield

@@ -4,17 +4,13 @@ from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 
 from nodespec.explorer.phrases import Line, Phrase
+from support.cpu.cpulist import counted
 from support.kube.requests import effective_request
 from support.kubelet.settings import REJECTING, KubeletSettings
 from support.workloads.pod_table import ROLES
 
 COLUMNS = ("name", "kind", "cpu", "memory", "huge pages", "devices")
 INIT, SIDECAR, APP = "init container", "sidecar", "container"
-# What a trial can have, beside the kubelet's settings. Coverage, duplicates and known faults are all told by traits.
-OPERATION_TRAITS = (
-    *(INIT, SIDECAR, "several containers", "pinned container", "shared container"),
-    *("memory", "huge pages", "device", "deletion", "resize", "restart"),
-)
 
 
 @dataclass(frozen=True)
@@ -68,9 +64,8 @@ class Row:
     devices: int = 0
 
     def cells(self, qos: str) -> list[str]:
-        whole = f"{self.cpus} CPU{'s' * (self.cpus > 1)}"
-        cpu = "100m to 200m of CPU" if qos == "burstable" else whole if self.cpus else "100m of CPU"
-        pages = f"{self.huge_pages} page{'s' * (self.huge_pages > 1)}"
+        cpu = "100m to 200m of CPU" if qos == "burstable" else counted(self.cpus) if self.cpus else "100m of CPU"
+        pages = counted(self.huge_pages, "page")
         amounts = zip((f"{self.memory}Mi", pages, str(self.devices)), astuple(self)[3:], strict=True)
         return [self.name, self.kind, cpu, *(text if amount else "" for text, amount in amounts)]
 
@@ -137,7 +132,7 @@ Operation = Start | Delete | Resize | Restart
 
 @dataclass(frozen=True)
 class Trial:
-    """One generated scenario."""
+    """One generated scenario. Coverage, duplicates and known faults are all told by its traits."""
 
     configuration: Configuration
     operations: tuple[Operation, ...]

@@ -1,20 +1,21 @@
 """Collects a run in the cluster: waits for it, publishes one report, and removes its Job."""
 
 import base64
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
 from nodespec.in_cluster import storage
 from nodespec.in_cluster.account import JOB_LABEL, job_name, remove_account
 from nodespec.in_cluster.job_watcher import Watcher
 from nodespec.in_cluster.plan import KEY, Plan
-from nodespec.in_cluster.results import join
 from support import progress
 from support.cluster.api import Cluster
 from support.cluster.pulls import bad_input_of
 from support.cluster.workspace import Workspace
 from support.errors import BadInput, SuiteError
 from support.kube.kinds import CONFIG_MAP, Object, labels_of, name_of
-from support.report.model import Report
+from support.report.merging import in_file_order, merge, missing
+from support.report.model import Report, Result
 from support.report.spool import Spool
 from support.run.hooks import be_patient, handle_signals
 from support.run.launch import NOT_SAVED, publish
@@ -23,6 +24,7 @@ from support.settings import CoreSettings
 from support.version import VERSION
 
 LEFT = 130
+VANISHED = "the node was no longer among the given ones when its shard started"
 
 
 def plan_of(cluster: Cluster, job: Object) -> Plan:
@@ -52,7 +54,7 @@ def collect(cluster: Cluster, settings: CoreSettings, job: Object, plan: Plan, s
         raise BadInput(fates[0].reason)
     reports = {index: each.report for index, each in stored.items()}
     whole = _empty_report(cluster, run_id, plan, list(reports.values()))
-    report = join(whole, plan, reports, {index: fate.reason for index, fate in fates.items()}, spool)
+    report = _join(whole, plan, reports, {index: fate.reason for index, fate in fates.items()}, spool)
     if report.problems:
         report.problems += _clean_up(cluster, settings, plan)
     bad_input = bad_input_of((each.bad_input for each in stored.values()), report.images)
@@ -89,6 +91,36 @@ def _empty_report(cluster: Cluster, run_id: str, plan: Plan, parts: list[Report]
         server=cluster.connection.server,
         versions={"nodespec": VERSION, "kubernetes": cluster.version},
     )
+
+
+def _join(whole: Report, plan: Plan, reports: Mapping[int, Report], fates: Mapping[int, str], spool: Spool) -> Report:
+    """Return `whole` with the reports of the shards. `fates` says of each other shard why it has none.
+
+    Whatever the plan has and no shard has reported becomes an error.
+    """
+    results = [result for report in reports.values() for result in report.scenarios]
+    for index, nodes in enumerate(plan.shards):
+        why = f"shard {index} has no report: {fates[index]}" if index in fates else None
+        if why:
+            whole.problems.append(f"{why}. These nodes were not judged: {', '.join(nodes)}")
+        arrived = reports[index].scenarios if index in reports else []
+        results += map(spool.result, missing(arrived, _expected(plan, nodes), "error", why or VANISHED))
+    joined = merge(whole, reports.values())
+    joined.scenarios = in_file_order(results, (each.blank for each in plan.selection))
+    if parts := list(reports.values()):
+        # A kind of node is untested, and a waiver idle, only if it is so in every shard.
+        joined.untested = [it for it in parts[0].untested if all(_lacks(part, it.description) for part in parts)]
+        joined.idle_waivers = [it for it in parts[0].idle_waivers if all(it in part.idle_waivers for part in parts)]
+    return joined
+
+
+def _lacks(report: Report, kind: str) -> bool:
+    return any(each.description == kind for each in report.untested)
+
+
+def _expected(plan: Plan, nodes: list[str]) -> Iterator[tuple[Result, str | None]]:
+    for each in plan.selection:
+        yield from ((each.blank, node) for node in (nodes if plan.each_node and not each.spans_nodes else [None]))
 
 
 def _clean_up(cluster: Cluster, settings: CoreSettings, plan: Plan) -> list[str]:

@@ -96,16 +96,16 @@ class Jobs:
 
 
 def plan_map(job: Object, packed: str) -> Object:
-    return CONFIG_MAP.manifest(name_of(job), metadata=_owned_by(job), immutable=True, binaryData={KEY: packed})
+    return CONFIG_MAP.manifest(name_of(job), metadata=owned_by(job), immutable=True, binaryData={KEY: packed})
 
 
 def files_secret(job: Object, packed: str) -> Object:
-    return SECRET.manifest(_files_name(name_of(job)), metadata=_owned_by(job), immutable=True, data={FILES_KEY: packed})
+    return SECRET.manifest(_files_name(name_of(job)), metadata=owned_by(job), immutable=True, data={FILES_KEY: packed})
+
+
+def owned_by(job: Object) -> Object:
+    return {"namespace": job["metadata"]["namespace"], "ownerReferences": [reference_to(job)]}
 
 
 def _files_name(job: str) -> str:
     return f"{job}-files"
-
-
-def _owned_by(job: Object) -> Object:
-    return {"namespace": job["metadata"]["namespace"], "ownerReferences": [reference_to(job)]}

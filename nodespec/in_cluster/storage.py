@@ -6,8 +6,8 @@ import io
 import tempfile
 from dataclasses import dataclass
 
+from nodespec.in_cluster.manifests import owned_by
 from support.cluster.api import ApiError, Cluster
-from support.cluster.owner import reference_to
 from support.errors import SuiteError
 from support.kube.kinds import CONFIG_MAP, Object, name_of
 from support.report import report_json
@@ -32,12 +32,11 @@ def store(cluster: Cluster, job: Object, index: int, stored: Stored) -> None:
         report_json.write(stored.report, file)  # type: ignore[arg-type]
     content = packed.getvalue()
     parts = [content[start : start + PART_BYTES] for start in range(0, len(content), PART_BYTES)]
-    metadata = {"namespace": job["metadata"]["namespace"], "ownerReferences": [reference_to(job)]}
     data = {"parts": str(len(parts)), "bad-input": stored.bad_input or ""}
     for number, part in reversed(list(enumerate(parts))):
         fields = {"immutable": True, "data": data, "binaryData": {"report": base64.b64encode(part).decode()}}
         try:
-            cluster.create(CONFIG_MAP.manifest(_name(job, index, number), metadata=metadata, **fields))
+            cluster.create(CONFIG_MAP.manifest(_name(job, index, number), metadata=owned_by(job), **fields))
         except ApiError as error:
             if error.status != 409:  # After a lost response, the second attempt meets the first.
                 raise

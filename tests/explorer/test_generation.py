@@ -5,16 +5,20 @@ import pytest
 
 from lab import arguments
 from nodespec import cli
+from nodespec.commands.explore import draw_shape
 from nodespec.explorer.coverage import Coverage
 from nodespec.explorer.explorer import ROUND
 from nodespec.explorer.generation import Generator
 from nodespec.explorer.machine import Machine
 from nodespec.explorer.phrases import step_of
-from nodespec.explorer.trial import OPERATION_TRAITS, Configuration, Start
-from nodespec.lab_shapes import draw_shape
+from nodespec.explorer.trial import INIT, SIDECAR, Configuration, Start
 from support.kubelet.settings import OPTIONS, RIVALS
 from tests.cpu.machines import LAB
 
+OPERATION_TRAITS = (
+    *(INIT, SIDECAR, "several containers", "pinned container", "shared container"),
+    *("memory", "huge pages", "device", "deletion", "resize", "restart"),
+)
 MACHINE = Machine(LAB, free=11, memory=1800, huge_pages=16, devices=2, options=tuple(OPTIONS), resizes=True)
 
 
