@@ -21,9 +21,9 @@ from support.node.record import record_of, require_not_reconfigured
 from support.node.target import OnlyARunCanTell, TargetNode
 from support.subjects.audit.reader import Reader
 from support.subjects.audit.settings import AuditSettings
+from support.subjects.nfd.installed_updaters import UPDATER, InstalledUpdaters
 from support.subjects.nfd.versions import Versions
 from support.subjects.nfd.workers import has_installed_worker
-from support.subjects.topology_updater.updater import PROGRAM, Updaters
 
 
 class InstalledWorker(Need):
@@ -49,7 +49,7 @@ class InstalledUpdater(Need):
     """The need for a node that already has a topology updater and the static CPU policy."""
 
     def check_applies(self, run: Run, target: TargetNode) -> None:
-        if not Updaters.of(run).is_installed(target):
+        if not InstalledUpdaters.of(run).cover(target):
             raise DoesNotApply("has no installed topology updater, so there is nothing to audit")
 
     def check_node(self, candidate: Candidate) -> None:
@@ -57,7 +57,7 @@ class InstalledUpdater(Need):
             raise NotRun("does not have the static CPU policy of its own, so its zones count no pinned CPUs")
 
     def provide(self, world: World) -> None:
-        Versions.of(world.run).report_installed(PROGRAM, world.targets)
+        Versions.of(world.run).report_installed(UPDATER, world.targets)
 
 
 class OtherPeoplesPinnedPods(Audit):

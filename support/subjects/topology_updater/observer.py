@@ -13,10 +13,11 @@ from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
 from support.kube.kinds import POD, Object
 from support.node.target import TargetNode
+from support.subjects.nfd.installed_updaters import InstalledUpdaters
 from support.subjects.nfd.kinds import RESOURCE_TOPOLOGY
 from support.subjects.topology_updater.figures import ResourceTopology, fingerprints_of, resource_topology
 from support.subjects.topology_updater.matchers import has_fallen, has_fingerprint_in, hides
-from support.subjects.topology_updater.updater import TopologyUpdater, Updaters
+from support.subjects.topology_updater.updater import TopologyUpdater
 from support.userfile import suggestion
 
 
@@ -27,7 +28,7 @@ class Zones(ScenarioFixture):
         super().__init__(world)
         self.target = world.target
         self.before = ResourceTopology(self.target.name, {}, {})
-        installed = Updaters.of(world.run).is_installed(self.target)
+        installed = InstalledUpdaters.of(world.run).cover(self.target)
         self._updaters = [need for need in world.needs if isinstance(need, TopologyUpdater)]
         if not installed and not self._updaters:
             raise missing_step("asked for a topology updater", "a topology updater")

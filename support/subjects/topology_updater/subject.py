@@ -3,13 +3,13 @@
 from support.cluster.permissions import permit
 from support.engine.known_faults import known_faults_beside
 from support.engine.subject import Subject
-from support.subjects.topology_updater.updater import PROGRAM
+from support.subjects.nfd.installed_updaters import UPDATER
 
 SUBJECT = Subject(
     "NFD's topology updater",
     prefixes={"NRT": "Topology updater"},
     add_ons=["nfd"],
     permissions=[permit("", "nodes/configz", "get")],
-    programs=[PROGRAM],
+    programs=[UPDATER],
     known_faults=known_faults_beside(__file__),
 )

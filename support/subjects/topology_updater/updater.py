@@ -17,12 +17,12 @@ from support.kube.kinds import Object
 from support.node.record import record_change
 from support.node.target import TargetNode
 from support.subjects.nfd.e2e_config import load_e2e_config
+from support.subjects.nfd.installed_updaters import UPDATER, InstalledUpdaters
 from support.subjects.nfd.kinds import RESOURCE_TOPOLOGY
 from support.subjects.nfd.programs import CONFIG_FOLDER, Programs, host_path
 from support.subjects.nfd.settings import NfdSettings
 from support.subjects.nfd.versions import Versions
 
-PROGRAM = "nfd-topology-updater"
 USUAL_FLAGS = {"sleep-interval": "2s"}
 STATE_FOLDER = "/host-var/lib/kubelet"
 AS_ROOT = UNPRIVILEGED | {"runAsNonRoot": False, "runAsUser": 0, "readOnlyRootFilesystem": True}
@@ -45,7 +45,7 @@ class TopologyUpdater(Need):
     config: Object = field(default_factory=dict)
 
     def check_node(self, candidate: Candidate) -> None:
-        if not Updaters.of(candidate.run).is_installed(candidate.target):
+        if not InstalledUpdaters.of(candidate.run).cover(candidate.target):
             if self.flags.get("sleep-interval") == "0":
                 Versions.of(candidate.run).require(None, (0, 18), "the updater's health endpoint")
             return
@@ -62,7 +62,7 @@ class OwnUpdater(Need):
     """The need for a node without an installed updater, so that the run may restart its own."""
 
     def check_node(self, candidate: Candidate) -> None:
-        if Updaters.of(candidate.run).is_installed(candidate.target):
+        if InstalledUpdaters.of(candidate.run).cover(candidate.target):
             raise NotRun("has a topology updater, and the scenario needs one of its own, to restart it")
 
 
@@ -72,17 +72,6 @@ class Updaters(RunFixture):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._running: dict[TargetNode, tuple[Object, object]] = {}
-        self._installed: dict[TargetNode, bool] = {}
-
-    def is_installed(self, target: TargetNode) -> bool:
-        """Return whether the node already has an updater, whose NodeResourceTopology a second one would take over.
-
-        The answer is cached from the first call, which comes before the run starts an updater of its own.
-        """
-        if target not in self._installed:
-            has_pod = any(program.node == target.name for program in self.run.installed(PROGRAM))
-            self._installed[target] = has_pod or bool(self.cluster.get(RESOURCE_TOPOLOGY, target.name))
-        return self._installed[target]
 
     def before_scenario(self, needs: Sequence[object]) -> None:
         if not any(isinstance(need, TopologyUpdater) for need in needs):
@@ -91,8 +80,8 @@ class Updaters(RunFixture):
 
     def serve(self, world: World, need: TopologyUpdater) -> None:
         target = world.target
-        if self.is_installed(target):
-            Versions.of(self.run).report_installed(PROGRAM, [target])
+        if InstalledUpdaters.of(self.run).cover(target):
+            Versions.of(self.run).report_installed(UPDATER, [target])
             return
         setup = (need, target.kubelet.restarts)  # An updater reads what is allocatable only once.
         if target in self._running and self._running[target][1] != setup:
@@ -103,7 +92,7 @@ class Updaters(RunFixture):
             manifest = self._manifest(target, need)
             self._running[target] = (create(self.workspace, manifest), setup)
         pod = self._running[target][0]
-        world.attachments[f"{PROGRAM}.log"] = lambda: self.cluster.logs(pod)
+        world.attachments[f"{UPDATER}.log"] = lambda: self.cluster.logs(pod)
         Versions.of(self.run).report_own(await_tool(self.workspace, pod, _has_started))
 
     def start_anew(self, world: World) -> None:
@@ -134,12 +123,12 @@ class Updaters(RunFixture):
             flags["kubelet-config-uri"] = "file:///kubelet-config"
         programs = Programs.of(self.run)
         if need.config:
-            mounts[CONFIG_FOLDER] = programs.config_volume({f"{PROGRAM}.conf": need.config}, self.workspace.create)
+            mounts[CONFIG_FOLDER] = programs.config_volume({f"{UPDATER}.conf": need.config}, self.workspace.create)
         fields = {"startupProbe": ANSWERS} if flags["sleep-interval"] == "0" else {}
         arguments = [f"-{name}={value}" for name, value in flags.items()]
-        account = programs.account(PROGRAM, self._permissions(target))
+        account = programs.account(UPDATER, self._permissions(target))
         security = AS_ROOT | (openshift.KUBELET_ACCESS if self.workspace.on_openshift else {})
-        return programs.pod(PROGRAM, target.name, account, arguments, mounts, False, securityContext=security, **fields)
+        return programs.pod(UPDATER, target.name, account, arguments, mounts, False, securityContext=security, **fields)
 
     def _permissions(self, target: TargetNode) -> list[Object]:
         # Before 1.33, reading a kubelet's /configz takes nodes/proxy, which covers all of its API.
