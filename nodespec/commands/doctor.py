@@ -6,6 +6,7 @@ from textwrap import shorten
 
 from nodespec import behave_loader
 from support.cluster.permissions import missing_permissions
+from support.cpu.cpulist import counted
 from support.engine.needs import KubeletRestart, Need
 from support.engine.planner import LOOKS_FOR_EACH_KIND, Placement, Planner, grouped_reasons, kind_of_target
 from support.engine.run import Run
@@ -13,7 +14,7 @@ from support.errors import BadInput, DoesNotApply, NotRun, SuiteError
 from support.node.target import TargetNode
 from support.report.console import heading, say, section
 from support.report.grouping import group_by
-from support.report.text import plural, some_names, title
+from support.report.text import some_names, title
 from support.run.launch import check_input
 from support.run.selection import Scenario, planned_needs, result_of, select, topic_of
 from support.run.session import open_run
@@ -43,7 +44,7 @@ def main(args: argparse.Namespace) -> int:
     counts = {outlook: sum(map(len, groups.values())) for outlook, groups in found.items()}
     missing = missing_permissions(run.cluster)
     summary = [f"{outlook.lower()}: {count}" for outlook, count in counts.items() if count]
-    total = f"{plural(len(selected), 'scenario')}; {'; '.join(summary)}. Nothing was changed."
+    total = f"{counted(len(selected), 'scenario')}; {'; '.join(summary)}. Nothing was changed."
     _print_gist(total, found, missing)
     _print_nodes(kinds)
     if len(run.targets) < given:
@@ -61,19 +62,19 @@ def _print_gist(total: str, found: Outlooks, missing: list[str]) -> None:
     say(total, "bold")
     obstacles = found[NOT_RUN] | found[UNKNOWN]
     worst = sorted(obstacles.items(), key=lambda entry: -len(entry[1]))
-    lines = [f"{plural(len(scenarios), 'scenario')}: {detail}" for detail, scenarios in worst]
+    lines = [f"{counted(len(scenarios), 'scenario')}: {detail}" for detail, scenarios in worst]
     if missing:
-        lines.insert(0, f"Your credentials lack {plural(len(missing), 'permission')}, such as {missing[0]}")
+        lines.insert(0, f"Your credentials lack {counted(len(missing), 'permission')}, such as {missing[0]}")
     for line in lines[:MOST_OBSTACLES]:
         say(shorten(line, 160, placeholder=" ..."), "yellow", depth=1)
-    more = f"{plural(len(lines) - MOST_OBSTACLES, 'more obstacle')} and the" if lines[MOST_OBSTACLES:] else "The"
+    more = f"{counted(len(lines) - MOST_OBSTACLES, 'more obstacle')} and the" if lines[MOST_OBSTACLES:] else "The"
     say(f"{more} details follow.", "dim")
     say()
 
 
 def _print_nodes(kinds: dict[str, list[TargetNode]]) -> None:
     for kind, alike in kinds.items():
-        say(f"{plural(len(alike), 'node')}: {kind}", "bold")
+        say(f"{counted(len(alike), 'node')}: {kind}", "bold")
         for text, targets in group_by(alike[:MOST_KUBELETS], _kubelet_text).items():
             say(some_names([target.name for target in targets]), depth=1)
             say(text, "dim", depth=2)

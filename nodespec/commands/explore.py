@@ -22,8 +22,8 @@ from nodespec.explorer.output import has_results, prepare, save
 from nodespec.explorer.search import Search
 from support import progress
 from support.catalog import known_faults
+from support.cpu.cpulist import counted
 from support.errors import BadInput, NotRun, SuiteError
-from support.report.text import plural
 from support.run.hooks import be_patient, handle_signals
 from support.run.launch import check_input
 from support.run.session import Session, open_run
@@ -113,12 +113,12 @@ def _interrupt(*_: object) -> None:
 
 def _conclude(report: Exploration, folder: Path) -> None:
     pairs = f"{report.covered} of {report.covered + len(report.uncovered)} pairs of traits"
-    progress.say(f"\n{plural(report.operations, 'operation')} in {plural(report.trials, 'trial')} covered {pairs}")
+    progress.say(f"\n{counted(report.operations, 'operation')} in {counted(report.trials, 'trial')} covered {pairs}")
     for each in report.found:
         progress.say(f"\n{'Known' if each.known else 'NOT KNOWN'}, after {each.operations} operations: {each.title}")
         progress.say(f"  {folder / 'found' / each.name}.feature")
     left = {"failure": len(report.unconfirmed), "trial": sum(report.not_run.values())}
     progress.say(
-        f"\n{plural(len(report.found), 'fault')} found. {plural(left['failure'], 'failure')} not confirmed, "
-        f"{plural(left['trial'], 'trial')} not run: see {folder / 'explore.json'}"
+        f"\n{counted(len(report.found), 'fault')} found. {counted(left['failure'], 'failure')} not confirmed, "
+        f"{counted(left['trial'], 'trial')} not run: see {folder / 'explore.json'}"
     )

@@ -18,10 +18,10 @@ from nodespec.parallel import coordinator
 from nodespec.runner import Runner
 from support import progress
 from support.catalog import load_settings
+from support.cpu.cpulist import counted
 from support.engine.run import connect
 from support.engine.survey import given_nodes
 from support.errors import BadInput, SuiteError
-from support.report.text import plural
 from support.run.hooks import is_summary
 from support.run.launch import Invocation, program, rerun_options
 from support.run.leftovers import clean, dead_runs
@@ -107,7 +107,7 @@ def _dry_run(config: Config, features: list[Feature], count: int) -> int:
     config.reporters[:] = [reporter for reporter in config.reporters if not is_summary(reporter)]
     failed = Runner(config, features).run_model()
     if config.summary:
-        progress.say(f"{plural(count, 'scenario')} selected, and none run")
+        progress.say(f"{counted(count, 'scenario')} selected, and none run")
     return int(failed)
 
 

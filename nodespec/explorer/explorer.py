@@ -16,11 +16,11 @@ from nodespec.explorer.trial_runner import Attempt
 from support import progress
 from support.cluster.api import ApiError
 from support.cluster.leases import LeaseLost
+from support.cpu.cpulist import counted
 from support.engine.executor import Executor
 from support.engine.needs import OWN_SETTINGS, Candidate
 from support.engine.planner import Planner
 from support.errors import BadInput, NodeLost, NotRun, SuiteError
-from support.report.text import plural
 
 # The trials for each setting of the kubelet: whether the pods run, and whether it restarts. None leaves that to chance.
 # One always has running pods, since a restarted kubelet does not reject a waiting pod as it does a running one.
@@ -79,7 +79,7 @@ class Explorer:
         for each in suspects:
             each.list_in(report).append(each.note)
         progress.say(
-            f"  {report.seconds // 60}:{report.seconds % 60:02}  {plural(report.operations, 'operation')}, "
+            f"  {report.seconds // 60}:{report.seconds % 60:02}  {counted(report.operations, 'operation')}, "
             f"{report.covered} of {report.covered + len(report.uncovered)} pairs covered, {len(report.found)} found"
         )
         return suspects

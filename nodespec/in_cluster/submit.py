@@ -12,11 +12,11 @@ from support import progress
 from support.catalog import BY_PREFIX
 from support.cluster.owner import reference_to
 from support.cluster.workspace import Workspace
+from support.cpu.cpulist import counted
 from support.engine.run import connect
 from support.engine.survey import given_nodes
 from support.errors import BadInput, SuiteError
 from support.kube.kinds import JOB, NODE, Object, name_of
-from support.report.text import plural
 from support.run.hooks import be_patient, handle_signals
 from support.run.launch import check_input
 from support.run.selection import Scenario, prefix_of
@@ -68,7 +68,7 @@ def run(
         if namespace:
             make_account(workspace, namespace, rules, cluster.create(jobs.revoker()))
     progress.say(
-        f"Run {workspace.id}: {plural(len(nodes), 'node')} in {plural(len(plan.shards), 'shard')}. Its output is in\n"
+        f"Run {workspace.id}: {counted(len(nodes), 'node')} in {counted(len(plan.shards), 'shard')}. Its output is in\n"
         f"  kubectl logs --namespace {account.namespace} --follow job/{name_of(job)}\n"
         f"It goes on if this command ends. `nodespec collect {workspace.id}` then fetches the report.\n"
     )

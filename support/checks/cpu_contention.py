@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, Gap, Observation, cause, victim_names
 from support.cpu.allocation import RunningContainer
-from support.cpu.cpulist import Cpus, named, union
+from support.cpu.cpulist import Cpus, counted, named, union
 from support.node.reading import Reading, Sample
 from support.report.grouping import group_by
-from support.report.text import plural
 
 # Shares of the sample's time.
 ACTIVE = 0.1  # A thread competes for a CPU if it runs or waits for this long.
@@ -59,7 +58,7 @@ def _crowded(node: Reading, victim: RunningContainer, sample: Sample) -> Cause |
     if waited < WAITING or cpus & unused:
         return None
     evidence = (
-        f"has {plural(len(held_up), 'thread')}, such as {held_up[0]}, on {named(cpus)}. They waited to run for "
+        f"has {counted(len(held_up), 'thread')}, such as {held_up[0]}, on {named(cpus)}. They waited to run for "
         f"{waited * sample.seconds:.1f} s in {sample.seconds:.1f} s, with its {named(unused)} idle"
     )
     remedy = (

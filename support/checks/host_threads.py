@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, Gap, Note, Observation, cause, victim_names
-from support.cpu.cpulist import named, union
+from support.cpu.cpulist import counted, named, union
 from support.node.owners import KERNEL
 from support.node.reading import Reading
 from support.node.threads import Thread
 from support.report.grouping import group_by
-from support.report.text import plural, some_names
+from support.report.text import some_names
 
 CONFINE = "confine the host to the reserved CPUs, as with AllowedCPUs= on init.scope, system.slice and user.slice"
 MOVE_KERNEL = "move them to the reserved CPUs with taskset, or name the pinned CPUs in nohz_full"
@@ -23,7 +23,7 @@ def intrusion(node: Reading, kind: str, offender: str, threads: list[Thread], re
     ran = node.sample.ran if node.sample else {}
     active = [thread for thread in threads if thread.tid in ran and thread.last_cpu in cpus]
     first = max(active, key=lambda thread: ran[thread.tid], default=threads[0])
-    which = f"{plural(len(threads), 'thread')}, such as {first}," if threads[1:] else str(first)
+    which = f"{counted(len(threads), 'thread')}, such as {first}," if threads[1:] else str(first)
     policy = f" under {first.real_time}" if first.real_time else ""
     evidence = f"has {which}{policy} that may run on {named(cpus)}"
     if active:
@@ -40,7 +40,7 @@ def _host_threads(node: Reading) -> Iterator[Observation]:
         for (kind, remedy), alike in group_by(reaching, _classify).items():
             if kind == "fixed":
                 names = some_names(sorted({each.name for each in alike}), 3)
-                yield Note(f"{plural(len(alike), 'kernel thread')} that cannot be moved may use a pinned CPU: {names}")
+                yield Note(f"{counted(len(alike), 'kernel thread')} that cannot be moved may use a pinned CPU: {names}")
             elif kind != "exempt":
                 name = "the kernel's work queue" if remedy == MOVE_WORKERS else owner.name
                 found.append(intrusion(node, kind, name, alike, remedy))

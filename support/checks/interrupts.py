@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from support.checks.base import Check, Gap, Note, Observation, cause, victim_names
-from support.cpu.cpulist import named
+from support.cpu.cpulist import counted, named
 from support.node.devices import pci_device_of
 from support.node.reading import Reading
-from support.report.text import plural, some_names
+from support.report.text import some_names
 
 REMEDY = (
     "write the reserved CPUs to its smp_affinity_list, boot with irqaffinity=, and ban the pinned CPUs in irqbalance"
@@ -30,17 +30,17 @@ def _routed(node: Reading) -> Iterator[Observation]:
             fired = sum(node.sample.fired.get(each.id, {}).get(cpu, 0) for cpu in cpus) if node.sample else 0
             evidence = f"goes to {named(cpus)}"
             if node.sample and fired:
-                evidence += f", and came {plural(fired, 'time')} in {node.sample.seconds:.1f} s"
+                evidence += f", and came {counted(fired, 'time')} in {node.sample.seconds:.1f} s"
             yield cause(node, "interrupt", str(each), (it.name for it in victims), evidence, REMEDY, dormant=not fired)
         elif not (cpus or each.managed) and node.watched & (each.allowed or frozenset()):
             loose.append(each.name)
     if managed:
         yield Note(
-            f"the kernel manages {plural(len(managed), 'interrupt')} on a pinned CPU: {some_names(managed, 4)}. "
+            f"the kernel manages {counted(len(managed), 'interrupt')} on a pinned CPU: {some_names(managed, 4)}. "
             "Only isolcpus=managed_irq moves those, and only where their queue has another CPU"
         )
     if loose:
-        yield Note(f"{plural(len(loose), 'interrupt')} may be moved to a pinned CPU: {some_names(loose, 4)}")
+        yield Note(f"{counted(len(loose), 'interrupt')} may be moved to a pinned CPU: {some_names(loose, 4)}")
 
 
 def _pods_by_interrupt(node: Reading) -> dict[str, set[str]]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, cause, victim_names
+from support.cpu.cpulist import counted
 from support.node.reading import Reading
-from support.report.text import plural
 
 
 def throttled_in_sample(node: Reading) -> dict[str, int]:
@@ -20,7 +20,7 @@ def _throttled(node: Reading) -> Iterator[Cause]:
     periods = throttled_in_sample(node)
     for each in node.containers:
         if node.sample and each.name in periods and (each.pinned or node.only_pod) and node.concerns(each.pod_uid):
-            evidence = f"was throttled in {plural(periods[each.name], 'period')} during {node.sample.seconds:.1f} s"
+            evidence = f"was throttled in {counted(periods[each.name], 'period')} during {node.sample.seconds:.1f} s"
             remedy = "raise or remove its CPU limit. From 1.33 on, a kubelet gives a new pinned pod no quota"
             yield cause(node, "throttled", each.name, [each.name], evidence, remedy)
 

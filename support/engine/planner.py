@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
 
+from support.cpu.cpulist import counted
 from support.engine.consent import require_as_is, require_harmless
 from support.engine.needs import (
     BUNDLED,
@@ -30,7 +31,6 @@ from support.node.kubelet_install import require_no_operator
 from support.node.record import require_not_reconfigured
 from support.node.restore import require_restorable
 from support.node.target import OnlyARunCanTell, TargetNode
-from support.report.text import plural
 
 # Limits for each kind of node, so that a scenario that fits nowhere does not inspect every node of a large cluster
 # (tries) or query every kubelet (looks).
@@ -248,7 +248,7 @@ class Planner:
         parts = grouped_reasons(self._refusals or self._exempt)
         if untried:
             parts.append(
-                f"{plural(untried, 'similar node')} went unchecked. To check one, select it with -D nodes=SELECTOR"
+                f"{counted(untried, 'similar node')} went unchecked. To check one, select it with -D nodes=SELECTOR"
             )
         if least > 1:
             parts.insert(0, f"it takes {least} nodes, and the run has {len(self._placement.candidates)} for it")

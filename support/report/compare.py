@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from support.cpu.cpulist import counted
 from support.report.console import heading, say, section
 from support.report.differences import Difference, differences
 from support.report.grouping import group_by, natural
 from support.report.model import Report, Result
 from support.report.pairing import Pair, pair_up
-from support.report.text import OUTCOMES, gist, headline, plural, some_names, tally, title
+from support.report.text import OUTCOMES, gist, headline, some_names, tally, title
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def _print_summary(comparison: Comparison) -> None:
         say()
         say(f"Unchanged: {tally(pair.scenario for pair in same)}" + (f" ({moved} on another node)" if moved else ""))
     if comparison.regressed:
-        heading(f"{plural(len(comparison.regressions), 'regression')}.", "red")
+        heading(f"{counted(len(comparison.regressions), 'regression')}.", "red")
     elif any(result.outcome == "passed" for result in comparison.old.scenarios):
         heading("No regressions.", "green")
     else:

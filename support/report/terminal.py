@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
+from support.cpu.cpulist import counted
 from support.report.console import heading, say, section
 from support.report.files import run_folder
 from support.report.grouping import by_reason, by_subject, group_by, identity, in_order, node_groups, odd_ones_out
@@ -13,7 +14,6 @@ from support.report.text import (
     explanation,
     gist,
     headline,
-    plural,
     shortfalls,
     some_names,
     tally,
@@ -102,7 +102,7 @@ def _print_nodes(report: Report) -> None:
         say(some_names([node.name for node in group]), depth=1)
         for facts in filter(None, (group[0].versions, group[0].hardware)):
             say(", ".join(f"{name}: {value}" for name, value in facts.items()), "dim", depth=2)
-    untested = [f"{plural(kind.count, 'node')} like {kind.example}: {kind.description}" for kind in report.untested]
+    untested = [f"{counted(kind.count, 'node')} like {kind.example}: {kind.description}" for kind in report.untested]
     section("Kinds of node not tested", untested)
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from support.cpu.cpulist import counted
 from support.report.model import ExaminedRecord, Outcome, Report, Result
 
 OUTCOMES: dict[Outcome, str] = {
@@ -24,10 +25,6 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u20
 def printable(text: str) -> str:
     """Spell out control characters, other than tabs and line ends, as escapes."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def size(amount: int) -> str:
@@ -82,7 +79,7 @@ def tally(results: Iterable[Result]) -> str:
     """Count the outcomes that occur, worst first: `1 failed, 2 errors, 30 passed`."""
     counts = Counter(map(outcome_word, results))
     return ", ".join(
-        plural(counts[word], word) if word in ("error", "known fault") else f"{counts[word]} {word}"
+        counted(counts[word], word) if word in ("error", "known fault") else f"{counts[word]} {word}"
         for word in (*OUTCOMES.values(), WAIVED, NOT_APPLICABLE)
         if counts[word]
     )

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from support.cpu.cpulist import format_list
-from support.report.text import plural, size, some_names
+from support.cpu.cpulist import counted, format_list
+from support.report.text import size, some_names
 from support.report.view import NodeView
 
 MOST_ROWS = 15
@@ -57,7 +57,7 @@ def _containers(view: NodeView) -> list[list[str]]:
             format_list(each.memory_nodes),
             "-" if each.remote_pages is None else f"{each.remote_pages:.0%}",
             "none" if each.quota is None else f"{each.quota:g} CPU",
-            plural(each.throttled_periods, "period") if each.throttled_periods else "never",
+            counted(each.throttled_periods, "period") if each.throttled_periods else "never",
             some_names(each.devices, 2) or "-",
         ]
         for each in view.containers

@@ -2,10 +2,11 @@
 
 from textwrap import fill
 
+from support.cpu.cpulist import counted
 from support.cpu.drawing import draw
 from support.report.console import heading, say
 from support.report.grouping import group_by
-from support.report.text import plural, some_names
+from support.report.text import some_names
 from support.report.view import NodeView
 from support.report.view_tables import ViewTable, tables
 
@@ -46,7 +47,7 @@ def _print_table(table: ViewTable) -> None:
 
 def _print_findings(view: NodeView) -> None:
     if view.findings:
-        heading(f"{plural(len(view.findings), 'finding')}, the worst first", "red")
+        heading(f"{counted(len(view.findings), 'finding')}, the worst first", "red")
     elif view.unread:
         heading("No findings in what could be read", "yellow")
     else:

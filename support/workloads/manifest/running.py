@@ -5,10 +5,11 @@ from pathlib import Path
 
 from support.cluster.api import ApiError
 from support.cluster.pods import require_admission
+from support.cpu.cpulist import counted
 from support.engine.world import World
 from support.errors import NotRun
 from support.kube.kinds import Object, labels_of, name_of
-from support.report.text import plural, some_names
+from support.report.text import some_names
 from support.workloads.manifest.contents import WORKLOADS, Manifest, read_manifest
 from support.workloads.manifest.documents import Written
 from support.workloads.manifest.lifetime import ManifestPods
@@ -73,4 +74,4 @@ def _tell_what_differs(world: World, manifest: Manifest, replicas: int) -> None:
         world.leave_out(f"of {manifest.path}, not created: {some_names(skipped)}")
     for each in manifest.workloads:
         if (asked := each.body["spec"].get("replicas", replicas)) != replicas:
-            world.note(f"{each} asks for {plural(asked, 'replica')} in all. Each node ran {replicas}.")
+            world.note(f"{each} asks for {counted(asked, 'replica')} in all. Each node ran {replicas}.")
