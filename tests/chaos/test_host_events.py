@@ -15,6 +15,9 @@ HOST = """
     cat /sys/devices/system/cpu/online /sys/devices/system/node/node*/hugepages/*/nr_hugepages
     cat /var/lib/kubelet/config.yaml /sys/fs/cgroup/kubepods.slice/cpuset.cpus.effective
     find /etc/systemd/system /var/lib -maxdepth 2 -name '*nodespec*' -o -name 'kubelet.service.wants'
+"""
+# A reboot resets these by itself, and gives each pod's interface a new name.
+BINDINGS = """
     grep . /proc/irq/*/smp_affinity_list; grep -s . /sys/class/net/*/queues/*/?ps_cpus || true
     grep -s Cpus_allowed_list "/proc/$(systemctl show --property=MainPID --value bound)/status" || true
 """
@@ -34,15 +37,15 @@ Feature: Registration
 """
 
 
-def state():
+def state(script=HOST + BINDINGS):
     (node,) = objects(f"node/{NODE}")
     resources = {name: node["status"]["capacity"][name] for name in ("cpu", "hugepages-2Mi")}
     metadata = node["metadata"]
-    return on_node(NODE, HOST), metadata["labels"], metadata["annotations"], node["spec"], resources
+    return on_node(NODE, script), metadata["labels"], metadata["annotations"], node["spec"], resources
 
 
-def has(name):
-    return lambda: on_node(NODE, "ls /var/lib/nodespec/$1 2> /dev/null || true", name)
+def huge_pages():
+    return objects(f"node/{NODE}")[0]["status"]["capacity"]["hugepages-2Mi"]
 
 
 def is_offline():
@@ -53,8 +56,8 @@ def has_no_node():
     return NODE not in kubectl("get", "nodes", "--output=name")
 
 
-def kill_and_clean(folder, moment, *arguments, recovery=lambda: True):
-    before = state()
+def kill_and_clean(folder, moment, *arguments, recovery=lambda: True, script=HOST + BINDINGS):
+    before = state(script)
     run = Command(folder / "run", "nodespec", "run", only(NODE), *arguments)
     run.await_moment(moment, "the event")
     run.process.kill()
@@ -62,7 +65,7 @@ def kill_and_clean(folder, moment, *arguments, recovery=lambda: True):
     until(lambda: recovery() and NODE in ready_nodes(State()), "the node to recover by itself", 600)
     clean = Command(folder / "clean", "nodespec", "clean").finish()
     assert clean.code == 0, clean.output
-    until(lambda: state() == before, "the node to be as it was")
+    until(lambda: state(script) == before, "the node to be as it was")
     assert objects("priorityclasses", "-l", "nodespec.test/run") == []
 
 
@@ -95,7 +98,8 @@ def test_pods_get_the_cpu_back_that_a_kubelet_has_taken_from_them_all(tmp_path):
 
 
 def test_huge_pages_go_again_though_the_kubelet_took_them(tmp_path):
-    kill_and_clean(tmp_path, has("undo"), *locations(["HOST-05/1"]))
+    before = huge_pages()
+    kill_and_clean(tmp_path, lambda: huge_pages() != before, *locations(["HOST-05/1"]))
 
 
 def test_a_reboot_goes_on_without_the_run(tmp_path):
@@ -110,7 +114,9 @@ def test_a_reboot_goes_on_without_the_run(tmp_path):
 
     (tmp_path / "reboot.feature").write_text("Feature: Reboot\n  Scenario: Reboot\n    When the node reboots\n")
     first = boot()
-    kill_and_clean(tmp_path, is_down, str(tmp_path / "reboot.feature"), recovery=lambda: boot() != first)
+    kill_and_clean(tmp_path, is_down, str(tmp_path / "reboot.feature"), recovery=lambda: boot() != first, script=HOST)
+    on_the_node = "--all-namespaces", f"--field-selector=spec.nodeName={NODE}"
+    kubectl("wait", "--for=condition=Ready", "--timeout=180s", "pods", *on_the_node)
 
 
 def test_no_event_takes_a_pod_that_would_not_come_back(tmp_path):
