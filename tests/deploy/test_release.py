@@ -81,8 +81,9 @@ def test_the_default_role_writes_its_own_leases_and_priority_classes_and_no_othe
         assert "only the objects of a run" in refusal("patch", "lease/nodespec-other", "--type=merge", "-p", adoption)
     finally:
         kubectl("delete", "priorityclass/somebodys", "lease/nodespec-other")
-    run = run_as_the_release(tmp_path, STANDARD, "features/audit", "--name=A quiet boot|AUDIT-06")
+    run = run_as_the_release(tmp_path, STANDARD, "features/audit", "--name=A quiet boot", "--name=AUDIT-06")
     assert (run.code, run.report["problems"]) == (0, []), run.output
+    assert run.outcomes["own: A quiet boot/1"] == run.outcomes["AUDIT-06/1"] == "passed", run.output
     assert objects("priorityclasses,leases", "--selector=nodespec.test/run") == []
 
 
