@@ -7,12 +7,12 @@ import time
 
 import pytest
 
-from lab.control.readiness import ready_nodes
 from lab.session import restart_api_server
 from lab.state import State
+from tests.chaos.aftermath import await_recovery
 from tests.faults import sabotage
 from tests.onlab.runs import SEED, Command, only
-from tests.onlab.tools import objects, on_node, until, workloads
+from tests.onlab.tools import objects, on_node, workloads
 
 pytestmark = pytest.mark.usefixtures("nothing_changes")
 
@@ -36,18 +36,6 @@ def is_changing_the_kubelet():
 
 def has_evicting_taint():
     return any(taint["effect"] == "NoExecute" for taint in objects("node/worker-1")[0]["spec"].get("taints", []))
-
-
-def await_recovery(node):
-    """A kubelet that wakes may find its last check of the runtime too old, and report NotReady for one period."""
-    renewals = set()
-
-    def is_past_a_status_update():
-        renewals.add(objects("-n", "kube-node-lease", f"lease/{node}")[0]["spec"]["renewTime"])
-        return len(renewals) > 2
-
-    until(is_past_a_status_update, "two heartbeats")
-    until(lambda: node in ready_nodes(State()), "the node to be Ready")
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,11 @@ import threading
 import pytest
 import yaml
 
+from tests.chaos.aftermath import expire_leases
 from tests.faults import sabotage
 from tests.onlab.proxy import ANSWER_LOST, CUT, UNANSWERED, proxied
 from tests.onlab.runs import SEED, Command, only
-from tests.onlab.tools import kubectl, until, workloads
+from tests.onlab.tools import kubectl, workloads
 
 pytestmark = pytest.mark.usefixtures("nothing_changes")
 
@@ -73,10 +74,9 @@ def test_an_outage_that_lasts_ends_the_run_and_the_next_one_tells(tmp_path):
         assert run.finish().code == 1
     assert run.outcomes == {"CPU-03/1": "error", "CPU-03/2": "not-run", "CPU-03/3": "not-run"}
 
-    def doctor():
-        return Command(tmp_path / "doctor", "nodespec", "doctor", "--tags=@CPU-03").finish().output
-
-    until(lambda: f"Run {run.report['run']} has left things behind" in doctor(), "word of the leftovers")
+    expire_leases()
+    doctor = Command(tmp_path / "doctor", "nodespec", "doctor", "--tags=@CPU-03").finish()
+    assert f"Run {run.report['run']} has left things behind" in doctor.output
     assert Command(tmp_path / "clean", "nodespec", "clean").finish().code == 0
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from lab.control.readiness import ready_nodes
 from lab.state import State
+from tests.chaos.aftermath import await_recovery, expire_leases
 from tests.faults.cases import locations
 from tests.onlab.runs import Command, only
 from tests.onlab.strangers import stranger
@@ -63,6 +64,8 @@ def kill_and_clean(folder, moment, *arguments, recovery=lambda: True, script=HOS
     run.process.kill()
     run.finish()
     until(lambda: recovery() and NODE in ready_nodes(State()), "the node to recover by itself", 600)
+    await_recovery(NODE)
+    expire_leases()
     clean = Command(folder / "clean", "nodespec", "clean").finish()
     assert clean.code == 0, clean.output
     until(lambda: state(script) == before, "the node to be as it was")

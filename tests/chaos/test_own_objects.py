@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.chaos.aftermath import expire_leases
 from tests.onlab.runs import Command, only
 from tests.onlab.tools import RUN_LABEL, objects
 
@@ -62,6 +63,7 @@ def test_a_users_pod_and_deployment_go_even_if_the_run_is_killed(tmp_path):
     run.finish()
     assert len(objects("deployments", "-l", RUN_LABEL)) == 1, "the first scenario's has gone with it"
 
+    expire_leases()
     clean = Command(tmp_path / "clean", "nodespec", "clean").finish()
     assert clean.code == 0, clean.output
     assert objects("deployments,replicasets,pods,configmaps", "-l", RUN_LABEL) == []

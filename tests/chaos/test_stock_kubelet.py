@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 import yaml
 
+from tests.chaos.aftermath import await_recovery, expire_leases
 from tests.onlab.runs import Command, only
 from tests.onlab.strangers import guaranteed, stranger
 from tests.onlab.tools import KUBELET_CONFIG, give_kubelet, on_node
@@ -20,6 +21,7 @@ def containers(bystander):
     original = on_node(NODE, 'cat "$1"', KUBELET_CONFIG)
     stock = {key: value for key, value in yaml.safe_load(original).items() if key not in NOT_STOCK}
     with ExitStack() as stack:
+        stack.callback(await_recovery, NODE)
         stack.callback(give_kubelet, NODE, original)
         give_kubelet(NODE, yaml.safe_dump(stock))
         yield [stack.enter_context(stranger(name, NODE, resources)) for name, resources in RESOURCES.items()]
@@ -39,6 +41,7 @@ def test_clean_gives_them_back_too(tmp_path, containers):
     run.await_moment(lambda: containers[0].cpus != "0-11", "a narrower cpuset")
     run.process.kill()
     run.finish()
+    expire_leases()
     clean = Command(tmp_path / "clean", "nodespec", "clean").finish()
     assert clean.code == 0, clean.output
     assert [container.cpus for container in containers] == ["0-11"] * 3

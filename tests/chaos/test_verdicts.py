@@ -1,13 +1,12 @@
 """Among other people's pods, a pass is earned and a healthy node raises no alarm."""
 
-from contextlib import suppress
-
 import pytest
 
+from tests.chaos.aftermath import await_recovery
 from tests.faults import sabotage
 from tests.onlab.runs import Command, only
 from tests.onlab.strangers import guaranteed, stranger
-from tests.onlab.tools import kubectl, objects, on_node, until
+from tests.onlab.tools import kubectl, objects, on_node
 
 pytestmark = pytest.mark.usefixtures("nothing_changes")
 NODE = "worker-1"
@@ -51,11 +50,6 @@ LINKED_ROOT = """
 """
 
 
-def kubelet_answers():
-    with suppress(RuntimeError):
-        return kubectl("get", "--raw", f"/api/v1/nodes/{NODE}/proxy/healthz")
-
-
 def test_a_users_own_steps_earn_no_false_pass(tmp_path):
     (tmp_path / "own/steps").mkdir(parents=True)
     (tmp_path / "own/own.feature").write_text(OWN_FEATURE)
@@ -94,7 +88,7 @@ def test_the_checkpoint_is_read_behind_an_absolute_link(tmp_path):
             run = Command(tmp_path, "behave", "--tags=@AUDIT-01", only(NODE)).finish()
     finally:
         on_node(NODE, "mv /run/kubelet-flags /etc/default/kubelet; systemctl restart kubelet; rm /var/lib/linked")
-        until(kubelet_answers, "the kubelet")
+        await_recovery(NODE)
     assert run.outcomes == {"AUDIT-01/1": "passed"}, run.output
 
 

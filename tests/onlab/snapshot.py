@@ -1,7 +1,7 @@
 """All that a run could leave behind or damage, for a comparison of before and after."""
 
 import json
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from tests.onlab.tools import kubectl, objects, on_node, until
 
@@ -24,9 +24,10 @@ def unchanged():
     before, cgroups_before = snapshot(), cgroups()
     yield
     differences = _differences(before, snapshot())
-    with suppress(TimeoutError):  # The static policy widens a cpuset only in its next period. The none policy never.
+    try:  # The static policy widens a cpuset only in its next period. The none policy never.
         until(lambda: cgroups() == cgroups_before, "the same cgroups", seconds=TWO_RECONCILE_PERIODS)
-    differences += _differences(cgroups_before, cgroups())
+    except TimeoutError:
+        differences += _differences(cgroups_before, cgroups())
     assert not differences, "\n".join(differences)
 
 
