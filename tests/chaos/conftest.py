@@ -7,8 +7,10 @@ import yaml
 
 from support.cluster.definitions import definition
 from support.subjects.nfd.kinds import FEATURE_GROUP, FEATURE_RULE, NODE_FEATURE, RESOURCE_TOPOLOGY
+from tests.chaos.aftermath import expire_leases
 from tests.onlab.fixtures import lab, nothing_changes  # noqa: F401
-from tests.onlab.tools import KUBELET_CONFIG, give_kubelet, kubectl, lab_settings, objects, on_node, until
+from tests.onlab.runs import Command
+from tests.onlab.tools import KUBELET_CONFIG, RUN_LABEL, give_kubelet, kubectl, lab_settings, objects, on_node, until
 
 TELCO = {
     "cpuManagerPolicyOptions": {"full-pcpus-only": "true"},
@@ -50,3 +52,14 @@ def bystander(lab):  # noqa: F811
         kubectl("delete", "--ignore-not-found", "-f-", stdin=manifest)
         kubectl("delete", "--ignore-not-found", "-f-", stdin=definitions)
         give_kubelet("worker-2", original)
+
+
+@pytest.fixture(autouse=True)
+def no_run_outlasts_its_test(bystander, tmp_path):
+    """What a failed test has left would fail each later one too. `nothing_changes` has had its look by then."""
+    yield
+    Command.kill_all()
+    if objects("priorityclasses,nodes", "-l", RUN_LABEL):
+        expire_leases()
+        clean = Command(tmp_path / "leftovers", "nodespec", "clean").finish()
+        pytest.fail(f"a run has outlasted the test:\n{clean.output}")

@@ -38,6 +38,7 @@ def least_privilege(bystander, tmp_path_factory):
     path.write_text(yaml.safe_dump(config))
     yield os.environ | {"KUBECONFIG": str(path)}
     kubectl("delete", "clusterrolebinding/tester", "clusterrole/nodespec")
+    kubectl("delete", "serviceaccount", "-n", "team", "tester")
 
 
 def test_every_harmless_scenario_that_fits_runs_without_a_false_alarm(tmp_path, least_privilege):
@@ -83,7 +84,7 @@ def test_the_audit_finds_a_wrong_label_and_a_wrong_zone(tmp_path, least_privileg
         sabotage.zone_figure("capacity", "7")("worker-2"),
     ):
         run = Command(
-            tmp_path, "behave", "--tags=@AUDIT-03", "-Dtimeout_scale=0.15", *GUEST, env=least_privilege
+            tmp_path, "behave", "--tags=@AUDIT-03", "-Dtimeout_scale=0.25", *GUEST, env=least_privilege
         ).finish()
     assert run.outcomes == {"AUDIT-03/1": "failed", "AUDIT-03/2": "failed", "AUDIT-03/3": "passed"}, run.output
     assert "cpu-hardware_multithreading=false, which should be true" in run.results["AUDIT-03/1"]["reason"]

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import ClassVar
 
 from tests.onlab.tools import until
 
@@ -20,6 +21,8 @@ def only(node):
 class Command:
     """`behave ...` or `nodespec ...`, with its output and its reports in a folder."""
 
+    _processes: ClassVar[list[subprocess.Popen]] = []
+
     def __init__(self, folder, program, *arguments, env=None, checkout=ROOT):
         folder.mkdir(parents=True, exist_ok=True)
         self._log = folder / "output.txt"
@@ -29,6 +32,14 @@ class Command:
             self.process = subprocess.Popen(
                 command, cwd=checkout, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=subprocess.STDOUT
             )
+        self._processes.append(self.process)
+
+    @classmethod
+    def kill_all(cls):
+        while cls._processes:
+            process = cls._processes.pop()
+            process.kill()
+            process.wait()
 
     @property
     def output(self):
