@@ -10,7 +10,7 @@ LONG_AGO = json.dumps({"spec": {"renewTime": "2000-01-01T00:00:00.000000Z"}})
 
 
 def expire_leases():
-    """Spares `clean` its minute of waiting for a dead run. No kubelet may be restarting: it would have that minute."""
+    """Spares `clean` its minute of waiting for a dead run. Let a kubelet that is restarting come to rest first."""
     for lease in objects("leases", "-n", "default", "-l", RUN_LABEL):
         kubectl("patch", "lease", "-n", "default", lease["metadata"]["name"], "--type=merge", "-p", LONG_AGO)
 
