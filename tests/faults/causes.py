@@ -84,8 +84,10 @@ def offline_cpu():
 @contextmanager
 def label_removed():
     kubectl("label", "node", NODE, "pool-")
-    yield
-    kubectl("label", "node", NODE, "pool=telco")
+    try:
+        yield
+    finally:
+        kubectl("label", "node", NODE, "pool=telco")
 
 
 @contextmanager

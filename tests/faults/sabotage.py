@@ -42,8 +42,10 @@ def cgroup_of(node, pod, container):
 @contextmanager
 def written(node, path, value):
     before = on_node(node, 'cat "$1"; echo "$2" > "$1"', path, value).strip()
-    yield
-    on_node(node, 'echo "$2" > "$1"', path, before)
+    try:
+        yield
+    finally:
+        on_node(node, 'echo "$2" > "$1"', path, before)
 
 
 def in_cgroup(script, *arguments, container="app", pod=-1):

@@ -52,14 +52,12 @@ def workload():
 
 
 def show(folder, env, *arguments):
-    run = Command(folder, "nodespec", "show", *arguments, "-Dnamespace=nodespec-audit", env=env).finish()
-    assert run.code == 0, run.output
-    return run.output
+    return Command(folder, "nodespec", "show", *arguments, "-Dnamespace=nodespec-audit", env=env).finish()
 
 
-def shown(folder, env, *arguments):
-    output = show(folder, env, "-o", "json", *arguments)
-    return output[output.index("{") :]
+def json_of(run):
+    assert "{" in run.output, run.output
+    return run.output[run.output.index("{") :]
 
 
 def together(stack, entries):
@@ -81,7 +79,7 @@ def seen(auditor, tmp_path_factory):
 
     def churn():
         while not stop.is_set():
-            with running("passing", container(resources=guaranteed("2"))):
+            with running(f"passing-{len(cycles)}", container(resources=guaranteed("2"))):
                 cycles.append(None)
 
     with workload(), ExitStack() as stack:
@@ -89,11 +87,12 @@ def seen(auditor, tmp_path_factory):
             "exec", "du", "--", "sh", "-c", "for cpu in 2 3; do taskset -c $cpu sleep 36000 > /dev/null 2>&1 & done"
         )
         found["healthy"] = Command(folder / "healthy", "behave", *AUDIT, env=auditor).finish()
+        found["node"] = show(folder / "node", auditor, "-o", "json", NODE)
         pods = threading.Thread(target=churn)
         pods.start()
         try:
             beside = Command(folder / "beside", "behave", *AUDIT, env=auditor)
-            found["node"] = shown(folder / "node", auditor, NODE)
+            found["churning node"] = show(folder / "churning", auditor, "-o", "json", NODE)
             found["churning"] = beside.finish()
         finally:
             stop.set()
@@ -113,13 +112,22 @@ def test_a_healthy_isolated_node_passes(seen, moment):
 
 
 def test_show_finds_nothing_on_it_and_gives_its_shape_to_the_lab(seen, tmp_path):
-    (view,) = json.loads(seen["node"])["nodes"]
+    assert seen["node"].code == 0, seen["node"].output
+    (view,) = json.loads(json_of(seen["node"]))["nodes"]
     assert (view["findings"], view["unread"]) == ([], [])
     assert view["cpu_map"]["holders"]["default/du/app"] == [2, 3]
     assert [each["huge_pages"]["hugepages-2Mi"]["total"] for each in view["numa_nodes"]] == [16, 16]
     assert [each["numa_node"] for each in view["devices"] if each["id"] == "8086:100e"] == [1]
-    (tmp_path / "node.json").write_text(seen["node"])
+    (tmp_path / "node.json").write_text(json_of(seen["node"]))
     assert str(read_shape(tmp_path / "node.json")) == str(regular(2, 3, 2, 2, 0, 1, split=False))
+
+
+def test_while_pods_come_and_go_show_finds_nothing_and_misses_only_those(seen):
+    run = seen["churning node"]
+    (view,) = json.loads(json_of(run))["nodes"]
+    assert view["findings"] == []
+    assert [each for each in view["unread"] if not each.startswith("default/passing-")] == []
+    assert run.code == (1 if view["unread"] else 0), run.output
 
 
 @pytest.mark.parametrize("entry", CAUSES, ids=lambda entry: f"{entry.case} {entry.damage.__name__}")
@@ -128,9 +136,11 @@ def test_the_audit_finds(seen, entry):
 
 
 def test_show_gives_a_pod_its_worst_cause_first(seen):
-    found = re.findall(r"^  (AUDIT-\d+|ISO-\d+)  ", seen["pod"], re.MULTILINE)
-    assert found == ["ISO-01", "AUDIT-07", "ISO-02", "AUDIT-05", "ISO-03"], seen["pod"]
-    assert re.search(r"Who did run(?s:.*)\n  2 .* yes \(\d+\) +default/du/app", seen["pod"])
+    output = seen["pod"].output
+    assert seen["pod"].code == 0, output
+    found = re.findall(r"^  (AUDIT-\d+|ISO-\d+)  ", output, re.MULTILINE)
+    assert found == ["ISO-01", "AUDIT-07", "ISO-02", "AUDIT-05", "ISO-03"], output
+    assert re.search(r"Who did run(?s:.*)\n  2 .* yes \(\d+\) +default/du/app", output)
 
 
 def foreseen(folder, env, case):
@@ -139,11 +149,18 @@ def foreseen(folder, env, case):
     return [each["text"] for each in run.results[case]["findings"]]
 
 
+def is_ready_or_failed(pod):
+    """A pod that the kubelet has rejected is neither, and has no reason, until its containers have stopped."""
+    conditions = {(each["type"], each["status"]) for each in pod["status"].get("conditions", [])}
+    return pod["status"]["phase"] == "Failed" or ("Ready", "True") in conditions
+
+
 def rejected_by_a_restart():
     """Return the reason of each pod that the restarted kubelet rejects."""
     on_node(NODE, "systemctl restart kubelet")
     with running("witness", container()):  # The kubelet admits it after all the others.
         pass
+    until(lambda: all(map(is_ready_or_failed, objects("pods"))), "the rejected pods to end")
     return {pod["metadata"]["name"]: pod["status"]["reason"] for pod in objects("pods") if "reason" in pod["status"]}
 
 
