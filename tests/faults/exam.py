@@ -52,6 +52,9 @@ class Release:
     old_nfd: bool = False
 
 
+ONE_NODE = ("--nodes=1", "--without=local-path")
+ALONE = ("--nodes=1", "--without=nfd,local-path")
+
 THEN = "^Then"
 OPTIONS = "cpuManagerPolicyOptions"
 MASTER, UPDATER = frozen("nfd-master"), frozen("nfd-topology-updater")
@@ -152,10 +155,36 @@ CAUSES_WITHOUT_WHOLE_CORES = [
     ),
 ]
 
-# They run among the sabotaged ones, on the same nodes, and must pass.
+# They run after the sabotaged ones, on the same node, and must pass.
 HEALTHY = ["CPU-03/1", "CPU-12/4", "NFD-24/2", "NRT-20/1"]
 
+# The lab keeps two snapshots, so the last two have the labs with which test_sabotage.py goes on.
 RELEASES = [
+    Release(
+        "kubelet 1.31.4",
+        (*ONE_NODE, "--kubernetes=1.31.4"),
+        {
+            "CPU-12/2": "(?s)a quota of 100000 µs.*fixed in kubelet 1.33",
+            "CPU-20/1": "(?s)which no running container holds.*fixed in kubelet 1.32",
+            "NRT-21/1": "(?s)has available cpu.*fixed in kubelet 1.32",
+        },
+        ("CPU-13/1",),
+    ),
+    Release(
+        "kubelet 1.31.4 with resizing",
+        (*ALONE, "--kubernetes=1.31.4", "--feature-gates=InPlacePodVerticalScaling=true"),
+        {
+            "RSZ-02/1": "(?s)that is 2 CPUs.*fixed in kubelet 1.32",
+            "HOST-01/6": "(?s)machine state is different.*fixed in kubelet 1.32",
+        },
+        ("RSZ-01/1",),
+    ),
+    Release(
+        "crun with the systemd driver",
+        (*ALONE, "--runtime=crun"),
+        {"CPU-12/2": "(?s)a quota of 1000 µs.*crun/pull/1794"},
+        ("CPU-12/4",),
+    ),
     Release(
         "the default lab",
         (),
@@ -176,39 +205,9 @@ RELEASES = [
     ),
     Release(
         "NFD v0.17.3",
-        (),
+        ONE_NODE,
         {"NRT-20/1": "(?s)has available cpu 5, not 4.*fixed in nfd 0.18"},
         ("NRT-03/1",),
         old_nfd=True,
-    ),
-    Release(
-        "kubelet 1.31.4",
-        ("--nodes=1", "--kubernetes=1.31.4"),
-        {
-            "CPU-12/2": "(?s)a quota of 100000 µs.*fixed in kubelet 1.33",
-            "CPU-20/1": "(?s)which no running container holds.*fixed in kubelet 1.32",
-            "NRT-21/1": "(?s)has available cpu.*fixed in kubelet 1.32",
-        },
-        ("CPU-13/1",),
-    ),
-    Release(
-        "kubelet 1.31.4 with resizing",
-        (
-            "--nodes=1",
-            "--without=nfd,local-path",
-            "--kubernetes=1.31.4",
-            "--feature-gates=InPlacePodVerticalScaling=true",
-        ),
-        {
-            "RSZ-02/1": "(?s)that is 2 CPUs.*fixed in kubelet 1.32",
-            "HOST-01/6": "(?s)machine state is different.*fixed in kubelet 1.32",
-        },
-        ("RSZ-01/1",),
-    ),
-    Release(
-        "crun with the systemd driver",
-        ("--nodes=1", "--runtime=crun"),
-        {"CPU-12/2": "(?s)a quota of 1000 µs.*crun/pull/1794"},
-        ("CPU-12/4",),
     ),
 ]

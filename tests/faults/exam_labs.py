@@ -3,9 +3,10 @@
 import os
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from tests.faults import hardware_sabotage as hardware
-from tests.faults.exam import MASTER, THEN, Sabotage
+from tests.faults.exam import ALONE, MASTER, ONE_NODE, THEN, Sabotage
 from tests.faults.sabotage import (
     cgroup,
     frozen,
@@ -16,7 +17,7 @@ from tests.faults.sabotage import (
     zones_frozen,
 )
 
-ALONE = ("--nodes=1", "--without=nfd,local-path")
+ALIGNED_KUBELET = Path(__file__).with_name("aligned-kubelet.yaml")
 BEFORE_THE_EVENT = -2  # An event ends with a pod of its own.
 PLUGIN, SCHEDULER, CONTROLLER = frozen("devices"), frozen("vc-scheduler"), frozen("vc-controller-manager")
 
@@ -47,29 +48,41 @@ CARD_MOVED = unseen_by_the_plugin(hardware.held_card_is_elsewhere)
 
 LABS = [
     Lab(
-        "devices",
-        ("--nodes=1", "--without=local-path", "--devices"),
+        "the usual kubelet",
+        ALONE,
         [
             Sabotage("CPU-34/1", THEN, cgroup("cpuset.cpus", "0-11", container="debugger"), "it has the pinned CPUs"),
             Sabotage("NUMA-05/3", THEN, moved_to("4-9"), "that is 2 from NUMA node 0 and 4 from NUMA node 1"),
             Sabotage("POD-01/1", THEN, cgroup("../memory.max", "max"), "the pod of container .* has no memory limit"),
             Sabotage("MEM-01/1", "^But", hardware.huge_pages_unlimited(), "2 MiB more: it got them"),
-            Sabotage("MEM-02/1", "^When", cgroup("cpuset.mems", "1"), "4 MiB of its huge pages are elsewhere"),
-            Sabotage(
-                "MEM-03/1", THEN, cgroup("cpuset.mems", "0", container="asker"), "NUMA node 0, and .* NUMA node 0"
-            ),
             Sabotage("MEM-04/1", "asks for", kubelet_without("topologyManagerPolicy"), r"AffinityError\n.* is Running"),
             Sabotage("MEM-06/3", THEN, cgroup("cpuset.mems", "0"), "it may use the memory of NUMA node 0\n"),
             Sabotage("RSZ-01/1", THEN, cgroup("../cpu.max", "40000 100000"), "the pod of .* has a quota of 40000"),
             Sabotage("RSZ-02/1", THEN, moved_to("10-11"), "as before\n.* has CPUs 10-11"),
             Sabotage("RSZ-03/1", "asks to be", hardware.oldest_pod_deleted, r"is Deferred\n.* is done"),
-            Sabotage("DEV-01/1", THEN, hardware.device_given_twice, r"both have 0000:"),
-            Sabotage("DEV-02/1", THEN, CARD_MOVED, r"has CPUs of NUMA node 1, and \S+ on NUMA node 0"),
-            Sabotage("DEV-03/1", "^When", PLUGIN, r"3 of nodespec.test/nic allocatable\n.* has 4"),
-            Sabotage("DEV-04/1", THEN, hardware.claim_forgotten, r"the kubelet has not got \S+ prepared"),
-            Sabotage("DEV-04/2", THEN, hardware.claimed_card_is_elsewhere, "is on NUMA node 0 and .* NUMA node 1"),
+            Sabotage("HOST-05/1", THEN, hardware.more_huge_pages, "capacity of hugepages-2Mi is"),
+        ],
+        {
+            "CPU-34/2": "debugger on .* has CPUs 0-11; it has the pinned",
+            "CPU-36/1": "as before",
+            "POD-01/3": "is BestEffort",
+            "MEM-03/6": "failed to find NUMA nodes to extend",
+            "RES-01/4": "nobody is listed with",
+            "HOST-01/4": "NodeAffinity",
+            "HOST-05/2": "machine state is different",
+            "HOST-05/4": "current set of available CPUs",
+        },
+    ),
+    # It starts with the settings that these need, which spares each of them two restarts.
+    Lab(
+        "an aligned kubelet",
+        (*ALONE, f"--kubelet-config={ALIGNED_KUBELET}"),
+        [
+            Sabotage("MEM-02/1", "^When", cgroup("cpuset.mems", "1"), "4 MiB of its huge pages are elsewhere"),
+            Sabotage(
+                "MEM-03/1", THEN, cgroup("cpuset.mems", "0", container="asker"), "NUMA node 0, and .* NUMA node 0"
+            ),
             Sabotage("RES-01/1", THEN, moved_to("11", container="sidecar"), r"sidecar it has CPU \d+, not CPU 11"),
-            Sabotage("RES-01/2", THEN, CARD_MOVED, r"it has nodespec.test/nic .*, not nodespec.test/nic"),
             Sabotage(
                 "HOST-01/1",
                 THEN,
@@ -91,25 +104,31 @@ LABS = [
                 cgroup("cpuset.cpus", "0-11", pod=BEFORE_THE_EVENT),
                 r"/app may run on CPU \d+ too",
             ),
-            Sabotage("HOST-05/1", THEN, hardware.more_huge_pages, "capacity of hugepages-2Mi is"),
+        ],
+        {
+            "NUMA-05/1": "TopologyAffinityError",
+            "MEM-05/1": "cannot allocate 4 MiB",
+            "HOST-01/3": "TopologyAffinityError",
+        },
+    ),
+    Lab(
+        "devices",
+        (*ONE_NODE, "--devices"),
+        [
+            Sabotage("DEV-01/1", THEN, hardware.device_given_twice, r"both have 0000:"),
+            # These precede any restart, since a kubelet that starts deletes its ResourceSlices.
+            Sabotage("DEV-04/1", THEN, hardware.claim_forgotten, r"the kubelet has not got \S+ prepared"),
+            Sabotage("DEV-04/2", THEN, hardware.claimed_card_is_elsewhere, "is on NUMA node 0 and .* NUMA node 1"),
+            Sabotage("RES-01/2", THEN, CARD_MOVED, r"it has nodespec.test/nic .*, not nodespec.test/nic"),
             Sabotage("NRT-25/2", "^When", zones_frozen, "has available nodespec.test/nic 2, not 1"),
+            Sabotage("DEV-02/1", THEN, CARD_MOVED, r"has CPUs of NUMA node 1, and \S+ on NUMA node 0"),
+            Sabotage("DEV-03/1", "^When", PLUGIN, r"3 of nodespec.test/nic allocatable\n.* has 4"),
             Sabotage("NFD-33/1", "^When", MASTER, r"lacks the label \S+back=true"),
             Sabotage("NFD-34/1", THEN, label_spoiled("disputed", "a"), r"lacks the label \S+disputed=b"),
         ],
         {
-            "CPU-34/2": "debugger on .* has CPUs 0-11; it has the pinned",
-            "CPU-36/1": "as before",
-            "NUMA-05/1": "TopologyAffinityError",
-            "POD-01/3": "is BestEffort",
-            "MEM-03/6": "failed to find NUMA nodes to extend",
-            "MEM-05/1": "cannot allocate 4 MiB",
-            "RES-01/4": "nobody is listed with",
             "NRT-25/3": "has allocatable nodespec.test/nic 1, not 2",
-            "HOST-01/3": "TopologyAffinityError",
-            "HOST-01/4": "NodeAffinity",
             "HOST-04/2": "no healthy devices",
-            "HOST-05/2": "machine state is different",
-            "HOST-05/4": "current set of available CPUs",
         },
     ),
     Lab(

@@ -1,4 +1,4 @@
-"""The scenarios that need devices, other processors or Volcano notice their faults too."""
+"""The scenarios that are about memory, devices, events, other processors or Volcano notice their faults too."""
 
 import os
 import re

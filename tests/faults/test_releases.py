@@ -14,7 +14,7 @@ def test_the_real_faults_of_a_release_are_caught(tmp_path, release):
     with tools.lab(*release.options):
         places = locations([*release.failing, *release.passing])
         if release.old_nfd:
-            tools.load_image(image.write(tmp_path / "nfd.tar"), "worker-1", "worker-2")
+            tools.load_image(image.write(tmp_path / "nfd.tar"), "worker-1")
         settings = [f"-Dnfd_image={image.NAME}"] if release.old_nfd else []
         run = Command(tmp_path, "nodespec", "run", "--jobs=all", *settings, *places).finish()
     assert run.outcomes == dict.fromkeys(release.failing, release.outcome) | dict.fromkeys(release.passing, "passed")

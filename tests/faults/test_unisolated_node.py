@@ -2,6 +2,7 @@
 
 import re
 
+from tests.faults.exam import ONE_NODE
 from tests.onlab import tools
 from tests.onlab.runs import Command, only
 from tests.onlab.strangers import guaranteed, stranger
@@ -15,7 +16,7 @@ FOUND = {
 
 
 def test_they_do_not_apply_until_isolation_is_promised_and_then_fail(tmp_path):
-    with tools.lab(), stranger("web", NODE), stranger("du", NODE, guaranteed("2")):
+    with tools.lab(*ONE_NODE), stranger("web", NODE), stranger("du", NODE, guaranteed("2")):
         unpromised = Command(
             tmp_path / "a", "behave", "--tags=@isolation or @AUDIT-04", "-Dstrict=yes", only(NODE)
         ).finish()

@@ -1,0 +1,4 @@
+topologyManagerPolicy: single-numa-node
+memoryManagerPolicy: Static
+reservedMemory:
+  - {numaNode: 0, limits: {memory: 100Mi}}
