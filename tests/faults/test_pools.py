@@ -46,6 +46,11 @@ def assert_failed(run, messages):
     assert run.code == 1
 
 
+def assert_criteria_fail(folder, pool, messages):
+    tags = " or ".join(f"@{behaviour}" for behaviour in messages)
+    assert_failed(accept(folder, pool, f"--tags={tags}"), messages)
+
+
 def restart_kubelet(config):
     """Returns once the new kubelet reports the plugin's devices."""
 
@@ -134,8 +139,6 @@ class TestOnANodeThatFits:
 @pytest.mark.usefixtures("unfitting_lab")
 class TestOnANodeThatDoesNot:
     def test_each_criterion_of_the_telco_pool_fails(self, tmp_path):
-        with causes.network_interrupt():
-            run = accept(tmp_path, "telco", "--tags=not @disruptive")
         messages = {
             "TELCO-01": "may use the memory of NUMA node 0-1",
             "TELCO-02": r"interrupt \d+ .* goes to CPU 3",
@@ -145,11 +148,10 @@ class TestOnANodeThatDoesNot:
             "TELCO-06": "has 8 huge pages of 2Mi on NUMA node 0, not at least 16",
             "TELCO-07": "lacks the label pool",
         }
-        assert_failed(run, messages)
+        with causes.network_interrupt():
+            assert_criteria_fail(tmp_path, "telco", messages)
 
     def test_each_criterion_of_the_gpu_pool_fails(self, tmp_path):
-        with kubelet_with({"reservedSystemCPUs": "0-3", "featureGates": {"DisableCPUQuotaWithExclusiveCPUs": False}}):
-            run = accept(tmp_path, "gpu", "--tags=not @disruptive")
         messages = {
             "GPU-01": "CPUs of NUMA node . alone",
             "GPU-02": "has a quota of 200000",
@@ -157,7 +159,8 @@ class TestOnANodeThatDoesNot:
             "GPU-04": "lacks the kernel argument iommu=pt",
             "GPU-05": "lacks the label pool",
         }
-        assert_failed(run, messages)
+        with kubelet_with({"reservedSystemCPUs": "0-3", "featureGates": {"DisableCPUQuotaWithExclusiveCPUs": False}}):
+            assert_criteria_fail(tmp_path, "gpu", messages)
 
     @pytest.mark.parametrize("entry", EXAMPLE_SABOTAGE, ids=lambda entry: entry.case)
     def test_each_criterion_about_events_resizes_and_devices_fails(self, tmp_path, entry, monkeypatch):
@@ -171,9 +174,9 @@ class TestOnANodeThatDoesNot:
         with kubelet_with(
             {"cpuManagerPolicyOptions": spreading, "featureGates": {"CPUManagerPolicyAlphaOptions": True}}
         ):
-            assert_failed(accept(tmp_path / "a", "telco", "--tags=@TELCO-01"), {"TELCO-01": "it shares a core"})
+            assert_criteria_fail(tmp_path / "a", "telco", {"TELCO-01": "it shares a core"})
         with kubelet_with({"cpuManagerPolicy": "none"}):
-            assert_failed(accept(tmp_path / "b", "telco", "--tags=@TELCO-01"), {"TELCO-01": r"that is 1\d CPUs"})
+            assert_criteria_fail(tmp_path / "b", "telco", {"TELCO-01": r"that is 1\d CPUs"})
 
 
 def test_the_profile_of_a_node_that_fits_fails_on_one_that_does_not(tmp_path):

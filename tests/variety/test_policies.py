@@ -54,8 +54,9 @@ def registry(tmp_path):
 
 def test_an_image_is_pulled_with_the_pull_secret_and_not_without(tmp_path, registry):
     arguments = (f"-Dimage={REGISTRY}/busybox:{TAG}", only("worker-1"), *locations(["CPU-03/2"]))
-    refused = Command(tmp_path / "refused", "behave", *arguments).finish()
-    assert refused.code == 2
+    # The kubelet tries again, so the run waits for the whole deadline of a pod's start.
+    refused = Command(tmp_path / "refused", "behave", "-Dtimeout_scale=0.3", *arguments).finish()
+    assert refused.code == 2, refused.output
     assert "no basic auth credentials" in refused.output
 
     login = (f"--docker-server={REGISTRY}", "--docker-username=tester", "--docker-password=open-sesame")
