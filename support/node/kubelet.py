@@ -89,6 +89,9 @@ class NodeKubelet:
         except (PinnedPodArrived, NoRoomOnDisk):
             self.changes = before
             raise
+        except KubeletRolledBack:
+            self.changes, self.hardware_changed = {}, False
+            raise
         self.hardware_changed = False
         if (found := self.settings.summary()) != wanted:
             wrong = [f"{name} is {found[name]}, not {wanted[name]}" for name in found if found[name] != wanted[name]]

@@ -13,7 +13,7 @@ from pathlib import Path
 from support import redaction
 from support.cluster.pods import containers_of, has_ended, pod_title
 from support.cluster.shell import ShellLost
-from support.cluster.taints import set_taint
+from support.cluster.taints import is_reconfigured, set_taint
 from support.deadlines import Wait, attempts
 from support.errors import NotRun, SuiteError
 from support.kube.kinds import Object
@@ -90,11 +90,14 @@ class KubeletControl:
         """
         with self._cluster.timing(Wait.KUBELET_RESTART):
             change = self._stage(changes, recorded)
-            if changes:
-                set_taint(self._cluster, self._node.node, True)
-            self._restart(change, "next")
-            if not changes:
-                set_taint(self._cluster, self._node.node, False)
+            was_tainted = is_reconfigured(self._cluster.refresh(self._node.node))
+            self._taint(was_tainted or bool(changes))
+            try:
+                self._restart(change, "next")
+            except PinnedPodArrived:
+                self._taint(was_tainted)
+                raise
+            self._taint(bool(changes))
 
     def restart(self, write: SysfsWrite | None = None) -> None:
         """Restart the kubelet, keeping its current settings and checkpoints. The write is done while it is stopped."""
@@ -205,6 +208,7 @@ class KubeletControl:
         if self.awaits_plugins:
             await_plugins(self._cluster, before, Wait.POD_START if source == "reboot" else Wait.REACTION)
         if complaint:
+            self._taint(False)
             raise KubeletRolledBack(f"the kubelet of {self._name} did not come back:\n{redaction.free_text(complaint)}")
 
     def _uids_of_our_pods_and_all(self) -> list[str]:
@@ -247,6 +251,9 @@ class KubeletControl:
         if not ready or any(taint["key"] in LIFECYCLE_TAINTS for taint in node["spec"].get("taints") or []):
             return False
         return datetime.fromisoformat(ready["lastHeartbeatTime"]).timestamp() >= moment
+
+    def _taint(self, tainted: bool) -> None:
+        set_taint(self._cluster, self._node.node, tainted)
 
     def _write(self, *arguments: str) -> NodeFiles:
         self._cluster.before_write()

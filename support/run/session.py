@@ -13,6 +13,7 @@ from support.engine.timeline import Timeline
 from support.engine.world import World
 from support.errors import SuiteError
 from support.kube.kinds import Object, name_of
+from support.kube.nodes import RECONFIGURED
 from support.node.target import TargetNode
 from support.report.model import Result
 from support.report.text import some_names
@@ -104,7 +105,8 @@ class Session(Executor):
                 if wrong := target.kubelet.unrestored():
                     self.problems.append(
                         f"the kubelet of {target.name} is still changed: {'; '.join(wrong)}. "
-                        "Its original files are in /var/lib/nodespec/original on the node, unless somebody removed them"
+                        "Its original files are in /var/lib/nodespec/original on the node, unless somebody removed "
+                        f"them. Once they are back, remove its taint {RECONFIGURED['key']}"
                     )
             except SuiteError as failure:
                 self.problems.append(f"cannot tell whether the kubelet of {target.name} is restored: {failure}")

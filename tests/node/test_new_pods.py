@@ -9,6 +9,7 @@ from support.cluster.taints import admitting, is_reconfigured, tolerates
 from support.engine.planner import Planner
 from support.kube.kinds import DAEMON_SET, NODE, POD
 from support.kube.nodes import RECONFIGURED
+from support.node.kubelet_control import KubeletRolledBack, PinnedPodArrived
 from support.node.record import record_of
 from support.run.leftovers import clean
 from support.subjects.host.registration import copy_of
@@ -51,6 +52,24 @@ def test_the_node_is_tainted_from_before_the_kubelet_stops_until_it_has_its_own_
     assert RECONFIGURED in copy_of(the_node(server))["taints"]
     kubelet.configure({})
     assert (the_node(server)["spec"], stopped_first) == (before, [original, original])
+
+
+def test_a_node_that_has_rolled_back_has_no_taint_and_no_changes(server, run):
+    kubelet = run.targets[0].kubelet
+    kubelet.configure(NO_QUOTAS)
+    with pytest.raises(KubeletRolledBack):
+        kubelet.configure({"broken": True})
+    assert (is_reconfigured(the_node(server)), kubelet.changes) == (False, {})
+
+
+@pytest.mark.parametrize("earlier", [{}, NO_QUOTAS])
+def test_a_cancelled_restart_leaves_the_taint_as_it_was(server, run, earlier):
+    kubelet = run.targets[0].kubelet
+    kubelet.configure(earlier)
+    server.add(pod("du", "a", "2"))
+    with pytest.raises(PinnedPodArrived):
+        kubelet.configure(STATIC_MEMORY)
+    assert is_reconfigured(the_node(server)) == bool(earlier)
 
 
 def test_clean_removes_the_taint(server, run):
