@@ -26,6 +26,7 @@ class Machine:
     resizes: bool = False
     fixed: Configuration | None = None  # Its own settings, if they are not to be changed.
     most_cpus: int | None = None  # That a whole trial may pin, if the node is not disposable.
+    most_millicpus: int | None = None  # That it may request, likewise.
 
     @property
     def disposable(self) -> bool:
@@ -40,7 +41,7 @@ class Machine:
 
 
 def machine_of(candidate: Candidate) -> Machine:
-    target, settings = candidate.target, candidate.settings
+    target, settings, unrequested = candidate.target, candidate.settings, candidate.capacity.unrequested
 
     def least(kind: type[Memory | HugePages | Devices]) -> int:
         with suppress(NotRun):
@@ -58,4 +59,5 @@ def machine_of(candidate: Candidate) -> Machine:
         resizes=RESIZES.present(candidate),
         fixed=Configuration.of(settings) if candidate.run.settings.as_is or not target.disposable else None,
         most_cpus=None if target.disposable else len(candidate.capacity.free) // 2,
+        most_millicpus=None if target.disposable or unrequested is None else unrequested // 2,
     )

@@ -47,8 +47,11 @@ class Draw:
         for letter in ascii_lowercase[: random.randint(*((2, 4) if running else (3, 8)))]:
             if pods and self._chance(0.8 if self._left() < machine.topology.threads else 0.15):
                 self._operations.append(Delete(pods.pop(random.randrange(len(pods))).rows[-1].name))
-            pods.append(self._within_limits(self._pod(letter, with_devices=running or not restart)))
-            self._operations.append(pods[-1])
+            pod = self._within_limits(self._pod(letter, with_devices=running or not restart))
+            if self._requests_too_much(pod):
+                break
+            pods.append(pod)
+            self._operations.append(pod)
             if running and machine.resizes and machine.disposable and self._chance(0.25):
                 self._operations.append(Resize(random.choice(pods).rows[-1].name, self._cpus(self._left())))
         if restart and machine.disposable:
@@ -83,7 +86,7 @@ class Draw:
     def _cpus(self, left: int) -> int:
         """Return a count that is mostly small, and else near the size of a NUMA node or of all that is left."""
         topology = self._machine.topology
-        core, numa_node = topology.threads, max(map(len, topology.cpus_by_numa_node.values()))
+        core, numa_node = topology.threads, topology.numa_node_size
         small = (1, 1, core, core, core + 1, 2 * core)
         large = (numa_node - core, numa_node - 1, numa_node, numa_node + core, left - 1, left, left)
         count = max(min(self._random.choice(small if self._chance(self._share_of_small) else large), left), 1)
@@ -93,6 +96,11 @@ class Draw:
     def _some_of(self, count: int) -> int:
         sizes = (0, 1, 1, count // 2 + 1, count) if self._machine.disposable else (0, 1)
         return self._random.choice(sizes) if count else 0
+
+    def _requests_too_much(self, pod: Start) -> bool:
+        """A first pod is kept even so, since its trial then says why it was not run."""
+        most, earlier = self._machine.most_millicpus, [each for each in self._operations if isinstance(each, Start)]
+        return most is not None and bool(earlier) and sum(each.millicpus for each in (*earlier, pod)) > most
 
     def _within_limits(self, pod: Start) -> Start:
         """Return the pod without what a node that is not disposable has no consent for."""

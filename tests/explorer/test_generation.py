@@ -50,10 +50,11 @@ def test_every_generated_step_is_one_of_the_suites():
 
 def test_a_node_that_is_not_disposable_keeps_its_settings_and_its_limits():
     own = Configuration(memory_policy="Static")
-    for trial in trials(replace(MACHINE, fixed=own, most_cpus=5), 1):
+    for trial in trials(replace(MACHINE, fixed=own, most_cpus=5, most_millicpus=5500), 1):
         rows = [row for each in trial.operations if isinstance(each, Start) for row in each.rows]
         assert trial.configuration == own
         assert sum(row.cpus for row in rows) <= 5 and sum(row.devices for row in rows) <= 1
+        assert sum(each.millicpus for each in trial.operations if isinstance(each, Start)) <= 5500
         assert not trial.traits & {"restart", "memory", "resize"}
 
 
