@@ -58,6 +58,10 @@ def die():
     checks.before_the_kill()
     os.kill(os.getpid(), signal.SIGKILL)
 
+def digest():
+    from nodespec import fingerprint
+    fingerprint._contents([checks.PROBES / "unsent.sh"])
+
 def nothing():
     pass
 
@@ -109,7 +113,7 @@ def test_feature():
     assert python("behave", "features/fits.feature") == 0
 
 def test_probe():
-    assert python("toy.run", "checks.probe") == 0
+    assert python("toy.run", "checks.probe") == python("toy.run", "digest") == 0
 
 def test_worker():
     assert python("toy.run", "worker") == 0

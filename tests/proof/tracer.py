@@ -19,6 +19,7 @@ START = "COVERAGE_PROCESS_START"
 # Importers list folders only to find code. Of the code that loaders open, only the executed part counts.
 IMPORTERS = ("importlib._bootstrap", "importlib.metadata", "_frozen_importlib", "_pytest.")
 LOADERS = (*IMPORTERS, "tokenize", "behave.runner_util")
+DIGESTER = "nodespec.fingerprint"  # It reads the whole suite for --resume, only to tell whether that has changed.
 PLUMBING = ("pathlib", "glob", "os")
 CONFIG = """\
 [run]
@@ -68,7 +69,7 @@ class Tracer(coverage.CoveragePlugin):
             return
         if event == "subprocess.Popen":
             self._program(*arguments)
-        elif path := self._watched_path(arguments[0]):
+        elif (path := self._watched_path(arguments[0])) and not _asked_by(DIGESTER):
             if event != "open":
                 if not _asked_by(*IMPORTERS):
                     self.write("listing", path)
