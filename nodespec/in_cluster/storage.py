@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass
 
 from nodespec.in_cluster.manifests import owned_by
-from support.cluster.api import ApiError, Cluster
+from support.cluster.api import Cluster, ignoring
 from support.errors import SuiteError
 from support.kube.kinds import CONFIG_MAP, Object, name_of
 from support.report import report_json
@@ -35,11 +35,8 @@ def store(cluster: Cluster, job: Object, index: int, stored: Stored) -> None:
     data = {"parts": str(len(parts)), "bad-input": stored.bad_input or ""}
     for number, part in reversed(list(enumerate(parts))):
         fields = {"immutable": True, "data": data, "binaryData": {"report": base64.b64encode(part).decode()}}
-        try:
+        with ignoring(409):  # After a lost response, the second attempt meets the first.
             cluster.create(CONFIG_MAP.manifest(_name(job, index, number), metadata=owned_by(job), **fields))
-        except ApiError as error:
-            if error.status != 409:  # After a lost response, the second attempt meets the first.
-                raise
 
 
 def fetch(cluster: Cluster, job: Object, index: int, spool: Spool) -> Stored | None:

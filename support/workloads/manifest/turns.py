@@ -1,6 +1,6 @@
 """Has the workers of one run take turns in an existing namespace, where a manifest's objects have only one name."""
 
-from support.cluster.api import ApiError
+from support.cluster.api import ignoring
 from support.cluster.leases import RUN_LABEL
 from support.cluster.workspace import Workspace
 from support.deadlines import Wait
@@ -29,12 +29,9 @@ def take_turn(world: World) -> None:
         return
     name = f"nodespec-{_whole_run(workspace.id)}-turn"
     while True:
-        try:
+        with ignoring(409):
             world.create(CONFIG_MAP.manifest(name))
             return
-        except ApiError as error:
-            if error.status != 409:
-                raise
         if held := world.cluster.get(CONFIG_MAP, name, workspace.namespace):
             _await_end_of_turn(workspace, name, held)
 
