@@ -37,7 +37,8 @@ def dependencies(events, test_file, other_tests, checkout):
     files |= {path for path in checkout.files if path.startswith(PROOF) and not _is_test_module(path)} - {
         f"{PROOF}toy.py"
     }
-    files |= {*UNSEEN.get(str(Path(test_file).parent), ()), *(["lab"] if values("lab") else [])}
+    files |= {path for folder in Path(test_file).parents for path in UNSEEN.get(str(folder), ())}
+    files |= {"lab"} if values("lab") else set()
     # Whether a file exists is asked unseen. At the top, a new one may be behave's configuration or hide a package.
     listings = {TOP} | {path for path in relative("listing") if path in checkout}
     locks = (Path(path) for path in values("file"))

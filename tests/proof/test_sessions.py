@@ -76,3 +76,14 @@ def test_later(): pass
     code, output = toy.prove(root)
     assert code == 1 and "probe.sh has changed during the run" in output
     assert stale(root) == ["test_edited", "test_later"]
+
+
+def test_a_folder_that_tar_packs_counts_and_no_test_of_another_folder_inherits_it(tmp_path):
+    packs = 'import subprocess\ndef test_packs(): subprocess.run(["tar", "-cf", "../layer.tar", "-C", "src", "."])\n'
+    files = {"tests/faults/image/test_image.py": packs, "src/check.py": "", "other.txt": ""}
+    root = checkout(tmp_path, "def test_after(): pass\n", **files)
+    assert toy.prove(root)[0] == 0
+    (root / "other.txt").write_text("edited")
+    assert toy.prove(root, "tests", "--list")[0] == 0
+    (root / "src/check.py").write_text("# A comment.")
+    assert stale(root) == ["test_packs"]

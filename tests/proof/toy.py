@@ -93,7 +93,7 @@ def unsaid(context):
     assert "unsaid"
 """,
     "tests/chaos/test_toy.py": """\
-import os, subprocess, sys
+import os, shutil, subprocess, sys
 import pytest
 from lab import cache
 from tests.proof import hints
@@ -103,10 +103,15 @@ SHAPE = "--nodes=1"
 def python(*arguments):
     return subprocess.run([sys.executable, "-m", *arguments]).returncode
 
+def build(folder):
+    (folder / "tree/toy").mkdir(parents=True)
+    subprocess.run(["tar", "-cf", folder / "layer.tar", "-C", folder / "tree", "."], check=True)
+    shutil.rmtree(folder / "tree")
+
 @pytest.fixture(scope="class")
 def lab():
     hints.note_lab([SHAPE])
-    cache.folder("debian", [], lambda folder: None)
+    cache.folder("debian", [], build)
     assert python("toy.run", "checks.for_a_fixture") == 0
 
 def test_feature():

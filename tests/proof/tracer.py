@@ -67,6 +67,8 @@ class Tracer(coverage.CoveragePlugin):
             return
         if threading.get_ident() in hints.paused:
             return
+        if sys._getframe(1).f_code.co_name.startswith("_rmtree"):  # Its names are relative to a folder of its own.
+            return
         if event == "subprocess.Popen":
             self._program(*arguments)
         elif (path := self._watched_path(arguments[0])) and not _asked_by(DIGESTER):
@@ -82,7 +84,9 @@ class Tracer(coverage.CoveragePlugin):
             if variables is not None and START not in variables:
                 self.write("argument", str(self.root))
             return
-        words = map(os.fsdecode, arguments)
+        words = list(map(os.fsdecode, arguments))
+        if words[0] == "tar" and "-C" in words:  # From there on, `.` is the folder that follows -C.
+            words = [word for place, word in enumerate(words) if word != "." or place < words.index("-C")]
         for name in {part for word in words for part in (word, word.partition("=")[2]) if part}:
             if path := self._watched_path(Path(folder or "", name)):
                 self.write("argument", path)

@@ -1,3 +1,8 @@
+"""The tests that run the checkout's image, and so depend on all of its source.
+
+In a folder of their own they have a session of their own in `make proof`, so that no other test inherits that.
+"""
+
 from contextlib import ExitStack
 
 import pytest
