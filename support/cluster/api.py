@@ -163,10 +163,11 @@ class Cluster:
         return self.call("PATCH", f"{self.path_of(obj)}/{subresource}".rstrip("/"), changes)
 
     def update(self, obj: Object, change: Callable[[Object], Object]) -> Object:
-        """Patch an object with what `change` returns for its current state, and retry on a conflict."""
+        """Patch an object with what `change` returns for its current state, if anything. Retry on a conflict."""
         for last in attempts(self.seconds(Wait.REQUEST), pause=0.1):
             current = self.refresh(obj)
-            changes = change(current)
+            if not (changes := change(current)):
+                return current
             changes.setdefault("metadata", {})["resourceVersion"] = current["metadata"]["resourceVersion"]
             try:
                 return self.patch(current, changes)
