@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
+from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
 from support import redaction
@@ -228,19 +229,40 @@ class Cluster:
             self._require_calm_since(began)
             raise
 
+    def watch_one(self, obj: Object, done: Callable[[list[Object]], bool], wait: Wait) -> list[Object]:
+        """Like `watch`, for the object of this one's name."""
+        namespace = obj["metadata"].get("namespace")
+        return self.watch(self.kind_of(obj), done, wait, namespace, fields=f"metadata.name={name_of(obj)}")
+
     def until(self, obj: Object, done: Callable[[Object], bool], wait: Wait) -> Object:
         """Return the object as soon as `done` accepts it, or as it is at the deadline."""
-        found = self._watch_one(obj, lambda found: all(map(done, found)), wait)
+        found = self.watch_one(obj, lambda found: all(map(done, found)), wait)
         if not found:
             raise SuiteError(f"{obj['kind']} {name_of(obj)} was deleted by someone else")
         return found[0]
 
-    def until_gone(self, obj: Object) -> None:
-        def gone(found: list[Object]) -> bool:
-            return all(other["metadata"]["uid"] != obj["metadata"]["uid"] for other in found)
+    def expect(self, obj: Object, matcher: Matcher[Object]) -> Object:
+        """Wait for the object to match, assert that it does, and return it."""
+        found = self.until(obj, matcher.matches, Wait.REACTION)
+        assert_that(found, matcher)
+        return found
 
-        if not gone(self._watch_one(obj, gone, Wait.DELETION)):
+    def lingering(self, obj: Object, wait: Wait) -> list[Object]:
+        """Wait for the object to go. Return it in a list if it stays. A newer one of the same name does not count."""
+
+        def same(found: list[Object]) -> list[Object]:
+            return [other for other in found if other["metadata"]["uid"] == obj["metadata"]["uid"]]
+
+        return same(self.watch_one(obj, lambda found: not same(found), wait))
+
+    def until_gone(self, obj: Object) -> None:
+        if self.lingering(obj, Wait.DELETION):
             raise SuiteError(f"{obj['kind']} {name_of(obj)} was deleted but does not go away")
+
+    def remove(self, obj: Object) -> None:
+        """Delete the object, and wait until it is gone."""
+        self.delete(obj)
+        self.until_gone(obj)
 
     def changes(
         self, kind: Kind, namespace: str | None, query: dict[str, Any], seconds: float
@@ -284,10 +306,6 @@ class Cluster:
         """
         if self._trouble and self._trouble[0] >= moment:
             raise SuiteError(f"a deadline passed while the API server was failing: {self._trouble[1]}")
-
-    def _watch_one(self, obj: Object, done: Callable[[list[Object]], bool], wait: Wait) -> list[Object]:
-        namespace = obj["metadata"].get("namespace")
-        return self.watch(self.kind_of(obj), done, wait, namespace, fields=f"metadata.name={name_of(obj)}")
 
     def _pages(self, kind: Kind, namespace: str | None, query: dict[str, Any]) -> Iterator[Object]:
         token = None

@@ -153,8 +153,7 @@ class World:
         return made
 
     def delete(self, obj: Object) -> None:
-        self.cluster.delete(obj)
-        self.cluster.until_gone(obj)
+        self.cluster.remove(obj)
 
     def look_again(self, check: Callable[[], object]) -> None:
         """Have `check` called after the last step, for the same node. Its AssertionError fails the running step."""

@@ -1,7 +1,5 @@
 """What happens to a device plugin and its devices while pods use them."""
 
-from hamcrest import assert_that
-
 from support.cluster.pods import is_leaving, is_running
 from support.cluster.taints import admitting
 from support.deadlines import Wait, attempts
@@ -88,8 +86,7 @@ class Plugin(ScenarioFixture):
         )
 
     def expect_offer(self, fewer: int) -> None:
-        matcher = offers(self.resource, self._at_first - fewer)
-        assert_that(self.cluster.until(self._target.node, matcher.matches, Wait.REACTION), matcher)
+        self.cluster.expect(self._target.node, offers(self.resource, self._at_first - fewer))
 
     def _leave_as_found(self) -> None:
         if self._unplugged:

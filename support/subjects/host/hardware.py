@@ -3,9 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hamcrest import assert_that
-
-from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.needs import Candidate, HostChange
 from support.engine.world import ScenarioFixture, World
@@ -82,8 +79,7 @@ class ChangedHardware(ScenarioFixture):
         """Assert that the Node's capacity is what the kernel now has."""
         if not self._resource:
             raise missing_step("changed the hardware", "a CPU goes offline and the kubelet restarts")
-        matcher = has_capacity(self._resource, self._amount())
-        assert_that(self.cluster.until(self.world.target.node, matcher.matches, Wait.REACTION), matcher)
+        self.cluster.expect(self.world.target.node, has_capacity(self._resource, self._amount()))
 
     def _amount(self) -> int:
         inspector = self.world.target.inspector

@@ -38,10 +38,7 @@ class Garbage(ScenarioFixture):
 
     def remaining_orphans(self) -> list[str]:
         """Wait for the objects of the nonexistent node to be deleted, and return the names of any that remain."""
-        left: list[Object] = []
-        for orphan in self._orphans:
-            kind, fields = self.cluster.kind_of(orphan), f"metadata.name={name_of(orphan)}"
-            left += self.cluster.watch(kind, lambda found: not found, Wait.REACTION, fields=fields)
+        left = (each for orphan in self._orphans for each in self.cluster.lingering(orphan, Wait.REACTION))
         return [f"{each['kind']} {name_of(each)}" for each in left]
 
     def living(self) -> Object | None:

@@ -104,8 +104,7 @@ class Labelling(ScenarioFixture):
 
     def expect(self, matcher: Matcher[Object], node: Object | None = None) -> None:
         """Wait for the node to match, and assert that it does. The default is the target node."""
-        self.seen = self.cluster.until(node or self.target.node, matcher.matches, Wait.REACTION)
-        assert_that(self.seen, matcher)
+        self.seen = self.cluster.expect(node or self.target.node, matcher)
 
     def await_labels(self, node: Object) -> Object:
         """Return the node once a master has labelled it, or as it is when the wait times out.

@@ -116,8 +116,7 @@ class Master(RunFixture):
     def start_anew(self, node: str) -> None:
         """Start the run's own master on this node, after deleting the previous one."""
         if self._pod:
-            self.cluster.delete(self._pod)
-            self.cluster.until_gone(self._pod)
+            self.cluster.remove(self._pod)
             self._pod = None
         define(self.workspace, NODE_FEATURE, FEATURE_RULE, FEATURE_GROUP, with_status=(FEATURE_GROUP,))
         flags, config = self._setup

@@ -6,7 +6,7 @@ from support.cluster.pods import any_network, await_pod, container, is_leaving, 
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.world import ScenarioFixture, World
-from support.kube.kinds import POD, Object, name_of
+from support.kube.kinds import Object
 from support.workloads.matchers import pod_that, runs
 from support.workloads.placement import confined_to, node_of
 
@@ -48,8 +48,7 @@ class TrialPods(ScenarioFixture):
         assert_that(await_pod(self.workspace, self.newest), runs())
 
     def expect_scheduled(self) -> None:
-        bound = pod_that("is bound to the node", lambda pod: bool(node_of(pod)))
-        assert_that(self.cluster.until(self.newest, bound.matches, Wait.REACTION), bound)
+        self.cluster.expect(self.newest, pod_that("is bound to the node", lambda pod: bool(node_of(pod))))
 
     def expect_pending(self, because: str) -> None:
         pod = self.cluster.until(self.newest, _is_judged, Wait.REACTION)
@@ -62,14 +61,7 @@ class TrialPods(ScenarioFixture):
             raise missing_step("made a second pod", "a pod is meant for the node")
         victim, survivor = self.pods[:2]
         evicted = pod_that("is being evicted", is_leaving)
-        found = self.cluster.watch(
-            POD,
-            lambda pods: all(map(evicted.matches, pods)),
-            Wait.REACTION,
-            self.workspace.namespace,
-            fields=f"metadata.name={name_of(victim)}",
-        )
-        for pod in found:
+        for pod in self.cluster.watch_one(victim, lambda pods: all(map(evicted.matches, pods)), Wait.REACTION):
             assert_that(pod, evicted)
         self.cluster.until_gone(victim)
         stays = pod_that("runs on", lambda pod: is_running(pod) and not evicted.matches(pod))

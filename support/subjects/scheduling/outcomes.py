@@ -40,8 +40,7 @@ class Outcomes(ScenarioFixture):
 
     def expect_report(self, name: str, matcher: Matcher[Object]) -> None:
         """Wait for the submission's PodGroup or Job to match, and assert that it does."""
-        owner = Submissions.of(self.world).owner_of(name)
-        assert_that(self.cluster.until(owner, matcher.matches, Wait.REACTION), matcher)
+        self.cluster.expect(Submissions.of(self.world).owner_of(name), matcher)
 
     def outlast_backoff(self) -> None:
         """Sleep for the scheduler's longest back-off. No object or event shows when a pod's back-off ends."""

@@ -1,7 +1,5 @@
 """A scenario's Volcano queues, by the names that its steps give them."""
 
-from hamcrest import assert_that
-
 from support.cluster.owner import reference_to
 from support.cluster.pods import is_leaving
 from support.deadlines import Wait
@@ -54,13 +52,11 @@ class Queues(ScenarioFixture):
         self._scene.create(VOLCANO_COMMAND.manifest(self.workspace.name("close"), action="CloseQueue", target=target))
 
     def expect(self, name: str, state: str) -> None:
-        matcher = is_in_state(state)
-        self._made[name] = self.cluster.until(self.named(name), matcher.matches, Wait.REACTION)
-        assert_that(self._made[name], matcher)
+        self._made[name] = self.cluster.expect(self.named(name), is_in_state(state))
 
     def lingering(self, name: str) -> list[Object]:
         """Wait for the queue to disappear. Return an empty list if it does, or a list of the queue on timeout."""
         queue = self.named(name)
         if (found := self.cluster.get(QUEUE, name_of(queue))) and not is_leaving(found):
             raise missing_step(f"deleted the queue {name}", f'the queue "{name}" is deleted')
-        return self.cluster.watch(QUEUE, lambda left: not left, Wait.DELETION, fields=f"metadata.name={name_of(queue)}")
+        return self.cluster.lingering(queue, Wait.DELETION)

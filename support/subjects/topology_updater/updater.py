@@ -105,8 +105,7 @@ class Updaters(RunFixture):
     def _stop(self, target: TargetNode) -> None:
         """Delete the updater and its NodeResourceTopology, so that its figures are not taken for the next updater's."""
         pod, _ = self._running.pop(target)
-        self.cluster.delete(pod)
-        self.cluster.until_gone(pod)
+        self.cluster.remove(pod)
         if topology := self.cluster.get(RESOURCE_TOPOLOGY, target.name):
             self.cluster.delete(topology)
 

@@ -33,18 +33,13 @@ def take_turn(world: World) -> None:
             world.create(CONFIG_MAP.manifest(name))
             return
         if held := world.cluster.get(CONFIG_MAP, name, workspace.namespace):
-            _await_end_of_turn(workspace, name, held)
+            _await_end_of_turn(workspace, held)
 
 
-def _await_end_of_turn(workspace: Workspace, name: str, held: Object) -> None:
+def _await_end_of_turn(workspace: Workspace, held: Object) -> None:
     """Wait a while for the turn to end. Raises NotRun if it lasts, though its worker had already gone."""
     holder = labels_of(held).get(RUN_LABEL)
     is_alive = workspace.leases.other_holder(f"run {holder}")
-
-    def is_over(found: list[Object]) -> bool:
-        return all(each["metadata"]["uid"] != held["metadata"]["uid"] for each in found)
-
-    namespace = workspace.namespace
-    found = workspace.cluster.watch(CONFIG_MAP, is_over, Wait.REACTION, namespace, fields=f"metadata.name={name}")
-    if not (is_over(found) or is_alive):
+    if workspace.cluster.lingering(held, Wait.REACTION) and not is_alive:
+        namespace = workspace.namespace
         raise NotRun(f"namespace {namespace} has the objects that run {holder} has left: `nodespec clean` removes them")
