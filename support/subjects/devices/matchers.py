@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from support.cpu.cpulist import format_list
-from support.kube.kinds import Object, name_of
 from support.matchers.base import Expectation, Finding
 from support.matchers.cpus import numa_nodes_of
 from support.subjects.devices.holdings import Holding
@@ -53,11 +52,3 @@ def are_beside_their_devices() -> Expectation[list[Holding]]:
     return Expectation(
         "containers whose CPUs are on the NUMA node of their devices", complaints, examined=_with_devices
     )
-
-
-def offers(resource: str, count: int) -> Expectation[Object]:
-    def complaints(node: Object) -> Iterator[Finding]:
-        if (found := int(node["status"]["allocatable"].get(resource, 0))) != count:
-            yield Finding("wrong-allocatable", f"{name_of(node)} has {found}", name_of(node))
-
-    return Expectation(f"a node with {count} of {resource} allocatable", complaints, examined=lambda it: [name_of(it)])

@@ -7,10 +7,10 @@ from support.earlier_steps import missing_step
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
 from support.kube.kinds import DAEMON_SET, POD, Object, name_of
+from support.matchers.nodes import reports
 from support.node.devices import pci_device_of
 from support.node.kubelet_control import SysfsWrite
 from support.subjects.devices.holdings import NodeDevices
-from support.subjects.devices.matchers import offers
 from support.subjects.devices.pod_resources import Allocatable, ask
 from support.subjects.devices.settings import DeviceSettings
 from support.workloads.supplies import Devices
@@ -86,7 +86,7 @@ class Plugin(ScenarioFixture):
         )
 
     def expect_offer(self, fewer: int) -> None:
-        self.cluster.expect(self._target.node, offers(self.resource, self._at_first - fewer))
+        self.cluster.expect(self._target.node, reports("allocatable", self.resource, self._at_first - fewer))
 
     def _leave_as_found(self) -> None:
         if self._unplugged:

@@ -1,19 +1,16 @@
 """Changes a node's huge pages or online CPUs while its kubelet restarts."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from support.earlier_steps import missing_step
 from support.engine.needs import Candidate, HostChange
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
-from support.kube.kinds import Object, name_of
-from support.matchers.base import Expectation, Finding
+from support.matchers.nodes import reports
 from support.node.cgroups import CGROUPS
 from support.node.hardware import HARDWARE
 from support.node.kubelet_control import SysfsWrite
 from support.node.target import TargetNode
-from support.quantities import quantity
 from support.workloads.containers import Workloads
 from support.workloads.disturbances import restart_kubelet
 
@@ -43,16 +40,6 @@ class CpuChange(HardwareChange):
             raise NotRun("has no free CPU to take offline")
 
 
-def has_capacity(resource: str, amount: int) -> Expectation[Object]:
-    def complaints(node: Object) -> Iterator[Finding]:
-        if (found := int(quantity(node["status"]["capacity"].get(resource, 0)))) != amount:
-            yield Finding("wrong-capacity", f"{name_of(node)} has {found}", name_of(node))
-
-    return Expectation(
-        f"a node whose capacity of {resource} is {amount}", complaints, examined=lambda it: [name_of(it)]
-    )
-
-
 class ChangedHardware(ScenarioFixture):
     """The change that a scenario makes to its node's hardware."""
 
@@ -79,7 +66,7 @@ class ChangedHardware(ScenarioFixture):
         """Assert that the Node's capacity is what the kernel now has."""
         if not self._resource:
             raise missing_step("changed the hardware", "a CPU goes offline and the kubelet restarts")
-        self.cluster.expect(self.world.target.node, has_capacity(self._resource, self._amount()))
+        self.cluster.expect(self.world.target.node, reports("capacity", self._resource, self._amount()))
 
     def _amount(self) -> int:
         inspector = self.world.target.inspector
