@@ -17,10 +17,9 @@ from nodespec import ROOT
 from nodespec.shared_names import share_names_with
 from support.errors import BadInput
 from support.run.behave_files import also_read, check_userdata, read_behave_files
-from support.run.feature_file import read_feature, require_language
+from support.run.feature_file import FEATURES, read_feature, require_language
 from support.settings import EMPTY
 
-FEATURES = ROOT / "features"
 Config = Any  # behave's Configuration. behave has no type hints.
 Feature = Any
 

@@ -27,9 +27,8 @@ def named_node(cluster: Cluster, name: str) -> Object:
 def reading_run(workspace: Workspace, nodes: list[Object]) -> Iterator[Session]:
     """Yield a session on these nodes, none of them disposable. Its progress goes to standard error."""
     session = Session(Run(workspace, survey=Survey([(node, False) for node in nodes], list), subjects=SUBJECTS))
-    connection = workspace.cluster.connection
     with progress.on_stderr():
-        progress.say(f"Context {connection.context}, server {connection.server}")
+        workspace.cluster.announce()
         try:
             yield session
         finally:

@@ -11,8 +11,8 @@ from behave.model_describe import ModelDescriptor
 from behave.runner import the_step_registry as registry
 from behave.runner_util import exec_file
 
-from nodespec import ROOT, behave_loader
-from support.run.feature_file import read_feature
+from nodespec import ROOT
+from support.run.feature_file import FEATURES, read_feature
 from support.run.selection import ID
 
 KEYWORDS = {"given": "Given", "step": "Given, When", "when": "When", "then": "Then"}
@@ -67,10 +67,8 @@ def render() -> str:
 
     No steps may be loaded beforehand: this finds out which file defines a step by loading the files one by one.
     """
-    by_file = {file: _load(file) for file in sorted((behave_loader.FEATURES / "steps").glob("*.py"))}
-    tasks = {
-        task: [behave_loader.FEATURES / f"steps/{name}_steps.py" for name in names] for task, names in TASKS.items()
-    }
+    by_file = {file: _load(file) for file in sorted((FEATURES / "steps").glob("*.py"))}
+    tasks = {task: [FEATURES / f"steps/{name}_steps.py" for name in names] for task, names in TASKS.items()}
     if left := [
         file.name for file, defined in by_file.items() if defined and not any(file in each for each in tasks.values())
     ]:

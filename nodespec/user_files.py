@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from nodespec.behave_loader import FEATURES, step_folders
+from nodespec.behave_loader import step_folders
+from support.run.feature_file import FEATURES
 from support.run.selection import Scenario
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 INTERRUPTED = "the run was interrupted"
 AT_BAD_INPUT = "the run stopped at bad input"
+AT_FAILURE = "--stop ended the run at {}"
 
 
 class SuiteError(Exception):

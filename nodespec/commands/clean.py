@@ -13,8 +13,7 @@ from support.run.leftovers import clean
 def main(args: argparse.Namespace) -> int:
     refuse_empty_variables()
     workspace = connect(load_settings(behave_loader.userdata(args.behave_arguments)))
-    connection = workspace.cluster.connection
-    progress.say(f"Context {connection.context}, server {connection.server}")
+    workspace.cluster.announce()
     problems = clean(workspace)
     for problem in problems:
         progress.complain(problem)

@@ -24,7 +24,7 @@ from support import progress
 from support.catalog import known_faults
 from support.cpu.cpulist import counted
 from support.errors import BadInput, NotRun, SuiteError
-from support.run.hooks import be_patient, handle_signals
+from support.run.hooks import be_patient, handle_signals, interrupt_once
 from support.run.launch import check_input
 from support.run.session import Session, open_run
 
@@ -93,7 +93,7 @@ def draw_shape(random: Random) -> dict[str, int | str]:
 
 def _explore(search: Search, userdata: dict[str, str], minutes: float, lab: list[str] | None) -> None:
     session = Session(open_run(check_input(userdata, reports=False)))
-    handle_signals(_interrupt)
+    handle_signals(interrupt_once)
     try:
         deadline = time.monotonic() + 60 * minutes
         Explorer(search, session, lambda: time.monotonic() < deadline, lab).explore()
@@ -103,12 +103,7 @@ def _explore(search: Search, userdata: dict[str, str], minutes: float, lab: list
         handle_signals(be_patient)
         session.clean_up()
         search.report.problems += session.problems
-        handle_signals(_interrupt)
-
-
-def _interrupt(*_: object) -> None:
-    handle_signals(be_patient)
-    raise KeyboardInterrupt
+        handle_signals(interrupt_once)
 
 
 def _conclude(report: Exploration, folder: Path) -> None:

@@ -24,6 +24,7 @@ from support.kube.kinds import JOB
 from support.report.model import Report, Result
 from support.report.spool import Spool
 from support.report.text import headline, tally
+from support.run.feature_file import FEATURES
 from support.run.launch import Invocation, note_idle_waivers
 from support.settings import CoreSettings, check_settings
 
@@ -91,7 +92,7 @@ class Shard:
         return 0
 
     def _here(self, path: str) -> str:
-        return f"{self._root / 'files'}{path}" if path.startswith("/") else str(behave_loader.FEATURES / path)
+        return f"{self._root / 'files'}{path}" if path.startswith("/") else str(FEATURES / path)
 
     def _at_home(self, text: str) -> str:
         for given, path in self._plan.path_settings.values():

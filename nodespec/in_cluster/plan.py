@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Base64Bytes, BaseModel, ValidationError
 
-from nodespec.behave_loader import FEATURES
 from support.errors import BadInput
 from support.report.model import Result
 from support.report.text import size
+from support.run.feature_file import FEATURES
 from support.version import VERSION
 
 KEY = "plan.json.gz"

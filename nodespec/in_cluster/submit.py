@@ -46,7 +46,7 @@ def run(
 ) -> int:
     workspace = connect(check_input(config.userdata))
     cluster, settings = workspace.cluster, workspace.settings
-    progress.say(f"Context {cluster.connection.context}, server {cluster.connection.server} ({cluster.version})")
+    cluster.announce()
     nodes = {name_of(node): disposable for node, disposable in given_nodes(cluster, settings)}
     workspace.check()
     account, files = account_for(settings, workspace.id), gather_files(selected, settings)

@@ -14,7 +14,7 @@ from nodespec.parallel.results import ResultCollector
 from support import progress
 from support.engine.run import Run
 from support.engine.survey import Program
-from support.errors import AT_BAD_INPUT, INTERRUPTED, SuiteError
+from support.errors import AT_BAD_INPUT, AT_FAILURE, INTERRUPTED, SuiteError
 from support.report.model import Result
 from support.run.hooks import be_patient, handle_signals
 
@@ -100,7 +100,7 @@ class WorkerPool:
         if pulls.unpulled(pulls.most_nodes):
             self.stopped = self.stopped or AT_BAD_INPUT
         if self._stop_at_failure and result.is_unexcused:
-            self.stopped = self.stopped or f"--stop ended the run at {result.id}"
+            self.stopped = self.stopped or AT_FAILURE.format(result.id)
         earlier = self._refused.pop(result.location, None)
         if result.outcome != "not-run":
             queue.done(node)

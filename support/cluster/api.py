@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
-from support import redaction
+from support import progress, redaction
 from support.cluster.client.connection import RETRYABLE_STATUSES, Connection, is_web_page, web_page_complaint
 from support.cluster.client.transport import TRANSPORT_ERRORS, root_cause
 from support.deadlines import Wait, attempts, eventually
@@ -59,6 +59,10 @@ class Cluster:
         self._skew = timedelta()
         self._trouble: tuple[float, ApiError] | None = None  # The latest failure that a request met, and when.
         self.version = self._greet()
+
+    def announce(self) -> None:
+        """Say which cluster this is, so that the user can stop a command that has the wrong one."""
+        progress.say(f"Context {self.connection.context}, server {self.connection.server} ({self.version})")
 
     def now(self) -> datetime:
         """Return the time on the API server's clock, to within a second. Runs on all machines share only this clock."""

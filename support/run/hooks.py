@@ -13,7 +13,7 @@ from behave.reporter.base import Reporter
 
 from support import progress
 from support.engine.as_is import Topic
-from support.errors import INTERRUPTED, SuiteError
+from support.errors import AT_FAILURE, INTERRUPTED, SuiteError
 from support.report.merging import UNREACHED, in_file_order, missing
 from support.report.model import Report, Result
 from support.run.behave_files import check_userdata
@@ -63,7 +63,7 @@ class Hooks(Reporter):  # type: ignore[misc]
         self._output = BehaveOutput(self._runner, self._after_step)
 
     def before_all(self) -> None:
-        handle_signals(self._interrupt)
+        handle_signals(interrupt_once)
         try:
             session = self.open()
             session.selection = [needs_of(scenario) for scenario in self.selected]
@@ -97,7 +97,7 @@ class Hooks(Reporter):  # type: ignore[misc]
         result = self.session.end(scenario)
         self._output.conclude(scenario, result)
         if self._stop_at_failure and result.is_unexcused:
-            self.session.stopped = self.session.stopped or f"--stop ended the run at {result.id}"
+            self.session.stopped = self.session.stopped or AT_FAILURE.format(result.id)
         self.announce(result)
         if self.session.stopped:
             self.config.show_skipped = False
@@ -135,11 +135,6 @@ class Hooks(Reporter):  # type: ignore[misc]
         report.untested = session.untested()
         return self._invocation.conclude(report, session.run.settings, self.config.userdata, session.bad_input)
 
-    def _interrupt(self, number: int, frame: FrameType | None) -> None:
-        """Raise KeyboardInterrupt, for the first signal only: a second one would abandon the clean-up."""
-        handle_signals(be_patient)
-        raise KeyboardInterrupt
-
 
 def is_summary(reporter: Any) -> bool:
     """Return whether this is behave's summary, which counts unselected scenarios as skipped, unlike the verdict."""
@@ -150,6 +145,12 @@ def handle_signals(handler: Callable[[int, FrameType | None], Any]) -> None:
     for number in SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Under nohup, keep ignoring it.
             signal.signal(number, handler)
+
+
+def interrupt_once(number: int, frame: FrameType | None) -> None:
+    """Raise KeyboardInterrupt, for the first signal only: a second one would abandon the clean-up."""
+    handle_signals(be_patient)
+    raise KeyboardInterrupt
 
 
 def be_patient(number: int, frame: FrameType | None) -> None:

@@ -30,7 +30,7 @@ def open_run(settings: CoreSettings, passive: bool = False, run_id: str | None =
     """Connect and return the run. Prints the context, the server and the nodes before anything is created."""
     workspace = connect(settings, run_id)
     cluster = workspace.cluster
-    progress.say(f"Context {cluster.connection.context}, server {cluster.connection.server} ({cluster.version})")
+    cluster.announce()
     run = Run(workspace, passive, subjects=SUBJECTS)
     names = [f"{target.name}{' (disposable)' if target.disposable else ''}" for target in run.targets]
     progress.say(f"Nodes: {some_names(names, MOST_NAMES)}")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from nodespec.behave_loader import FEATURES
+from support.run.feature_file import FEATURES
 from tests.gherkin.layout import formatted
 
 TIDY = '''\
