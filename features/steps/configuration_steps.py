@@ -7,7 +7,7 @@ from hamcrest import assert_that
 
 from support.engine.needs import Need
 from support.facts.configuration import NodeConfiguration
-from support.facts.fact import Fact, Node
+from support.facts.fact import Fact
 from support.facts.kernel_arguments import KERNEL_ARGUMENTS, has_kernel_arguments, lacks_kernel_argument
 from support.facts.kubelet_settings import has_kubelet_settings
 from support.facts.labels import has_label
@@ -17,7 +17,9 @@ from support.subjects.pools.needs import EVERY_GIVEN_NODE
 from support.vocabulary import Context, Table, then
 
 
-def every_node_has(phrase: str, build: Callable[..., Expectation[Node]], table: Table | None = None) -> None:
+def every_node_has(
+    phrase: str, build: Callable[..., Expectation[NodeConfiguration]], table: Table | None = None
+) -> None:
     """Define a Then about each given node. `build` makes its matcher from the step's arguments."""
 
     def needs(**words: Any) -> tuple[Need, ...]:

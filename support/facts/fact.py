@@ -11,7 +11,6 @@ from support.step_data import Table
 from support.userfile import suggestion
 
 Rows = Iterable[Mapping[str, str]]
-Node = NodeConfiguration
 
 
 @dataclass(frozen=True)
@@ -21,13 +20,13 @@ class Fact:
     title: str  # Of its scenario in a profile.
     phrase: str
     columns: Table
-    matcher: Callable[[Rows], Expectation[Node]]  # Raises BadInput for a mistake in the rows.
-    rows_of: Callable[[Node], Iterable[Sequence[str]]]  # The rows that this node, and any like it, would pass.
+    matcher: Callable[[Rows], Expectation[NodeConfiguration]]  # Raises BadInput for a mistake in the rows.
+    rows_of: Callable[[NodeConfiguration], Iterable[Sequence[str]]]  # Those that this node, and any like it, passes.
 
 
 def node_with(
-    what: str, kind: str, items: Iterable[str], complaints: Callable[[Node], Iterable[str]]
-) -> Expectation[Node]:
+    what: str, kind: str, items: Iterable[str], complaints: Callable[[NodeConfiguration], Iterable[str]]
+) -> Expectation[NodeConfiguration]:
     """Return a matcher that names each of these items as examined. A complaint reads on from the node's name."""
     names = list(items)
     return Expectation(
@@ -37,10 +36,12 @@ def node_with(
     )
 
 
-def has_values(what: str, of: Callable[[Node], Mapping[str, str]], wanted: Mapping[str, Wanted]) -> Expectation[Node]:
+def has_values(
+    what: str, of: Callable[[NodeConfiguration], Mapping[str, str]], wanted: Mapping[str, Wanted]
+) -> Expectation[NodeConfiguration]:
     """Match a node whose labels, versions or the like have these values. `what` names one of them."""
 
-    def complaints(node: Node) -> Iterator[str]:
+    def complaints(node: NodeConfiguration) -> Iterator[str]:
         for key, value in wanted.items():
             if not value.allows(found := of(node).get(key)):
                 instead = "" if value.form == NOT_SET else f", not {value}"

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from support.errors import BadInput
-from support.facts.fact import Fact, Node, Rows, node_with
+from support.facts.configuration import NodeConfiguration
+from support.facts.fact import Fact, Rows, node_with
 from support.facts.processors import Counts
 from support.facts.values import ANY, AT_LEAST, NOT_SET, Wanted
 from support.matchers.base import Expectation
@@ -38,11 +39,11 @@ def _told(count: object, page: str, numa_node: int | str) -> str:
     return f"{count} huge page{'s' * (str(count).split()[-1] != '1')} of {page} {where}"
 
 
-def has_huge_pages(rows: Rows) -> Expectation[Node]:
+def has_huge_pages(rows: Rows) -> Expectation[NodeConfiguration]:
     """Match a node whose kernel has these huge pages, and whose kubelet advertises all of that size."""
     wanted = [_pages(dict(row.items())) for row in rows]
 
-    def complaints(node: Node) -> Iterator[str]:
+    def complaints(node: NodeConfiguration) -> Iterator[str]:
         pools = {quantity(name): counts for name, counts in node.huge_pages.items()}
         for pages in wanted:
             for where, count in _counts(node, pools.get(quantity(pages.size), {}), pages.numa_node).items():
@@ -57,14 +58,14 @@ def has_huge_pages(rows: Rows) -> Expectation[Node]:
     return node_with("these huge pages", "wrong-huge-pages", items, complaints)
 
 
-def _counts(node: Node, pool: Mapping[int, int], numa_node: int | str) -> dict[int | str, int]:
+def _counts(node: NodeConfiguration, pool: Mapping[int, int], numa_node: int | str) -> dict[int | str, int]:
     if numa_node == "all":
         return {"all": sum(pool.values())}
     asked = node.topology.cpus_by_numa_node if isinstance(numa_node, str) else [numa_node]
     return {each: pool.get(each, 0) for each in asked}
 
 
-def _rows(node: Node) -> list[tuple[str, str, str]]:
+def _rows(node: NodeConfiguration) -> list[tuple[str, str, str]]:
     return [
         (page, str(count), str(numa_node))
         for page, counts in node.huge_pages.items()

@@ -8,7 +8,8 @@ from typing import Any
 
 from support import redaction
 from support.errors import BadInput
-from support.facts.fact import Fact, Node, Rows, node_with
+from support.facts.configuration import NodeConfiguration
+from support.facts.fact import Fact, Rows, node_with
 from support.facts.values import ANY, AT_LEAST, AT_MOST, EXACTLY, FORMS, NOT_SET, Scale, Wanted, is_condition
 from support.matchers.base import Expectation
 from support.node.kernel_command_line import Argument, in_force
@@ -74,11 +75,11 @@ def _asked_in(cell: str) -> Iterator[_Asked]:
                 yield _Asked(each.name, Wanted.of(str(each.value), _KernelValues(), f"the argument {each.name}"))
 
 
-def has_kernel_arguments(rows: Rows, no_others: bool = False) -> Expectation[Node]:
+def has_kernel_arguments(rows: Rows, no_others: bool = False) -> Expectation[NodeConfiguration]:
     """Match a node on which these arguments are in force. A name alone allows any value, unless `no_others`."""
     wanted = [asked for row in rows for asked in _asked_in(row["argument"])]
 
-    def complaints(node: Node) -> Iterator[str]:
+    def complaints(node: NodeConfiguration) -> Iterator[str]:
         found, told = in_force(node.kernel_arguments), set()
         for asked in wanted:
             namesakes = " ".join(str(each) for each in found if each.name == asked.name)
@@ -100,13 +101,13 @@ def has_kernel_arguments(rows: Rows, no_others: bool = False) -> Expectation[Nod
     return node_with(what, "wrong-argument", map(str, wanted), complaints)
 
 
-def lacks_kernel_argument(text: str) -> Expectation[Node]:
+def lacks_kernel_argument(text: str) -> Expectation[NodeConfiguration]:
     """Match a node on which the argument is not in force. A name alone rules out every value."""
     unwanted = list(_asked_in(text))
     if any(each.value and each.value.form == NOT_SET for each in unwanted):
         raise BadInput(f"`no kernel argument` takes no {NOT_SET}: write the argument's name alone")
 
-    def complaints(node: Node) -> Iterator[str]:
+    def complaints(node: NodeConfiguration) -> Iterator[str]:
         for argument in in_force(node.kernel_arguments):
             if any(each.allows(argument) for each in unwanted):
                 yield f"has the kernel argument {argument}"

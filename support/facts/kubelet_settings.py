@@ -11,7 +11,8 @@ import yaml
 from support import redaction
 from support.cpu.cpulist import parse_list
 from support.errors import SuiteError
-from support.facts.fact import Fact, Node, Rows, node_with, pairs_in
+from support.facts.configuration import NodeConfiguration
+from support.facts.fact import Fact, Rows, node_with, pairs_in
 from support.facts.values import NOT_SET, Scale, Wanted, amounts, stated
 from support.kube.kinds import Object
 from support.kubelet.schema import FIELDS, NAME, SWITCH, Scalar, shape_of
@@ -98,10 +99,10 @@ def _equal(wanted: Any, value: Any) -> bool:
     return isinstance(wanted, str) and (wanted == found or any(one == other for one, other in amounts(wanted, found)))
 
 
-def has_kubelet_settings(rows: Rows) -> Expectation[Node]:
+def has_kubelet_settings(rows: Rows) -> Expectation[NodeConfiguration]:
     wanted = {path: Wanted.of(text, _Setting(path), path) for path, text in pairs_in(rows, COLUMNS).items()}
 
-    def complaints(node: Node) -> Iterator[str]:
+    def complaints(node: NodeConfiguration) -> Iterator[str]:
         for path, asked in wanted.items():
             value = _setting_of(node.kubelet, path)
             if value is None and isinstance(hint := shape_of(path), str):  # Or a slip would pass as not set.
@@ -114,7 +115,7 @@ def has_kubelet_settings(rows: Rows) -> Expectation[Node]:
     return node_with("these kubelet settings", "wrong-setting", wanted, complaints)
 
 
-def _rows(node: Node) -> list[tuple[str, str]]:
+def _rows(node: NodeConfiguration) -> list[tuple[str, str]]:
     values = {key: _setting_of(node.kubelet, key) for key in PROFILED}
     return [(key, NOT_SET if value is None else stated(_written(value))) for key, value in values.items()]
 

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from support.facts.fact import Fact, Node, Rows, has_values, pairs_in
+from support.facts.configuration import NodeConfiguration
+from support.facts.fact import Fact, Rows, has_values, pairs_in
 from support.facts.values import ANY, Scale, Wanted, stated
 from support.facts.versions import VersionScale
 from support.matchers.base import Expectation
@@ -35,19 +36,19 @@ class _LabelValues(Scale):
         return super().ordered(text, found)
 
 
-def has_labels(rows: Rows) -> Expectation[Node]:
+def has_labels(rows: Rows) -> Expectation[NodeConfiguration]:
     pairs = pairs_in(rows, COLUMNS).items()
     wanted = {key: Wanted.of(text, _LabelValues(), f"the label {key}") for key, text in pairs}
     return has_values("label", lambda node: node.labels, wanted)
 
 
-def has_label(label: str) -> Expectation[Node]:
+def has_label(label: str) -> Expectation[NodeConfiguration]:
     """Match a node with `key=value`, or with any value for a key alone."""
     key, equals, value = label.partition("=")
     return has_labels([{"label": key, "value": value if equals else ANY}])
 
 
-def _rows(node: Node) -> list[tuple[str, str]]:
+def _rows(node: NodeConfiguration) -> list[tuple[str, str]]:
     own = node.identifiers
     return [
         (key, stated(value))

@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from support.cpu.cpulist import parse_list
-from support.facts.fact import Fact, Node, Rows, has_values, pairs_in
+from support.facts.configuration import NodeConfiguration
+from support.facts.fact import Fact, Rows, has_values, pairs_in
 from support.facts.values import Scale, Wanted
 from support.matchers.base import Expectation
 from support.step_data import Table
@@ -48,7 +49,7 @@ PROPERTIES = {"online CPUs": _OnlineCpus()} | dict.fromkeys(
 )
 
 
-def has_processors(rows: Rows) -> Expectation[Node]:
+def has_processors(rows: Rows) -> Expectation[NodeConfiguration]:
     wanted = {key: Wanted.of(text, PROPERTIES[key], key) for key, text in pairs_in(rows, COLUMNS, PROPERTIES).items()}
     return has_values("count", lambda node: node.topology.summary(), wanted)
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from support.facts.fact import Fact, Node
+from support.facts.configuration import NodeConfiguration
+from support.facts.fact import Fact
 from support.facts.huge_pages import HUGE_PAGES
 from support.facts.kernel_arguments import KERNEL_ARGUMENTS
 from support.facts.kubelet_settings import KUBELET_SETTINGS
@@ -14,7 +15,7 @@ from support.facts.versions import VERSIONS
 FACTS = (KUBELET_SETTINGS, KERNEL_ARGUMENTS, HUGE_PAGES, LABELS, VERSIONS, PROCESSORS)
 
 
-def profile_of(node: Node) -> str:
+def profile_of(node: NodeConfiguration) -> str:
     """Return the text of a feature that the node passes, and that fails on a node which differs."""
     head = f"Feature: Nodes like {node.name}\n  Each node of the pool is set up as {node.name} is.\n"
     tables = ((number, fact, list(fact.rows_of(node))) for number, fact in enumerate(FACTS, 1))

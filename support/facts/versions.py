@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from support.facts.fact import Fact, Node, Rows, has_values, pairs_in
+from support.facts.configuration import NodeConfiguration
+from support.facts.fact import Fact, Rows, has_values, pairs_in
 from support.facts.values import EXACTLY, Scale, Wanted, stated
 from support.matchers.base import Expectation
 from support.step_data import Table
@@ -47,13 +48,13 @@ class VersionScale(Scale):
         return [(bound, (*has, *[0] * len(bound))[: len(bound)])] if has and name in ("", has_name) else []
 
 
-def has_versions(rows: Rows) -> Expectation[Node]:
+def has_versions(rows: Rows) -> Expectation[NodeConfiguration]:
     pairs = pairs_in(rows, COLUMNS, COMPONENTS).items()
     wanted = {key: Wanted.of(text, VersionScale(), f"the version of the {key}") for key, text in pairs}
     return has_values("version", lambda node: node.versions, wanted)
 
 
-def _rows(node: Node) -> list[tuple[str, str]]:
+def _rows(node: NodeConfiguration) -> list[tuple[str, str]]:
     return [
         (key, f"{EXACTLY} {text}" if _is_series(text) else stated(text)) for key, text in node.versions.items() if text
     ]
