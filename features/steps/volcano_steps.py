@@ -7,15 +7,14 @@ import support.workloads.phrases  # noqa: F401
 from support.cpu.amounts import Amount
 from support.kube.kinds import name_of
 from support.subjects.scheduling import matchers as scheduling
+from support.subjects.scheduling.gang import run_gang
 from support.subjects.scheduling.outcomes import Outcomes
-from support.subjects.scheduling.pod_counts import PodCounts
 from support.subjects.scheduling.queues import Queues
 from support.subjects.scheduling.resources import ONE_POD
-from support.subjects.scheduling.submissions import Submissions, SubmitOptions, WorkloadKind
+from support.subjects.scheduling.submissions import Submissions
 from support.subjects.scheduling.vcctl import Vcctl, vcctl
 from support.subjects.scheduling.volcano import VOLCANO, PreemptsByPriority, QueueShares, VolcanoWith
 from support.vocabulary import Context, given, precondition, step, then, when
-from support.workloads.containers import Workload, Workloads
 from support.workloads.request import PodRequest
 
 precondition('Volcano has the {part:VolcanoPart} "{name:w}"', lambda part, name: [VolcanoWith(name, part)])
@@ -92,13 +91,7 @@ def gang_is_unschedulable(context: Context, name: str, reason: str) -> None:
     needs=lambda size, amount: [VOLCANO, *(PodRequest.of("guaranteed", amount) for _ in range(size))],
 )
 def pinned_gang(context: Context, size: int, amount: Amount) -> None:
-    """Its pods are registered as workloads, so that the steps about CPUs can examine them."""
-    workloads, request = Workloads.of(context), PodRequest.of("guaranteed", amount)
-    app = request.containers[0].manifest(workloads.workspace.settings.image, request.qos, workloads.capacity)
-    Submissions.of(context).submit("pinned", WorkloadKind.GANG, size, SubmitOptions(), app)
-    status = Outcomes.of(context).expect("pinned", PodCounts(placed=size), lasting=False)
-    workloads.all += [Workload(request, pod) for pod in status.pods]
-    workloads.invalidate()
+    run_gang(context.world, size, PodRequest.of("guaranteed", amount))
 
 
 @then('vcctl lists the queue "{name:Nickname}" as {state:w}', needs=[Vcctl()])
