@@ -6,11 +6,10 @@ from typing import Any
 from hamcrest import assert_that, has_length
 
 import support.workloads.phrases  # noqa: F401
-from support.cluster.pods import has_ended
+from support.cluster.pods import has_ended, require_room
 from support.cpu.allocation import Allocation
 from support.cpu.amounts import Amount
 from support.cpu.cpulist import named
-from support.errors import SuiteError
 from support.matchers import cpus
 from support.matchers.base import Expectation
 from support.node.files import memory_nodes_of
@@ -54,8 +53,7 @@ def has_what_it_asked_for(context: Context, who: str) -> None:
 def is_rejected_or_exclusive(context: Context) -> None:
     pod = Workloads.of(context).newest.pod
     if has_ended(pod):
-        if pod["status"].get("reason", "").startswith("OutOf"):
-            raise SuiteError(f"the node has no room for the pod: {pod['status']['message']}")
+        require_room(pod)
         assert_that(pod, was_refused_its_cpus())
         context.world.note("The kubelet rejected the pod.")
     else:

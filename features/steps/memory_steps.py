@@ -3,7 +3,6 @@
 from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
-from support.quantities import quantity
 from support.subjects.memory import allocate
 from support.subjects.memory import matchers as memory
 from support.vocabulary import Context, given, then, when
@@ -54,7 +53,7 @@ def uses_memory(context: Context, who: str) -> None:
 def pages_are_local(context: Context, who: str) -> None:
     workloads = Workloads.of(context)
     for container in workloads.containers(who):
-        huge = sum(int(quantity(container.request.resources[name])) for name in container.request.huge_pages)
+        huge = sum(container.request.huge_pages.values())
         pages = allocate.read_pages(workloads, container)
         assert_that(workloads.allocation(container), memory.has_local_pages(pages, huge))
 

@@ -10,7 +10,6 @@ from support.earlier_steps import missing_step
 from support.errors import NotRun
 from support.kube.requests import requested
 from support.matchers import cpus
-from support.quantities import quantity
 from support.subjects.devices.holdings import NodeDevices
 from support.subjects.topology_updater import matchers as zones
 from support.subjects.topology_updater.figures import zone_name
@@ -117,7 +116,7 @@ def shows_huge_pages(context: Context) -> None:
     held: Counter[int] = Counter()
     for container in workloads.lasting():
         home = min(workloads.allocation(container).container.cgroup.memory_nodes)
-        held[home] += int(quantity(container.request.resources.get(pages.resource, 0)))
+        held[home] += container.request.huge_pages.get(pages.resource, 0)
     Zones.of(context).expect(zones.shows(pages.resource, pages.by_numa_node(), held))
 
 

@@ -49,7 +49,7 @@ def _about_pinned(workloads: Workloads, container: Container) -> Iterator[Phrase
         yield Phrase.ONE_NUMA_NODE
         if promises_local_memory(settings):
             yield Phrase.LOCAL_MEMORY
-        if _has_devices(container):
+        if container.request.devices:
             yield Phrase.NEAR_DEVICES
         if settings.topology_scope == "pod" and _first_pinned(workloads, container) != container:
             yield Phrase.BESIDE
@@ -78,13 +78,9 @@ def _about_memory(workloads: Workloads, container: Container) -> Iterator[Phrase
 
 def _about_running(workloads: Workloads, container: Container) -> Iterator[Phrase]:
     settings = workloads.target.kubelet.settings
-    if _has_devices(container):
+    if container.request.devices:
         yield Phrase.OWN_DEVICES
     if settings.enforces_quotas and not is_pinned(workloads, container):
         yield Phrase.QUOTA
     elif NO_QUOTA.applies(settings):
         yield Phrase.NO_QUOTA
-
-
-def _has_devices(container: Container) -> bool:
-    return any("/" in name for name in container.request.resources)

@@ -7,10 +7,10 @@ from datetime import datetime
 from nodespec.in_cluster.account import JOB_LABEL
 from support import progress
 from support.cluster.api import Cluster
-from support.cluster.pods import describe, events_of, has_ended, is_leaving, statuses_of
+from support.cluster.pods import describe, events_of, has_ended, is_leaving
 from support.deadlines import Wait
 from support.errors import SuiteError
-from support.kube.kinds import JOB, POD, Object, annotations_of, labels_of, name_of
+from support.kube.kinds import JOB, POD, Object, annotations_of, labels_of, name_of, statuses_of
 from support.run.launch import BAD_INPUT
 
 INDEX = "batch.kubernetes.io/job-completion-index"

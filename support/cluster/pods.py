@@ -11,7 +11,9 @@ from support.cluster.workspace import ROLE_LABEL as ROLE_LABEL
 from support.deadlines import Wait
 from support.errors import BadInput, NotRun, SuiteError
 from support.kube.kinds import EVENT, POD, Object, name_of
+from support.kube.kinds import statuses_of as statuses_of
 from support.kube.nodes import LIFECYCLE_TAINTS
+from support.kube.requests import requests_and_limits
 from support.quantities import millis
 
 IDLE = ["sh", "-c", "trap exit TERM; sleep 2147483647 & wait"]
@@ -91,18 +93,15 @@ def require_admission(workspace: Workspace, manifest: Object) -> None:
 
 def _resources(pod: Object) -> list[dict[tuple[str, str], Any]]:
     """Return each container's CPU and memory as the API server stores them: a missing request equals the limit."""
-    found = []
-    for each in containers_of(pod):
-        limits, requests = ((each.get("resources") or {}).get(side) or {} for side in ("limits", "requests"))
-        found.append(
-            {
-                (side, resource): millis(str(amount))
-                for side, amounts in {"limits": limits, "requests": limits | requests}.items()
-                for resource, amount in amounts.items()
-                if resource in ("cpu", "memory")
-            }
-        )
-    return found
+    return [
+        {
+            (side, resource): millis(str(amount))
+            for side, amounts in zip(("requests", "limits"), requests_and_limits(each), strict=True)
+            for resource, amount in amounts.items()
+            if resource in ("cpu", "memory")
+        }
+        for each in containers_of(pod)
+    ]
 
 
 def pod_title(pod: Object) -> str:
@@ -115,18 +114,23 @@ def containers_of(pod: Object) -> list[Object]:
     return [*(spec.get("initContainers") or []), *spec["containers"], *(spec.get("ephemeralContainers") or [])]
 
 
-def statuses_of(pod: Object) -> dict[str, Object]:
-    status = pod.get("status", {})
-    kinds = ("initContainerStatuses", "containerStatuses", "ephemeralContainerStatuses")
-    return {each["name"]: each for kind in kinds for each in status.get(kind, [])}
-
-
 def has_ended(pod: Object) -> bool:
     return pod["status"].get("phase") in ("Succeeded", "Failed")
 
 
 def is_leaving(pod: Object) -> bool:
     return "deletionTimestamp" in pod["metadata"]
+
+
+def lack_of_room(pod: Object) -> str | None:
+    """Return the kubelet's message if it has rejected the pod because the node has too little left to request."""
+    reason = pod["status"].get("reason", "")
+    return (pod["status"].get("message") or reason) if reason.startswith("OutOf") else None
+
+
+def require_room(pod: Object) -> None:
+    if why := lack_of_room(pod):
+        raise SuiteError(f"the node has no room for the pod: {why}")
 
 
 def is_ending(pod: Object) -> bool:

@@ -106,3 +106,10 @@ def true_condition(obj: Object, kind: str) -> Object | None:
     """Return the object's condition of this type if it is True, and otherwise None."""
     conditions = obj.get("status", {}).get("conditions") or []
     return next((each for each in conditions if (each["type"], each["status"]) == (kind, "True")), None)
+
+
+def statuses_of(pod: Object) -> dict[str, Object]:
+    """Return the status of each of the pod's containers, by name."""
+    status = pod.get("status", {})
+    kinds = ("initContainerStatuses", "containerStatuses", "ephemeralContainerStatuses")
+    return {each["name"]: each for kind in kinds for each in status.get(kind, [])}

@@ -1,6 +1,6 @@
 """Whether a pod's containers are Ready, or have done their work."""
 
-from support.kube.kinds import Object, true_condition
+from support.kube.kinds import Object, statuses_of, true_condition
 from support.kube.requests import containers_by_role
 
 
@@ -21,8 +21,7 @@ def finished_in(pod: Object) -> set[str]:
 
 def lasting_statuses(pod: Object) -> dict[str, Object]:
     """Return the status of each container and sidecar. It is empty until the kubelet has reported one."""
-    groups = ("initContainerStatuses", "containerStatuses")
-    known = {each["name"]: each for group in groups for each in pod["status"].get(group, [])}
+    known = statuses_of(pod)
     names = (each["name"] for role, each in containers_by_role(pod["spec"]) if role != "init")
     return {name: known.get(name, {}) for name in names}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Literal
 
-from support.kube.kinds import Object
+from support.kube.kinds import Object, statuses_of
 from support.quantities import quantity
 
 Role = Literal["app", "init", "sidecar"]
@@ -17,6 +17,12 @@ def containers_by_role(spec: Object) -> list[tuple[Role, Object]]:
         for each in spec.get("initContainers", [])
     ]
     return [*early, *(("app", each) for each in spec["containers"])]
+
+
+def requests_and_limits(container: Object) -> tuple[Object, Object]:
+    """Return them as the API server stores them: a limit without a request is the request too."""
+    requests, limits = ((container.get("resources") or {}).get(side) or {} for side in ("requests", "limits"))
+    return limits | requests, limits
 
 
 def effective_request(amounts: Iterable[tuple[str, Decimal | int]]) -> Decimal:
@@ -38,10 +44,7 @@ def requested(pod: Object, resource: str) -> Decimal:
     That covers containers, init containers, sidecars and overhead. During a resize it is the larger of the old and the
     new amount, or the old one if the new was refused.
     """
-    spec, status = pod["spec"], pod.get("status", {})
-    statuses = {
-        each["name"]: each for key in ("initContainerStatuses", "containerStatuses") for each in status.get(key, [])
-    }
+    spec, status, statuses = pod["spec"], pod.get("status", {}), statuses_of(pod)
     refused = any(
         (each["type"], each.get("reason")) == ("PodResizePending", "Infeasible")
         for each in status.get("conditions", [])
@@ -52,7 +55,7 @@ def requested(pod: Object, resource: str) -> Decimal:
         return quantity(requests.get(resource, 0))
 
     def counted(container: Object) -> Decimal:
-        found = statuses.get(container.get("name"), {})
+        found = statuses.get(container.get("name", ""), {})
         allocated = max(of(found), quantity(found.get("allocatedResources", {}).get(resource, 0)))
         return allocated if refused and allocated else max(allocated, of(container))
 

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
-from support.cluster.pods import any_network, await_pod, has_ended, pod_manifest, settled, statuses_of
+from support.cluster.pods import any_network, await_pod, has_ended, lack_of_room, pod_manifest, require_room, settled
 from support.cluster.shell import Shell
 from support.cluster.workspace import NOBODY
 from support.cpu.allocation import Allocation, NodeSnapshot
@@ -16,7 +16,7 @@ from support.cpu.drawing import cpu_map
 from support.deadlines import Wait
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun, SuiteError
-from support.kube.kinds import Object
+from support.kube.kinds import Object, statuses_of
 from support.workloads.container_references import named_by
 from support.workloads.matchers import is_undisturbed_since, runs
 from support.workloads.request import COMPARES_WITH_BEFORE, RUNS_ONCE, PodRequest, UntouchedCores
@@ -54,8 +54,7 @@ class Workloads(ScenarioFixture):
             raise SuiteError(f"with these amounts a pod is {pod['status']['qosClass']}, not {request.qos}")
         workload = Workload(request, self._await(pod))
         takes_all = any(each.amount and each.amount.text == EVERY_FREE_CPU for each in request.containers)
-        if takes_all and workload.pod["status"].get("reason", "").startswith("OutOf"):
-            why = workload.pod["status"]["message"]
+        if takes_all and (why := lack_of_room(workload.pod)):
             raise NotRun(f'{self.target.name} has no room for a pod with "{EVERY_FREE_CPU}": {why}')
         self.add(workload)
         return workload
@@ -100,8 +99,7 @@ class Workloads(ScenarioFixture):
         self.all.append(workload)
         self.invalidate()
         if workload.request.must_run:
-            if workload.pod["status"].get("reason", "").startswith("OutOf"):
-                raise SuiteError(f"the node has no room for the pod: {workload.pod['status']['message']}")
+            require_room(workload.pod)
             assert_that(workload.pod, self.has_started())
         if COMPARES_WITH_BEFORE in self.world.needs:
             self.snapshot()  # The next step may be user-defined, and act without taking a snapshot first.

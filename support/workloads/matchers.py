@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
-from support.cluster.pods import describe, has_ended, is_ending, is_running, statuses_of
-from support.kube.kinds import Object, name_of
+from support.cluster.pods import describe, has_ended, is_ending, is_running
+from support.kube.kinds import Object, name_of, statuses_of
 from support.matchers.base import Expectation, Finding
 
 

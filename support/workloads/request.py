@@ -46,9 +46,14 @@ class ContainerRequest:
         return replace(self, resources={**self.resources, **worked_out})
 
     @property
-    def huge_pages(self) -> list[str]:
-        """The names of its huge page resources. Each has a volume of that name, mounted at the root."""
-        return sorted(name for name in self.resources if name.startswith("hugepages-"))
+    def huge_pages(self) -> dict[str, int]:
+        """The bytes of each of its huge page resources. Each has a volume of that name, mounted at the root."""
+        return {name: int(quantity(it)) for name, it in sorted(self.resources.items()) if name.startswith("hugepages-")}
+
+    @property
+    def devices(self) -> dict[str, int]:
+        """The count of each of its extended resources."""
+        return {name: int(quantity(it)) for name, it in self.resources.items() if "/" in name}
 
     @property
     def memory(self) -> int:

@@ -8,7 +8,7 @@ from typing import ClassVar
 from support.cpu.amounts import Amount
 from support.cpu.capacity import CpuCapacity
 from support.kube.kinds import Object
-from support.kube.requests import Role, containers_by_role
+from support.kube.requests import Role, containers_by_role, requests_and_limits
 from support.kubelet.requirement import KubeletRequirement
 from support.node.containers import allocated_millicpus
 from support.node.target import TargetNode
@@ -53,20 +53,13 @@ def request_of(pod: Object, must_run: bool = True) -> UsersPod:
 def _pod_level(spec: Object) -> dict[str, Decimal]:
     """Return the pod's own requests. Its limit stands in for one only if no container requests that resource."""
     own = spec.get("resources", {})
-    theirs = {name for _, each in containers_by_role(spec) for name in _sides(each)[0]}
+    theirs = {name for _, each in containers_by_role(spec) for name in requests_and_limits(each)[0]}
     limits = {name: it for name, it in own.get("limits", {}).items() if name not in theirs or "hugepages-" in name}
     return {name: quantity(amount) for name, amount in (limits | own.get("requests", {})).items()}
 
 
-def _sides(container: Object) -> tuple[Object, Object]:
-    """Return the requests and the limits. As for the API server, a limit without a request is the request too."""
-    resources = container.get("resources", {})
-    limits = resources.get("limits", {})
-    return limits | resources.get("requests", {}), limits
-
-
 def _container(pod: Object, role: Role, container: Object) -> ContainerRequest:
-    requests, limits = _sides(container)
+    requests, limits = requests_and_limits(container)
     request, limit = millis(requests.get("cpu", 0)), millis(limits.get("cpu", 0))
     if "status" in pod and request == limit:
         request = limit = allocated_millicpus(pod, container)  # The kubelet may have refused a resize.
@@ -79,7 +72,7 @@ def _qos(pod: Object, containers: list[Object]) -> str:
         return "best-effort" if known == "BestEffort" else str(known).lower()
     pairs = [
         (quantity(requests.get(name, 0)), quantity(limits.get(name, 0)))
-        for requests, limits in map(_sides, containers)
+        for requests, limits in map(requests_and_limits, containers)
         for name in ("cpu", "memory")
     ]
     if all(0 < request == limit for request, limit in pairs):

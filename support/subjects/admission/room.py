@@ -7,7 +7,6 @@ from support.cpu.capacity import CpuCapacity
 from support.cpu.cpulist import union
 from support.kubelet.placement import Ask, Room, place
 from support.kubelet.settings import REJECTING, STRICT_RESERVATION, KubeletSettings
-from support.quantities import quantity
 from support.subjects.admission.checkpoints import Bookings
 from support.workloads.request import PodRequest
 
@@ -20,11 +19,11 @@ def asks_of(pod: PodRequest, settings: KubeletSettings, capacity: CpuCapacity) -
     guaranteed = pod.qos == "guaranteed"
     asks = []
     for each in sorted(pod.containers, key=lambda container: container.role == "app"):
-        amounts = {name: int(quantity(it)) for name, it in each.resources.items() if "/" in name}
+        amounts = each.devices
         if guaranteed and settings.policy == "static":
             amounts[CPU] = each.millicpus(capacity).whole_cpus
         if guaranteed and settings.memory_policy == "Static":
-            amounts |= {name: int(quantity(each.resources[name])) for name in each.huge_pages} | {"memory": each.memory}
+            amounts |= each.huge_pages | {"memory": each.memory}
         asks.append(Ask(each.name, amounts, each.role))
     return asks
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from hamcrest import assert_that
 
 from support.cluster.permissions import permit
-from support.cluster.pods import await_pod, container, statuses_of
-from support.kube.kinds import Object
+from support.cluster.pods import await_pod, container
+from support.kube.kinds import Object, statuses_of
 from support.workloads.containers import Workloads
 from support.workloads.matchers import pod_that
 from support.workloads.request import ContainerRequest

@@ -59,7 +59,7 @@ def holdings_of(workloads: Workloads, who: str, ask_containers: bool = False) ->
     known = {each for ids in devices.checkpoint.healthy.values() for each in ids}
     holdings = []
     for container in workloads.containers(who):
-        asked = {name: int(count) for name, count in container.request.resources.items() if "/" in name}
+        asked = container.request.devices
         asks = ask_containers and asked and not container.workload.request.is_users
         told = words_in_environment(workloads, container) & known if asks else frozenset()
         if asks and not told:

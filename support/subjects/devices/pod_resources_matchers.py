@@ -7,7 +7,6 @@ from support.cpu.allocation import NodeSnapshot
 from support.cpu.cpulist import Cpus, format_list, named
 from support.kube.kinds import name_of
 from support.matchers.base import Expectation, Finding
-from support.quantities import quantity
 from support.subjects.devices.holdings import NodeDevices
 from support.subjects.devices.pod_resources import Allocatable, ListedContainer, ListedDevices, ListedMemory, Listing
 from support.workloads.containers import Container, Workloads
@@ -49,7 +48,7 @@ def placed(devices: NodeDevices, ids: dict[str, frozenset[str]]) -> Placed:
 
 def held_by(workloads: Workloads, container: Container, devices: NodeDevices) -> Holdings:
     running, request = workloads.allocation(container).container, container.request
-    amounts = {"memory": request.memory} | {name: int(quantity(request.resources[name])) for name in request.huge_pages}
+    amounts = {"memory": request.memory} | request.huge_pages
     booked = (
         workloads.target.kubelet.settings.memory_policy == "Static" and container.workload.request.qos == "guaranteed"
     )

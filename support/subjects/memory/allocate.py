@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from support.errors import NotRun, SuiteError
 from support.node.hardware import HARDWARE
 from support.node.pages import PAGES, Pages
-from support.quantities import quantity
 from support.workloads.containers import Container, Workloads
 from support.workloads.supplies import page_size
 
@@ -27,7 +26,7 @@ def allocate_all(workloads: Workloads, container: Container, on_first_cpu: bool 
     """Allocate the huge pages that the container asked for. The kernel prefers those of the CPU that asks."""
     resource = _resource_of(container)
     prefix = ["taskset", "-c", str(min(workloads.allocation(container).cpus))] if on_first_cpu else []
-    return _allocate(workloads, container, "asked-for", int(quantity(container.request.resources[resource])), prefix)
+    return _allocate(workloads, container, "asked-for", container.request.huge_pages[resource], prefix)
 
 
 def allocate_one_more(workloads: Workloads, container: Container) -> PageAttempt:
@@ -57,7 +56,7 @@ def read_pages(workloads: Workloads, container: Container) -> Pages:
 def _resource_of(container: Container) -> str:
     if container.workload.request.is_users or not container.request.huge_pages:
         raise SuiteError(f"container {container.name} has no huge pages from a step's table")
-    return container.request.huge_pages[0]
+    return min(container.request.huge_pages)
 
 
 def _allocate(workloads: Workloads, container: Container, file: str, amount: int, prefix: list[str]) -> PageAttempt:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from hamcrest import assert_that
 
 from support.cluster.api import ApiError
-from support.cluster.pods import has_ended, statuses_of
+from support.cluster.pods import has_ended
 from support.cpu.amounts import Amount
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.world import ScenarioFixture, World
-from support.kube.kinds import Object
+from support.kube.kinds import Object, statuses_of
 from support.matchers.base import Expectation, Finding
 from support.quantities import quantity
 from support.workloads.containers import Container, Workloads

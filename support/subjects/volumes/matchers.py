@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from support.cluster.pods import describe, statuses_of
-from support.kube.kinds import Object, annotations_of, name_of
+from support.cluster.pods import describe
+from support.kube.kinds import Object, annotations_of, name_of, statuses_of
 from support.matchers.base import Expectation, Finding
 from support.subjects.volumes.topology import AccessibleTopology, VolumeTopology, listed, named_labels
 from support.workloads.matchers import pod_that

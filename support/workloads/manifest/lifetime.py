@@ -8,12 +8,12 @@ from functools import partial
 from hamcrest import assert_that, is_
 
 from support.cluster.leases import RUN_LABEL
-from support.cluster.pods import ROLE_LABEL, await_pod, has_ended, is_leaving, statuses_of
+from support.cluster.pods import ROLE_LABEL, await_pod, has_ended, is_leaving
 from support.deadlines import Wait, attempts
 from support.engine.needs import HostChange
 from support.engine.world import ScenarioFixture, World
 from support.kube import readiness
-from support.kube.kinds import POD, Object, name_of
+from support.kube.kinds import POD, Object, name_of, statuses_of
 from support.workloads.containers import Workload, Workloads
 from support.workloads.manifest.contents import Manifest
 from support.workloads.manifest.documents import Written

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from support.cluster.pods import statuses_of
 from support.kube import readiness
-from support.kube.kinds import Object
+from support.kube.kinds import Object, statuses_of
 from support.matchers.base import Expectation, Finding
 from support.workloads.matchers import about_pod, wrong_state
 

@@ -3,9 +3,9 @@
 import re
 
 from support.cluster.api import Cluster
-from support.cluster.pods import containers_of, is_leaving, statuses_of
+from support.cluster.pods import containers_of, is_leaving, lack_of_room
 from support.errors import NotRun, SuiteError
-from support.kube.kinds import EVENT, Object, name_of
+from support.kube.kinds import EVENT, Object, name_of, statuses_of
 from support.redaction import free_text
 from support.workloads.manifest.contents import WORKLOADS, template_of
 from support.workloads.manifest.documents import Written
@@ -31,8 +31,8 @@ def obstacle_in(written: Written, pod: Object) -> Exception | None:
         return deletion_of(written, pod)
     if (refusal := refusal_of(pod)) and _LASTING_REFUSAL.search(refusal):
         return NotRun(f"the scheduler has no place for the pod of {written}: {refusal}")
-    if pod["status"].get("reason", "").startswith("OutOf"):
-        return SuiteError(f"the node has no room for the pod of {written}: {pod['status'].get('message')}")
+    if why := lack_of_room(pod):
+        return SuiteError(f"the node has no room for the pod of {written}: {why}")
     statuses = statuses_of(pod)
     for container in containers_of(pod):
         for text in _start_errors(statuses.get(container["name"], {})):
