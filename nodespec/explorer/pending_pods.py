@@ -3,7 +3,7 @@
 from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
-from support.cluster.pods import has_ended
+from support.cluster.pods import has_ended, held_back
 from support.cpu.allocation import Allocation, CgroupState, NodeSnapshot, RunningContainer
 from support.cpu.cpulist import Cpus, union
 from support.deadlines import Wait
@@ -26,13 +26,7 @@ class WaitingWorkloads(Workloads):
     _of_inits = Cpus()
 
     def manifest(self, request: PodRequest, **spec: object) -> Object:
-        manifest = super().manifest(request, **spec)
-        volume = {"name": "never", "configMap": {"name": self.workspace.name("absent-on-purpose")}}
-        manifest["spec"]["volumes"].append(volume)
-        manifest["spec"]["containers"][0].setdefault("volumeMounts", []).append(
-            {"name": "never", "mountPath": "/never"}
-        )
-        return manifest
+        return held_back(self.workspace, super().manifest(request, **spec))
 
     def has_started(self) -> Matcher[Object]:
         return pod_that("is admitted", lambda pod: is_decided(pod) and not has_ended(pod))

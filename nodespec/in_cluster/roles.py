@@ -6,9 +6,8 @@ from itertools import product
 import yaml
 
 from nodespec import ROOT
-from support.cluster.api import Cluster
+from support.cluster.api import Cluster, UnknownKind
 from support.cluster.permissions import MANIFEST, OPTIONAL_MANIFEST, OWN, held, permit
-from support.errors import SuiteError
 from support.kube.kinds import (
     CLUSTER_ROLE,
     CLUSTER_ROLE_BINDING,
@@ -68,9 +67,7 @@ def _rules_to_create(cluster: Cluster, written: Written) -> Iterator[Object]:
     """Yield the rules for the object's kind. RBAC also lets nobody grant what they lack, or bind any role at will."""
     try:
         kind = cluster.kind_of(written.body)
-    except SuiteError as error:
-        if type(error) is not SuiteError:
-            raise
+    except UnknownKind:
         return  # The scenario will say that the cluster has no such kind.
     yield permit(kind.group, kind.plural, OWN)
     for rule in written.body.get("rules", []) if kind == ROLE else ():

@@ -34,6 +34,10 @@ class ApiError(SuiteError):
         self.status = status
 
 
+class UnknownKind(SuiteError):
+    """The cluster does not serve an object's kind."""
+
+
 @contextmanager
 def ignoring(*statuses: int) -> Iterator[None]:
     """Like `suppress`, for an ApiError with one of these HTTP statuses."""
@@ -131,7 +135,7 @@ class Cluster:
         if key not in self._discovered:
             served = {kind.name: kind for kind in self._kinds_in(version)}
             if name not in served:
-                raise SuiteError(f"the cluster has no kind {name} in {version}{suggestion(name, served)}")
+                raise UnknownKind(f"the cluster has no kind {name} in {version}{suggestion(name, served)}")
             self._discovered[key] = served[name]
         return self._discovered[key]
 

@@ -68,6 +68,14 @@ def any_network(workspace: Workspace) -> Object:
     return {"hostNetwork": True} if workspace.settings.host_network and not workspace.settings.namespace else {}
 
 
+def held_back(workspace: Workspace, manifest: Object) -> Object:
+    """Give the pod a volume that never comes, and return it. Its kubelet admits it, and starts no sandbox."""
+    spec = manifest["spec"]
+    spec.setdefault("volumes", []).append({"name": "never", "configMap": {"name": workspace.name("absent-on-purpose")}})
+    spec["containers"][0].setdefault("volumeMounts", []).append({"name": "never", "mountPath": "/never"})
+    return manifest
+
+
 def create(workspace: Workspace, manifest: Object) -> Object:
     """Create an object that lasts until the run ends. Raises NotRun if it is a pod that admission refuses or alters."""
     if manifest.get("kind") == POD.name:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from support.cluster.api import ApiError, Cluster
 from support.cluster.leases import RUN_LABEL
 from support.errors import BadInput
-from support.kube.kinds import NODE, POD, Object, name_of
+from support.kube.kinds import CONFIG_MAP, NODE, POD, Object, name_of
 from support.kube.nodes import kind_of_node
 from support.report.model import NodeKind
 from support.report.text import some_names
@@ -84,6 +84,14 @@ class Program:
     arguments: tuple[str, ...]
     config_maps: tuple[str, ...]
     running: bool
+
+    def config_file(self, cluster: Cluster, *names: str) -> str:
+        """Return the text of the first file in its ConfigMaps that has one of these names, if there is one."""
+        for config_map in self.config_maps:
+            files = (cluster.get(CONFIG_MAP, config_map, self.namespace) or {}).get("data") or {}
+            if text := next(filter(None, map(files.get, names)), None):
+                return str(text)
+        return ""
 
 
 def installed_programs(cluster: Cluster, *, wanted: Collection[str]) -> list[Program]:

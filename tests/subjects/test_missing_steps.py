@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.errors import BadInput, SuiteError
-from support.subjects.volumes.driver import DEFAULT_CLASS
+from support.kube.storage import DEFAULT_CLASS
 from support.subjects.volumes.kinds import CLAIM as CLAIM_KIND
 from support.subjects.volumes.kinds import STORAGE_CLASS
 from tests.standin.builders import api_server, node

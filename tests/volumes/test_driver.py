@@ -3,7 +3,8 @@ import pytest
 from support.catalog import Settings
 from support.errors import BadInput, NotRun
 from support.kube.kinds import Object, name_of
-from support.subjects.volumes.driver import DEFAULT_CLASS, DELAYED, IMMEDIATE, choose_class, driver_of
+from support.kube.storage import DEFAULT_CLASS
+from support.subjects.volumes.driver import DELAYED, IMMEDIATE, choose_class, driver_of
 from support.subjects.volumes.matchers import is_kept_out_by_its_volume
 from support.subjects.volumes.topology import VolumeTopology
 

@@ -85,11 +85,7 @@ class Installation(RunFixture):
     def _file(self, program: Program) -> str:
         """Return the text of the config file. OpenShift's operator keeps nfd-worker.conf as nfd-worker-conf."""
         name = PurePosixPath(flag(program.arguments, "config") or f"{program.name}.conf").name
-        for config_map in program.config_maps:
-            files = (self.cluster.get(kinds.CONFIG_MAP, config_map, program.namespace) or {}).get("data") or {}
-            if text := files.get(name) or files.get(name.replace(".", "-")):
-                return str(text)
-        return ""
+        return program.config_file(self.cluster, name, name.replace(".", "-"))
 
 
 def _operators_in(schema: object) -> list[str] | None:

@@ -11,7 +11,6 @@ from support.engine.survey import Program
 from support.engine.world import World
 from support.errors import NotRun
 from support.flags import flag_value
-from support.kube import kinds
 from support.kube.versions import release_of, tag_of
 from support.subjects.scheduling.kinds import POD_GROUP, QUEUE, VOLCANO_COMMAND, VOLCANO_JOB
 from support.subjects.scheduling.volcano_config import BUILT_IN, VolcanoConfig, parse_config
@@ -40,10 +39,8 @@ class Volcano(RunFixture):
     def config(self) -> VolcanoConfig:
         if not (path := flag_value(self.scheduler.arguments, "--scheduler-conf")):
             return BUILT_IN
-        for name in self.scheduler.config_maps:
-            files = (self.cluster.get(kinds.CONFIG_MAP, name, self.scheduler.namespace) or {}).get("data", {})
-            if text := files.get(PurePosixPath(path).name):
-                return parse_config(text)
+        if text := self.scheduler.config_file(self.cluster, PurePosixPath(path).name):
+            return parse_config(text)
         raise NotRun(f"no ConfigMap of pod {self.scheduler.pod} holds {path}, so Volcano's plugins are unknown")
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from hamcrest import assert_that
 from hamcrest.core.matcher import Matcher
 
-from support.cluster.pods import NO_REQUESTS, container, pod_manifest
+from support.cluster.pods import NO_REQUESTS, container, held_back, pod_manifest
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.evidence import as_yaml
@@ -72,15 +72,11 @@ class Zones(ScenarioFixture):
     def await_later_scan(self) -> ResourceTopology:
         """Create a witness pod, and return a scan that has seen it, and so has seen what all earlier pods were given.
 
-        The kubelet only has to know of the witness. It waits for a volume that never comes, and so needs no sandbox.
+        The kubelet only has to know of the witness.
         """
-        mount = {"name": "never", "mountPath": "/never"}
-        volume = {"name": "never", "configMap": {"name": self.workspace.name("absent-on-purpose")}}
-        witness = container("witness", self.workspace.settings.image, resources=NO_REQUESTS, volumeMounts=[mount])
-        manifest = pod_manifest(
-            self.workspace, "witness", [witness], "tool", nodeName=self.target.name, volumes=[volume]
-        )
-        self.world.create(manifest, await_deletion=True)
+        witness = container("witness", self.workspace.settings.image, resources=NO_REQUESTS)
+        manifest = pod_manifest(self.workspace, "witness", [witness], "tool", nodeName=self.target.name)
+        self.world.create(held_back(self.workspace, manifest), await_deletion=True)
         return self.await_scan()
 
     def expect_fall(self, resource: str, by: dict[str, int]) -> None:

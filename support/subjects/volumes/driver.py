@@ -6,14 +6,14 @@ from functools import cached_property
 
 from support.engine.run import RunFixture
 from support.errors import BadInput, NotRun
-from support.kube.kinds import Object, annotations_of, name_of
+from support.kube.kinds import Object, name_of
+from support.kube.storage import default_class
 from support.subjects.volumes.kinds import CSI_NODE, STORAGE_CLASS
 from support.subjects.volumes.settings import VolumeSettings
 from support.subjects.volumes.topology import VolumeTopology
 from support.userfile import suggestion
 
 IMMEDIATE, DELAYED = "Immediate", "WaitForFirstConsumer"
-DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 AZURE_DISKS = ("disk.csi.azure.com", "kubernetes.io/azure-disk")
 GOOGLE_DISKS = ("pd.csi.storage.gke.io", "kubernetes.io/gce-pd")
 
@@ -61,15 +61,12 @@ class Driver:
 
 
 def choose_class(classes: list[Object], wanted: str | None) -> Object:
-    if wanted:
-        by_name = {name_of(each): each for each in classes}
-        if wanted not in by_name:
-            raise BadInput(f"settings: storage_class {wanted} does not exist{suggestion(wanted, by_name)}")
-        return by_name[wanted]
-    defaults = [each for each in classes if annotations_of(each).get(DEFAULT_CLASS) == "true"]
-    if not defaults:
+    by_name = {name_of(each): each for each in classes}
+    if not (name := wanted or default_class(classes)):
         raise NotRun("the cluster has no default storage class; name one with -D storage_class=NAME")
-    return max(defaults, key=lambda each: str(each["metadata"]["creationTimestamp"]))  # As Kubernetes chooses.
+    if name not in by_name:
+        raise BadInput(f"settings: storage_class {name} does not exist{suggestion(name, by_name)}")
+    return by_name[name]
 
 
 def driver_of(model: Object, csi_nodes: list[Object], settings: VolumeSettings) -> Driver:

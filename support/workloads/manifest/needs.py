@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.cluster.api import UnknownKind
 from support.cluster.pods import pod_title
 from support.engine.needs import OWN_SETTINGS, Candidate, EachGivenNode, Need
 from support.engine.run import Run
 from support.engine.world import World
-from support.errors import BadInput, NotRun, SuiteError
+from support.errors import BadInput, NotRun
 from support.kube.host_ports import host_ports
 from support.kube.kinds import POD, Kind, labels_of, name_of
 from support.kube.selectors import unmet
@@ -39,9 +40,7 @@ class FitsManifest(Need):
         for written in (*self.manifest.supporting, *self.manifest.others):
             try:
                 kind = run.cluster.kind_of(written.body)
-            except SuiteError as error:
-                if type(error) is not SuiteError:
-                    raise
+            except UnknownKind as error:
                 if written in self.manifest.supporting:
                     raise NotRun(str(written.mistake(("kind",), str(error)))) from None
             else:

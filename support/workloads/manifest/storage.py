@@ -2,14 +2,14 @@
 
 from support.cluster.api import ApiError, Cluster
 from support.errors import NotRun
-from support.kube.kinds import Kind, Object, annotations_of, name_of
+from support.kube.kinds import Kind, name_of
+from support.kube.storage import default_class
 from support.userfile import suggestion
 from support.workloads.manifest.contents import Manifest
 from support.workloads.manifest.rewrite import volumes_of
 
 _CLASS = Kind("storage.k8s.io/v1", "StorageClass", "storageclasses", namespaced=False)
 _VOLUME = Kind("v1", "PersistentVolume", "persistentvolumes", namespaced=False)
-_IS_DEFAULT = ("storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class")
 _ADVICE = "Name a class that provisions and deletes its volumes, or use an emptyDir"
 
 
@@ -30,7 +30,7 @@ def require_storage(cluster: Cluster, manifest: Manifest) -> None:
 
 def _obstacle(cluster: Cluster, wanted: str | None) -> str | None:
     classes = {name_of(each): each for each in cluster.each(_CLASS)}
-    name = _default_of(list(classes.values())) if wanted is None else wanted
+    name = default_class(classes.values()) if wanted is None else wanted
     if name is None:
         return "names no storage class, and the cluster has no default one"
     for volume in cluster.each(_VOLUME):  # Kubernetes binds a free volume before it provisions one.
@@ -43,10 +43,3 @@ def _obstacle(cluster: Cluster, wanted: str | None) -> str | None:
     if classes[name].get("reclaimPolicy") == "Retain":
         return f"would leave a disk behind, since the class {name} retains its volumes. {_ADVICE}"
     return None
-
-
-def _default_of(classes: list[Object]) -> str | None:
-    """Return the default class. Of several, Kubernetes takes the newest, and of those the first by name."""
-    defaults = [each for each in classes if any(annotations_of(each).get(key) == "true" for key in _IS_DEFAULT)]
-    newest = max(sorted(defaults, key=name_of), key=lambda it: it["metadata"].get("creationTimestamp", ""), default={})
-    return name_of(newest) if newest else None
