@@ -109,13 +109,17 @@ def build_parser() -> Parser:
     _pass_on(doctor, "%(prog)s [-D NAME=VALUE]")
     show = add(
         "show",
-        "say who holds and who may run on each CPU of a node, and what could cause jitter",
+        "say who holds each CPU of a node, where its time goes, and what causes jitter",
         "nodespec show worker-1",
-        "nodespec show --pod ran/du-0",
+        "nodespec show --pod ran/du-0 --seconds 10",
         "nodespec show -D nodes=pool=telco -o json",
     )
     show.add_argument("names", nargs="*", metavar="NODE", help="default: those of the setting `nodes`")
     show.add_argument("--pod", metavar="NS/NAME", help="answer for one pod, worst cause first")
+    show.add_argument("--seconds", type=float, metavar="N", help="sample for so long (default: 2)")
+    show.add_argument(
+        "--trace", action="store_true", help="turn on the kernel's tracer meanwhile; this changes the node"
+    )
     show.add_argument("-o", "--output", choices=("text", "json"), default="text")
     profile = add(
         "profile",

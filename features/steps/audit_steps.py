@@ -34,6 +34,7 @@ precondition("the nodes that an installed topology updater describes", [EVERY_NO
 precondition("the nodes on which pinned pods already run", [EVERY_NODE, OtherPeoplesPinnedPods()])
 precondition("the nodes on which containers already ask for whole CPUs", [EVERY_NODE, ContainersWithWholeCpus()])
 precondition("the nodes with their own kubelet settings", [EVERY_NODE, OwnKubelet()])
+precondition("the nodes on which pods already run", [EVERY_NODE, OtherPeoplesPods()])
 precondition("pods already run on them", [OtherPeoplesPods()])
 precondition("the nodes whose owner promises isolation", [EVERY_NODE, Isolated()])
 precondition("their kernels have isolcpus, nohz_full or rcu_nocbs", [IsolatingArguments()])

@@ -6,19 +6,43 @@ from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
 from support.checks.base import Check
+from support.checks.cgroup_location import IN_PLACE
+from support.checks.cgroup_values import AS_ALLOCATED
 from support.checks.host_threads import NO_HOST_THREAD
 from support.checks.interrupts import NO_INTERRUPT
 from support.checks.one_numa_node import ON_ONE_NUMA_NODE
+from support.checks.promised_devices import DEVICES_ARE_THERE
+from support.checks.promised_memory import MEMORY_IS_THERE
 from support.checks.sandboxes import NO_OTHER_SANDBOX
 from support.checks.siblings import NO_SHARED_CORE
+from support.checks.strays import NO_STRAY, NO_STRAY_CONTAINER
+from support.checks.time_limits import others_take_at_most, waits_at_most
 from support.matchers import cpus
 from support.node.reading import Reading
 from support.subjects.audit.assertion import assert_of_containers
+from support.subjects.audit.reader import MOST_SECONDS
 from support.subjects.pools.running_pods import RunningPods, needs_of_running_pods
-from support.vocabulary import Context, given, step, then
+from support.vocabulary import Context, given, parameter_type, step, then
 from support.workloads.containers import Container, Workloads
 from support.workloads.manifest.needs import needs_of_manifest
 from support.workloads.manifest.running import run_manifest
+
+
+def _share(text: str) -> float:
+    if (share := float(text.removesuffix("%")) / 100) > 1:
+        raise ValueError(f"{text} is more than all")
+    return share
+
+
+def _seconds(text: str) -> int:
+    count, unit = text.split()
+    if not 1 <= (seconds := int(count) * (60 if unit.startswith("minute") else 1)) <= MOST_SECONDS:
+        raise ValueError(f"a sample takes from 1 second to {MOST_SECONDS // 60} minutes")
+    return seconds
+
+
+parameter_type("Share", r"\d+(?:\.\d+)?%", _share)
+parameter_type("Period", r"\d+ (?:second|minute)s?", _seconds)
 
 
 @step('the workload in "{file}" runs', needs=lambda file, feature_folder: needs_of_manifest(feature_folder / file))
@@ -48,8 +72,13 @@ def pinned(context: Context, who: str) -> list[Container]:
     return containers
 
 
-def audit(context: Context, who: str, check: Check[Reading]) -> None:
-    assert_of_containers(context.world, check, frozenset(each.name for each in pinned(context, who)))
+def audit(context: Context, who: str, check: Check[Reading], seconds: int = 0) -> None:
+    assert_of_containers(context.world, check, frozenset(each.name for each in pinned(context, who)), seconds)
+
+
+def audit_pinned_or_not(context: Context, who: str, check: Check[Reading], seconds: int = 0) -> None:
+    names = frozenset(each.name for each in Workloads.of(context).containers(who))
+    assert_of_containers(context.world, check, names, seconds)
 
 
 @then("{who:Who} has its CPUs, memory, huge pages and devices on one NUMA node")
@@ -63,6 +92,7 @@ def is_on_one_numa_node(context: Context, who: str = "") -> None:
 def no_other_container(context: Context, who: str) -> None:
     for container in pinned(context, who):
         Workloads.of(context).check_once_reconciled(container, cpus.has_no_company())
+    audit(context, who, NO_STRAY_CONTAINER)
 
 
 @then("no host daemon may run on {who:Whose}")
@@ -86,3 +116,24 @@ def nothing_else(context: Context, who: str) -> None:
     no_host_thread(context, who)
     no_interrupt(context, who)
     audit(context, who, NO_OTHER_SANDBOX)
+
+
+@then("no stray process is beside {who:Who}")
+def no_stray(context: Context, who: str) -> None:
+    audit_pinned_or_not(context, who, NO_STRAY)
+
+
+@then("the kernel gives {who:Who} what was allocated")
+def is_as_allocated(context: Context, who: str) -> None:
+    for check in (IN_PLACE, AS_ALLOCATED, MEMORY_IS_THERE, DEVICES_ARE_THERE):
+        audit_pinned_or_not(context, who, check)
+
+
+@then("over {seconds:Period}, others take at most {limit:Share} of each of {who:Whose}")
+def others_take_little(context: Context, seconds: int, limit: float, who: str) -> None:
+    audit(context, who, others_take_at_most(limit), seconds)
+
+
+@then("over {seconds:Period}, {who:Who} waits for at most {limit:Share} of the time")
+def waits_little(context: Context, seconds: int, who: str, limit: float) -> None:
+    audit_pinned_or_not(context, who, waits_at_most(limit), seconds)

@@ -22,11 +22,10 @@ from support.report.view import NodeView, Views
 from support.report.view_terminal import print_view
 from support.run.launch import check_input
 from support.settings import NAME
+from support.subjects.audit.needs import IsolatedNodes
 from support.subjects.audit.node_view import view_of
-from support.subjects.audit.reader import Reader
+from support.subjects.audit.reader import MOST_SECONDS, SAMPLE_SECONDS, Reader
 from support.userfile import suggestion
-
-SAMPLE_SECONDS = 2.0
 
 
 def main(args: argparse.Namespace) -> int:
@@ -37,6 +36,8 @@ def main(args: argparse.Namespace) -> int:
         raise BadInput(f"--pod takes NAMESPACE/NAME (found {args.pod!r})")
     if not (args.pod or args.names or settings.nodes):
         raise BadInput("name a node, a pod with --pod NAMESPACE/NAME, or several nodes with -D nodes=SELECTOR")
+    if args.seconds is not None and not 1 <= args.seconds <= MOST_SECONDS:
+        raise BadInput(f"--seconds takes 1 to {MOST_SECONDS} (found {args.seconds:g})")
     workspace = connect(settings)
     cluster = workspace.cluster
     pod = _pod(cluster, args.pod) if args.pod else None
@@ -44,7 +45,7 @@ def main(args: argparse.Namespace) -> int:
     nodes = [named_node(cluster, name) for name in names] or [node for node, _ in given_nodes(cluster, settings)]
     shown = Views(format=1, nodes=[])
     with reading_run(workspace, nodes) as session:
-        _read_all(session.run, pod, shown, printing=args.output == "text")
+        _read_all(session.run, pod, shown, args)
     shown.problems += session.problems
     if args.output == "json":
         print(shown.model_dump_json(indent=2, ensure_ascii=True))
@@ -53,29 +54,30 @@ def main(args: argparse.Namespace) -> int:
     return 1 if shown.problems or any(view.unread for view in shown.nodes) else 0
 
 
-def _read_all(run: Run, pod: Object | None, shown: Views, printing: bool) -> None:
+def _read_all(run: Run, pod: Object | None, shown: Views, args: argparse.Namespace) -> None:
     for target in run.targets:
         try:
-            shown.nodes.append(_view(run, target, pod))
+            shown.nodes.append(_view(run, target, pod, args))
         except BadInput:
             raise
         except (NotRun, SuiteError) as error:
             shown.problems.append(f"{target.name} could not be read: {error}")
             progress.complain(shown.problems[-1])
             continue
-        if printing:
+        if args.output == "text":
             say()
             print_view(shown.nodes[-1])
 
 
-def _view(run: Run, target: TargetNode, pod: Object | None) -> NodeView:
+def _view(run: Run, target: TargetNode, pod: Object | None, args: argparse.Namespace) -> NodeView:
     Planner(run, [Audit()]).place([target])
+    isolated, only_pod = IsolatedNodes.of(run).include(target), kubelet_uid(pod) if pod else None
     reader = Reader(run)
-    reader.begin_sample([target], SAMPLE_SECONDS)
-    reading = reader.read(target)
-    if pod and kubelet_uid(pod) not in reading.pods_by_uid:
+    watched = replace(reader.read(target), only_pod=only_pod).watched
+    (reading,) = reader.sample([target], args.seconds or SAMPLE_SECONDS, watched if args.trace else None)
+    if pod and only_pod not in reading.pods_by_uid:
         raise SuiteError(f"pod {pod_title(pod)} has gone")
-    return view_of(replace(reading, only_pod=(pod and kubelet_uid(pod)) or None))
+    return view_of(replace(reading, only_pod=only_pod, isolated=isolated))
 
 
 def _pod(cluster: Cluster, title: str) -> Object:

@@ -1,9 +1,9 @@
 """A check: a rule for the reading of a node, whose findings name an offender, victims, evidence and a remedy."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from support.cpu.allocation import Allocation, NodeSnapshot
 from support.cpu.cpulist import named
@@ -27,6 +27,9 @@ class Cause(Finding):
     remedy: str = ""
     dormant: bool = False  # The offender may run on the victims' CPUs, and was not seen to.
     settles: bool = False  # Its check's.
+    age: float | None = None  # For how long it has had to settle, if its offender's name does not tell.
+    lost: float = 0  # The share of one CPU's time that it was seen to cost.
+    explains: Callable[["Cause"], bool] | None = field(default=None, compare=False)  # Tells its symptoms.
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,12 @@ def cause(
     evidence: str,
     remedy: str,
     dormant: bool = False,
+    **more: Any,
 ) -> Cause:
     names = tuple(dict.fromkeys(victims))
     harmed = f" That affects {some_names(list(names), 3)}." if names and names != (offender,) else ""
     text = f"on {node.node}, {offender} {evidence}.{harmed} Remedy: {remedy}"
-    return Cause(kind, text, node.node, None, offender, names, evidence, remedy, dormant)
+    return Cause(kind, text, node.node, None, offender, names, evidence, remedy, dormant, **more)
 
 
 def given_the_checkpoint(observe: Callable[[N], Iterable[Observation]]) -> Callable[[N], Iterable[Observation]]:
@@ -66,6 +70,23 @@ def given_the_checkpoint(observe: Callable[[N], Iterable[Observation]]) -> Calla
     return lambda node: (
         [Gap(node.checkpoint_flaw)] if isinstance(node, Reading) and node.checkpoint_flaw else observe(node)
     )
+
+
+def symptoms(*kinds: str, of: Iterable[str] = (), by: Iterable[str] = ()) -> Callable[[Cause], bool]:
+    """Return a test for findings of these kinds, or of any, with no victim but those `of`, or an offender `by`."""
+    victims, offenders = set(of), set(by)
+    return lambda found: (
+        (not kinds or found.kind in kinds)
+        and (found.offender in offenders or bool(found.victims and victims.issuperset(found.victims)))
+    )
+
+
+def either(*tests: Callable[[Cause], bool]) -> Callable[[Cause], bool]:
+    return lambda found: any(test(found) for test in tests)
+
+
+def examined_names(node: Reading) -> list[str]:
+    return [each.name for each in node.examined]
 
 
 def victim_names(node: Reading) -> list[str]:
@@ -112,6 +133,8 @@ class Check(Generic[N]):
     inapplicable: str | None = None  # The reason to give if it examines none of the pinned containers.
     settles: bool = False  # A container or a sandbox can break it while it starts, or until the kubelet has reconciled.
     sampled: bool = False  # It needs to know what ran.
+    isolation: bool = False  # It holds only where the node's owner promises isolation.
+    explaining: bool = False  # What other checks find may be a symptom of what it finds.
     drawn: bool = True  # A mismatch gets a picture of the CPUs.
 
     def observations(self, node: N) -> list[Observation]:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from support.checks.base import Cause, Check, Gap, Observation, cause, victim_names
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import Cpus, counted, named, union
-from support.node.reading import Reading, Sample
+from support.node.reading import Reading
+from support.node.sample import Sample
+from support.node.waits import threads_in
 from support.report.grouping import group_by
 
 # Shares of the sample's time.
@@ -16,7 +18,7 @@ RUNTIMES = ("containerd", "containerd-shim", "crio", "conmon", "conmonrs")
 
 
 def _squeezed(node: Reading) -> Iterator[Observation]:
-    if not node.threads.timed:
+    if node.sample and not node.sample.timed:
         yield Gap("the kernel does not count how long threads wait, as without CONFIG_SCHED_INFO")
     runtimes = {
         thread.affinity: thread.name
@@ -44,17 +46,19 @@ def _inherited(node: Reading, victim: RunningContainer, runtimes: dict[Cpus, str
 
 def _crowded(node: Reading, victim: RunningContainer, sample: Sample) -> Cause | None:
     """Return a cause if threads stay on one CPU and wait for each other there, while another CPU is unused."""
-    unused = Cpus(cpu for cpu in victim.cgroup.cpus if sample.busy.get(cpu, 1) < IDLE)
+    unused = Cpus(cpu for cpu in victim.cgroup.cpus if cpu in sample.cpus and sample.cpus[cpu].idle > 1 - IDLE)
+    affinities = {thread.tid: thread.affinity for thread in (node.threads_of(victim) if unused else [])}
     competing = [
         thread
-        for thread in (node.threads_of(victim) if unused else [])
-        if sample.ran.get(thread.tid, 0) + sample.waited.get(thread.tid, 0) >= ACTIVE
-        and (thread.affinity.isdisjoint(unused) or sample.last_cpu[thread.tid] == thread.last_cpu)
+        for thread in threads_in(node, victim)
+        if thread.tid in affinities
+        and thread.ran + thread.waited >= ACTIVE
+        and (affinities[thread.tid].isdisjoint(unused) or len(set(thread.seen)) == 1)
     ]
-    crowds = [threads for threads in group_by(competing, lambda thread: thread.last_cpu).values() if threads[1:]]
+    crowds = [threads for threads in group_by(competing, lambda thread: thread.seen[-1]).values() if threads[1:]]
     held_up = [thread for threads in crowds for thread in threads]
-    waited = sum(sample.waited.get(thread.tid, 0) for thread in held_up)
-    cpus = Cpus(thread.last_cpu for thread in held_up)
+    waited = sum(thread.waited for thread in held_up)
+    cpus = Cpus(thread.seen[-1] for thread in held_up)
     if waited < WAITING or cpus & unused:
         return None
     evidence = (
@@ -63,10 +67,10 @@ def _crowded(node: Reading, victim: RunningContainer, sample: Sample) -> Cause |
     )
     remedy = (
         "widen their affinity, or give each its own CPU"
-        if union(thread.affinity for thread in held_up).isdisjoint(unused)
+        if union(affinities[thread.tid] for thread in held_up).isdisjoint(unused)
         else "give each its own CPU, since the kernel balances no load between those of isolcpus=domain"
     )
-    return cause(node, "squeezed", victim.name, [victim.name], evidence, remedy)
+    return cause(node, "squeezed", victim.name, [victim.name], evidence, remedy, lost=min(waited, len(unused)))
 
 
 NOT_SQUEEZED = Check(

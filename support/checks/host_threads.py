@@ -11,6 +11,7 @@ from support.node.threads import Thread
 from support.report.grouping import group_by
 from support.report.text import some_names
 
+HIDDEN_HOST = Gap("the host's threads are hidden from the inspector, as on a node that is itself a container")
 CONFINE = "confine the host to the reserved CPUs, as with AllowedCPUs= on init.scope, system.slice and user.slice"
 MOVE_KERNEL = "move them to the reserved CPUs with taskset, or name the pinned CPUs in nohz_full"
 MOVE_WORKERS = "write the reserved CPUs to /sys/devices/virtual/workqueue/cpumask"
@@ -20,20 +21,20 @@ def intrusion(node: Reading, kind: str, offender: str, threads: list[Thread], re
     reach = union({thread.affinity for thread in threads})
     victims = [each for each in node.victims_on(reach) if each.pod_uid != pod]
     cpus = reach & union(each.cgroup.cpus for each in victims)
-    ran = node.sample.ran if node.sample else {}
-    active = [thread for thread in threads if thread.tid in ran and thread.last_cpu in cpus]
-    first = max(active, key=lambda thread: ran[thread.tid], default=threads[0])
+    did = node.sample.threads if node.sample else {}
+    active = [each for each in threads if each.tid in did and did[each.tid].ran and did[each.tid].seen[-1] in cpus]
+    first = max(active, key=lambda thread: did[thread.tid].ran, default=threads[0])
     which = f"{counted(len(threads), 'thread')}, such as {first}," if threads[1:] else str(first)
     policy = f" under {first.real_time}" if first.real_time else ""
     evidence = f"has {which}{policy} that may run on {named(cpus)}"
     if active:
-        evidence += f", and it was on CPU {first.last_cpu}, running for {ran[first.tid]:.1%} of the time"
+        evidence += f", and it was on CPU {did[first.tid].seen[-1]}, running for {did[first.tid].ran:.1%} of the time"
     return cause(node, kind, offender, (each.name for each in victims), evidence, remedy, dormant=not active)
 
 
 def _host_threads(node: Reading) -> Iterator[Observation]:
     if KERNEL not in node.threads_by_owner:
-        yield Gap("the host's threads are hidden from the inspector, as on a node that is itself a container")
+        yield HIDDEN_HOST
     found: list[Cause] = []
     for owner, threads in node.threads_by_owner.items():
         reaching = [] if owner.pod_uid else [each for each in threads if not each.affinity.isdisjoint(node.watched)]
@@ -66,4 +67,5 @@ NO_HOST_THREAD = Check(
     kinds={"real-time-thread": 0, "host-thread": 80},
     observe=_host_threads,
     examines=victim_names,
+    isolation=True,
 )

@@ -19,7 +19,7 @@ def _routed(node: Reading) -> Iterator[Observation]:
         yield Gap(f"/proc/irq does not say where these interrupts go: {some_names(unread)}")
     if not interrupts:
         yield Gap("/proc/interrupts shows no device's interrupt")
-    owners = _pods_by_interrupt(node)
+    owners = pods_by_interrupt(node)
     managed, loose = [], []
     for each in interrupts:
         cpus = each.effective & node.watched
@@ -43,7 +43,7 @@ def _routed(node: Reading) -> Iterator[Observation]:
         yield Note(f"{counted(len(loose), 'interrupt')} may be moved to a pinned CPU: {some_names(loose, 4)}")
 
 
-def _pods_by_interrupt(node: Reading) -> dict[str, set[str]]:
+def pods_by_interrupt(node: Reading) -> dict[str, set[str]]:
     """Return the pods that hold each interrupt's device. That is known where a plugin's id tells the PCI device."""
     found: dict[str, set[str]] = {}
     for (pod, _), assigned in (node.kubelet_files.devices or {}).items():
@@ -60,4 +60,5 @@ NO_INTERRUPT = Check(
     kinds={"interrupt": 90},
     observe=_routed,
     examines=victim_names,
+    isolation=True,
 )

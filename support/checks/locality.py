@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from support.checks.base import Check, Gap, Note, Observation, cause, victim_names
-from support.cluster.pods import containers_of
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import format_list, union
 from support.cpu.topology import Topology
 from support.kube.kinds import Object
 from support.kubelet.settings import REJECTING, KubeletSettings
+from support.node.containers import spec_of
 from support.node.devices import AssignedDevice, pci_device_of
 from support.node.pages import Pages, elsewhere, pages_in, remote_resident
 from support.node.reading import Reading
@@ -141,8 +141,7 @@ def _asks_for_huge_pages(node: Reading, container: RunningContainer) -> bool:
 
 
 def resources_of(node: Reading, container: RunningContainer) -> Object:
-    specs = containers_of(node.pods_by_uid[container.pod_uid])
-    return next(dict(each.get("resources", {})) for each in specs if container.name.endswith(f"/{each['name']}"))
+    return dict(spec_of(node.pods_by_uid[container.pod_uid], container).get("resources", {}))
 
 
 LOCAL_MEMORY_AND_DEVICES = Check(

@@ -49,5 +49,6 @@ NO_STEERED_PACKETS = Check(
     kinds={"packet-steering": 95},
     observe=_steered,
     examines=victim_names,
+    isolation=True,
     probes=[RPS_MASKS],
 )

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, cause, given_the_checkpoint
-from support.cluster.pods import containers_of, is_leaving, statuses_of
+from support.cluster.pods import containers_of, is_leaving
 from support.cpu.cpulist import counted, named
-from support.kube.kinds import Object
+from support.kube.kinds import Object, statuses_of
 from support.node.containers import allocated_millicpus, container_name, kubelet_uid
 from support.node.reading import Reading
 from support.quantities import quantity

@@ -70,7 +70,7 @@ def _room(node: Reading, settings: KubeletSettings) -> dict[str, Decimal]:
     more_huge = sum(amount - quantity(capacity.get(name, 0)) for name, amount in huge.items())
     return {name: Decimal(amount) for name, amount in huge.items()} | {
         "cpu": allocatable_cpu(node.topology, settings),
-        "memory": offered["memory"] - more_huge - settings.held_back_memory + node.settings.held_back_memory,
+        "memory": offered["memory"] - more_huge - settings.held_back("memory") + node.settings.held_back("memory"),
         "pods": Decimal(settings.config.get("maxPods") or offered["pods"]),
     }
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, victim_names
 from support.checks.host_threads import intrusion
-from support.node.owners import Owner
 from support.node.reading import Reading
 from support.node.threads import Thread
 
@@ -13,18 +12,19 @@ REMEDY = "keep sandboxes on the reserved CPUs, as with CRI-O's infra_ctr_cpuset 
 
 def _sandboxes(node: Reading) -> Iterator[Cause]:
     for owner, threads in node.threads_by_owner.items():
+        pod = owner.pod_uid if owner.kind == "sandbox" else ""  # A stray harms its own pod too.
         if (
-            owner.kind == "sandbox"
+            owner.kind in ("sandbox", "stray")
             and owner.pod_uid not in node.own_pods
-            and (reaching := _reaching(node, owner, threads))
+            and (reaching := _reaching(node, pod, threads))
         ):
-            yield intrusion(node, "sandbox", owner.name, reaching, REMEDY, owner.pod_uid)
+            yield intrusion(node, "sandbox", owner.name, reaching, REMEDY, pod)
 
 
-def _reaching(node: Reading, sandbox: Owner, threads: list[Thread]) -> list[Thread]:
+def _reaching(node: Reading, pod: str, threads: list[Thread]) -> list[Thread]:
     """Return the threads that may run on a CPU that is pinned to another pod."""
     masks = {thread.affinity for thread in threads}
-    masks = {mask for mask in masks if any(each.pod_uid != sandbox.pod_uid for each in node.victims_on(mask))}
+    masks = {mask for mask in masks if any(each.pod_uid != pod for each in node.victims_on(mask))}
     return [thread for thread in threads if thread.affinity in masks]
 
 
@@ -35,5 +35,6 @@ NO_OTHER_SANDBOX = Check(
     kinds={"sandbox": 150},
     observe=_sandboxes,
     examines=victim_names,
+    isolation=True,
     settles=True,
 )

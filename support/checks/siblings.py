@@ -31,4 +31,5 @@ NO_SHARED_CORE = Check(
     kinds={"shared-core": 120},
     observe=_shared_cores,
     examines=victim_names,
+    isolation=True,
 )

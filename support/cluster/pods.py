@@ -10,8 +10,7 @@ from support.cluster.workspace import NOBODY, Workspace
 from support.cluster.workspace import ROLE_LABEL as ROLE_LABEL
 from support.deadlines import Wait
 from support.errors import BadInput, NotRun, SuiteError
-from support.kube.kinds import EVENT, POD, Object, name_of
-from support.kube.kinds import statuses_of as statuses_of
+from support.kube.kinds import EVENT, POD, Object, name_of, statuses_of
 from support.kube.nodes import LIFECYCLE_TAINTS
 from support.kube.requests import requests_and_limits
 from support.quantities import millis

@@ -77,10 +77,9 @@ class KubeletSettings:
     def reserved_millicpus(self) -> int:
         return len(self.reserved_list) * 1000 or sum(map(millis, self._held_back("cpu")))
 
-    @property
-    def held_back_memory(self) -> Decimal:
-        """The bytes that kubeReserved and systemReserved keep from pods."""
-        return sum(map(quantity, self._held_back("memory")), Decimal(0))
+    def held_back(self, resource: str) -> Decimal:
+        """Return what kubeReserved and systemReserved keep from pods."""
+        return sum(map(quantity, self._held_back(resource)), Decimal(0))
 
     def _held_back(self, resource: str) -> list[Any]:
         return [(self.config.get(key) or {}).get(resource, 0) for key in ("kubeReserved", "systemReserved")]

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from support.cluster.pods import containers_of, has_ended, is_leaving, statuses_of
+from support.cluster.pods import containers_of, has_ended, is_leaving
 from support.cpu.allocation import RunningContainer, Unexamined
-from support.kube.kinds import Object, annotations_of, name_of
+from support.kube.kinds import Object, annotations_of, name_of, statuses_of
 from support.kubelet.checkpoints import Assignments
 from support.node.cgroups import cgroup_state_of
 from support.node.files import NodeFiles
 from support.quantities import millis
 
+HEALTH_PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
 _HIDDEN = "no process on the node is under its id: it has just exited, or is in a sandbox such as Kata or gVisor"
 
 
@@ -38,6 +39,10 @@ def asks_for_pinning(pod: Object, container: Object) -> bool:
 
 def container_name(pod: Object, container: str, ours: bool) -> str:
     return f"{name_of(pod)}/{container}" if ours else f"{pod['metadata']['namespace']}/{name_of(pod)}/{container}"
+
+
+def spec_of(pod: Object, container: RunningContainer) -> Object:
+    return next(each for each in containers_of(pod) if each["name"] == container.checkpoint_key[1])
 
 
 def running_containers(

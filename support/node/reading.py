@@ -1,13 +1,15 @@
-"""All that is known of one node at one moment, and what happened since the reading before."""
+"""All that is known of one node at one moment, and what happened on it in a sample of time before that."""
 
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 from support.cluster.pods import ROLE_LABEL, pod_title
 from support.cpu.allocation import NodeSnapshot, RunningContainer
 from support.cpu.cpulist import Cpus, union
+from support.deadlines import Wait
 from support.kube.kinds import Object, labels_of, name_of
 from support.kubelet.checkpoints import Assignments
 from support.kubelet.settings import KubeletSettings
@@ -21,22 +23,14 @@ from support.node.inspector import TOPOLOGY
 from support.node.interrupts import INTERRUPTS, Interrupt
 from support.node.kubelet_files import KUBELET_FILES, KubeletFiles
 from support.node.kubelet_install import KubeletInstall
-from support.node.owners import KERNEL, Owner, owner_of
+from support.node.mounts import MOUNTS
+from support.node.owners import KERNEL, Owner, Owners, owner_of, scope_of
+from support.node.sample import Sample, sample_of
+from support.node.tally import TALLY
 from support.node.threads import THREADS, Thread, Threads
 
-PROBES = (CGROUPS, THREADS, INTERRUPTS, HARDWARE, KUBELET_FILES, TOPOLOGY)  # Those of every reading.
-
-
-@dataclass(frozen=True)
-class Sample:
-    """What happened on a node between two readings."""
-
-    seconds: float
-    ran: dict[int, float]  # The share of the time, by thread id.
-    waited: dict[int, float]
-    last_cpu: dict[int, int]  # Where each thread had last run when the sample began.
-    busy: dict[int, float]  # The share of the time, by CPU.
-    fired: dict[str, dict[int, int]]  # By interrupt and CPU.
+T = TypeVar("T")
+PROBES = (CGROUPS, THREADS, MOUNTS, INTERRUPTS, HARDWARE, KUBELET_FILES, TOPOLOGY)  # Those of every reading.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,17 +46,29 @@ class Reading(NodeSnapshot):
     install: KubeletInstall | None
     kubelet_root: str
     before: "Reading | None" = None
+    tallies: tuple[NodeFiles, ...] = ()  # Those of its sample.
+    trace: NodeFiles | None = None  # What the kernel's tracer saw meanwhile, if it was asked.
+    isolated: bool = False  # Whether its owner promises that only a pinned container runs on its CPUs.
     checkpoint_flaw: str | None = None  # Why `assignments` is empty, though the policy is static.
     only_pod: str | None = None  # The UID of the one pod that is asked about.
     chosen: frozenset[str] | None = None  # The containers that a step names, which may be the run's own.
 
     @cached_property
-    def victims(self) -> list[RunningContainer]:
-        """The pinned containers that are audited."""
-        pinned = [each for each in self.containers if each.pinned]
+    def examined(self) -> list[RunningContainer]:
+        """The containers that are audited."""
         if self.chosen is not None:
-            return [each for each in pinned if each.name in self.chosen]
-        return [each for each in pinned if self.concerns(each.pod_uid)]
+            return [each for each in self.containers if each.name in self.chosen]
+        return [each for each in self.containers if self.concerns(each.pod_uid)]
+
+    @cached_property
+    def victims(self) -> list[RunningContainer]:
+        """Those of them that are pinned."""
+        return [each for each in self.examined if each.pinned]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the question is about the whole node, and not about one pod or some containers."""
+        return self.only_pod is None and self.chosen is None
 
     def about(self, containers: frozenset[str] | None) -> "Reading":
         """Return the reading with these containers as its only victims. The run's workloads count as anybody's."""
@@ -108,11 +114,14 @@ class Reading(NodeSnapshot):
         return {kubelet_uid(pod): pod for pod in self.pods}
 
     @cached_property
-    def threads_by_owner(self) -> dict[Owner, list[Thread]]:
-        containers = {each.id: each for each in self.containers}
+    def owners(self) -> Owners:
         titles = {uid: pod_title(pod) for uid, pod in self.pods_by_uid.items()}
+        return Owners(self.containers, titles, self.threads, MOUNTS.of(self.files))
+
+    @cached_property
+    def threads_by_owner(self) -> dict[Owner, list[Thread]]:
         cgroups, found = self.threads.cgroups, defaultdict(list)
-        owners = {cgroup: owner_of(cgroup, containers, titles) for cgroup in set(cgroups.values())}
+        owners = {cgroup: self.owners.of(cgroup) for cgroup in set(cgroups.values())}
         for thread in self.threads.threads:
             owner = owners[cgroups[thread.pid]]
             found[KERNEL if thread.in_kernel and owner.kind == "host" else owner].append(thread)
@@ -121,39 +130,37 @@ class Reading(NodeSnapshot):
     def threads_of(self, container: RunningContainer) -> list[Thread]:
         return self.threads_by_owner.get(Owner("container", container.name, container.pod_uid), [])
 
+    def cgroup_of(self, container: RunningContainer) -> str:
+        """Return the path of the cgroup that the runtime has made for the container."""
+        return scope_of(self.threads.cgroups[self.threads_of(container)[0].pid])
+
     @cached_property
     def ages(self) -> dict[str, float]:
-        """The seconds since the oldest thread of each container and sandbox started, by its name."""
-        return {
-            owner.name: self.threads.uptime - min(thread.started for thread in threads)
-            for owner, threads in self.threads_by_owner.items()
-            if owner.pod_uid
-        }
+        """The seconds since the oldest thread of each container, sandbox and stray started, by its name."""
+        return {owner.name: self.age_of(threads) for owner, threads in self.threads_by_owner.items() if owner.pod_uid}
+
+    def age_of(self, threads: list[Thread]) -> float:
+        return self.threads.uptime - min(thread.started for thread in threads)
+
+    @property
+    def settling_seconds(self) -> float:
+        """For how long after a container's start the kubelet may still be putting things right."""
+        return 2 * self.settings.reconcile_seconds + Wait.RECONCILE.seconds
 
     @cached_property
     def sample(self) -> Sample | None:
-        """What has happened since the reading before, if there is one from the same boot."""
-        if not self.before or (seconds := self.threads.uptime - self.before.threads.uptime) <= 0:
-            return None
-        earlier = {(thread.tid, thread.started): thread for thread in self.before.threads.threads}
-        pairs = [(now, earlier[key]) for now in self.threads.threads if (key := (now.tid, now.started)) in earlier]
-        idle, counts = self.before.threads.idle, {each.id: each.counts for each in self.before.interrupts}
-        return Sample(
-            seconds,
-            ran={now.tid: min((now.ran - then.ran) / seconds, 1) for now, then in pairs if now.ran > then.ran},
-            waited={
-                now.tid: min((now.waited - then.waited) / seconds, 1) for now, then in pairs if now.waited > then.waited
-            },
-            last_cpu={now.tid: then.last_cpu for now, then in pairs},
-            busy={
-                cpu: max(1 - (now - idle[cpu]) / seconds, 0) for cpu, now in self.threads.idle.items() if cpu in idle
-            },
-            fired={
-                each.id: {cpu: more for cpu, now in each.counts.items() if (more := now - then.get(cpu, 0)) > 0}
-                for each in self.interrupts
-                if (then := counts.get(each.id)) is not None
-            },
-        )
+        return sample_of([TALLY.of(each) for each in self.tallies])
+
+    def derived(self, derive: "Callable[[Reading], T]") -> T:
+        """Return `derive(self)`, which is worked out once for each reading."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        found: T = self._derived[derive]
+        return found
+
+    @cached_property
+    def _derived(self) -> dict[object, Any]:
+        return {}
 
     @cached_property
     def _victims_by_cpu(self) -> dict[int, list[RunningContainer]]:

@@ -1,8 +1,8 @@
 """The change record: a Node annotation that lists a run's changes to the node, written before each is made."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from support.cluster.api import Cluster
 from support.cluster.leases import RUN_LABEL
@@ -35,6 +35,7 @@ class ChangeRecord(BaseModel):
     nfd_master: bool = False  # Whatever NFD has put on the node came from the run's own master.
     taints: list[str] = []  # By key.
     resource_topology: bool = False  # The node's NodeResourceTopology came from the run's own updater.
+    trace: Annotated[str, Field(pattern=r"^nodespec-[a-z0-9-]+$")] | None = None  # The name of its tracefs instance.
 
 
 def record_of(node: Object) -> ChangeRecord | None:

@@ -1,6 +1,7 @@
 """A reading as JSON text without its secrets, from which the checks find what they found on the node."""
 
 import json
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ from support import redaction
 from support.errors import BadInput
 from support.kube.kinds import Object
 from support.kubelet.settings import KubeletSettings
-from support.node.containers import kubelet_uid
+from support.node.containers import HEALTH_PROBES, kubelet_uid
 from support.node.files import NodeFiles
 from support.node.kubelet_files import CONTENT
 from support.node.kubelet_install import KubeletInstall
@@ -23,17 +24,20 @@ def _fields(names: str, **nested: Object) -> Object:
 
 
 # The fields that are saved of API objects. Any other may hold a secret, as `env`, `args` and most annotations do.
-_CONTAINER = _fields("name resources restartPolicy")
+_HANDLER = _fields("periodSeconds", exec={"": None})  # Whether it runs a command, and not which.
+_CONTAINER = _fields("name resources restartPolicy") | dict.fromkeys(HEALTH_PROBES, _HANDLER)
 _STATE = _fields("running", waiting=_fields("reason"), terminated=_fields("reason exitCode"))
 _STATUS = _fields("name containerID allocatedResources resources", state=_STATE)
 _POD = {
     "metadata": _fields(
-        "name namespace uid labels creationTimestamp deletionTimestamp",
+        "name namespace uid labels generation creationTimestamp deletionTimestamp",
         annotations=_fields("kubernetes.io/config.mirror io.kubernetes.cri.untrusted-workload"),
     ),
     "spec": _fields("nodeName nodeSelector affinity resources overhead restartPolicy runtimeClassName")
     | dict.fromkeys(["containers", "initContainers", "ephemeralContainers"], _CONTAINER),
-    "status": _fields("phase reason qosClass resize resources", conditions=_fields("type status reason"))
+    "status": _fields(
+        "phase reason qosClass observedGeneration resize resources", conditions=_fields("type status reason")
+    )
     | dict.fromkeys(["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"], _STATUS),
 }
 _NODE = {"metadata": _fields("name labels"), "status": _fields("capacity allocatable nodeInfo")}
@@ -50,10 +54,13 @@ class _Saved(BaseModel):
     install: tuple[str | None, dict[str, str], str] | None  # The unit, the flags and the working folder.
     kubelet_root: str
     before: "_Saved | None"
+    tallies: list[str]
+    trace: str | None
+    isolated: bool
 
 
 def save(reading: Reading) -> str:
-    """Return the reading, with the one before it if it has a sample."""
+    """Return the reading, with its sample and the reading before it."""
     return _saved(reading, {}).model_dump_json()
 
 
@@ -89,12 +96,15 @@ def _saved(reading: Reading, secrets: dict[str, int]) -> _Saved:
         install=(install.unit, install.flags, str(install.folder)) if install else None,
         kubelet_root=reading.kubelet_root,
         before=_saved(reading.before, secrets) if reading.before else None,
+        tallies=[each.dump for each in reading.tallies],
+        trace=reading.trace.dump if reading.trace else None,
+        isolated=reading.isolated,
     )
 
 
 def _loaded(saved: _Saved) -> Reading:
     version = KubeletSettings.of(saved.node, saved.kubelet).version
-    return reading_of(
+    reading = reading_of(
         saved.node,
         saved.pods,
         NodeFiles(saved.files),
@@ -104,6 +114,8 @@ def _loaded(saved: _Saved) -> Reading:
         lambda pod: kubelet_uid(pod) in saved.own_pods,
         _loaded(saved.before) if saved.before else None,
     )
+    tallies, trace = tuple(map(NodeFiles, saved.tallies)), None if saved.trace is None else NodeFiles(saved.trace)
+    return replace(reading, tallies=tallies, trace=trace, isolated=saved.isolated)
 
 
 def _only(fields: Object | None, value: Any) -> Any:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from support.cluster.pods import containers_of, pod_title, statuses_of
+from support.cluster.pods import containers_of, pod_title
 from support.cpu.allocation import NodeSnapshot, Quota
 from support.cpu.cpulist import format_list
-from support.kube.kinds import Object
+from support.kube.kinds import Object, statuses_of
 from support.kubelet.settings import KubeletSettings
 from support.node.containers import asks_for_pinning, kubelet_uid
 from support.quantities import millis

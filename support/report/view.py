@@ -7,6 +7,25 @@ from pydantic import BaseModel
 from support.cpu.picture import CpuMap
 
 
+class UseView(BaseModel):
+    """A share of a pinned CPU's time. `threads` and `processes` are those of the container that has the CPU."""
+
+    kind: Literal["threads", "processes", "other", "interrupts", "softirq", "hypervisor", "idle", "unexplained"]
+    name: str
+    share: float
+
+
+class WaitsView(BaseModel):
+    """What a container waited for, summed over its threads. Unless `measured`, the last three are upper bounds."""
+
+    cpu: float
+    quota: float
+    reclaim: float
+    swap: float
+    io: float
+    measured: bool
+
+
 class CpuView(BaseModel):
     """An online CPU. Its core and its L3 cache are named by their lowest CPU."""
 
@@ -16,6 +35,7 @@ class CpuView(BaseModel):
     socket: int
     numa_node: int
     busy: float | None = None
+    time: list[UseView] = []  # Of a pinned CPU.
 
 
 class HugePagesView(BaseModel):
@@ -55,12 +75,13 @@ class ContainerView(BaseModel):
     quota: float | None = None  # In CPUs.
     throttled_periods: int = 0  # Since it started.
     devices: list[str] = []
+    waited: WaitsView | None = None
 
 
 class Visitors(BaseModel):
     """Those of one kind that may run on the same CPUs."""
 
-    kind: Literal["container", "sandbox", "host", "kernel", "interrupt"]
+    kind: Literal["container", "sandbox", "stray", "host", "kernel", "interrupt"]
     cpus: list[int]
     names: list[str]
 
@@ -94,6 +115,8 @@ class CauseView(BaseModel):
     victims: list[str]
     evidence: str
     remedy: str
+    lost: float = 0  # The share of one CPU's time that it, or a symptom of it, was seen to cost.
+    symptoms: list[str] = []
 
 
 class NodeView(BaseModel):
@@ -112,6 +135,7 @@ class NodeView(BaseModel):
     containers: list[ContainerView] = []
     may_run: list[Visitors] = []
     sample_seconds: float | None = None
+    traced: bool = False
     threads: list[ThreadView] = []  # The busiest first.
     interrupts: list[InterruptView] = []
     findings: list[CauseView] = []  # The worst first.

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from support.cpu.cpulist import counted, format_list
 from support.report.text import size, some_names
-from support.report.view import NodeView
+from support.report.view import CpuView, NodeView
 
 MOST_ROWS = 15
+LEAST_SHARE = 0.005
 _NOUNS = {
     "container": ("container", "containers"),
     "sandbox": ("sandbox", "sandboxes"),
+    "stray": ("stray", "strays"),
     "host": ("host unit", "host units"),
     "kernel": ("kernel thread", "kernel threads"),
     "interrupt": ("interrupt", "interrupts"),
@@ -33,6 +35,10 @@ def tables(view: NodeView) -> list[ViewTable]:
     where = "its CPUs" if view.pod else "each CPU"
     found = [
         _table("Containers", "name|CPUs|memory nodes|remote pages|quota|throttled|devices", _containers(view), 64),
+        _table(
+            f"Where the time went {sample}{', traced' if view.traced else ''}", "CPU|share|went to", _uses(view), 64
+        ),
+        _table(f"What containers waited for {sample}", "container|a CPU|its quota|reclaim|swap|I/O", _waits(view)),
         _table(f"Who may run on {where}", "CPUs|who|", _visitors(view)),
         _table(f"Who did run {sample}", "CPU|ran|waited|thread|of", _threads(view)),
         _table(f"Interrupts {sample}", "CPUs|count|interrupt", _interrupts(view)),
@@ -62,6 +68,30 @@ def _containers(view: NodeView) -> list[list[str]]:
         ]
         for each in view.containers
     ]
+
+
+def _uses(view: NodeView) -> list[list[str]]:
+    """Return the rows of each pinned CPU, first of those on which others took the most."""
+
+    def lost(cpu: CpuView) -> float:
+        return sum(each.share for each in cpu.time if each.kind not in ("threads", "processes", "idle"))
+
+    rows = []
+    for cpu in sorted(view.cpus, key=lambda cpu: (-round(lost(cpu), 2), cpu.number)):
+        shown = [each for each in cpu.time if each.share >= LEAST_SHARE]
+        rows += [[str(cpu.number), f"{each.share:.1%}", each.name] for each in shown]
+    return rows
+
+
+def _waits(view: NodeView) -> list[list[str]]:
+    rows = []
+    for each in view.containers:
+        if (waited := each.waited) and max(
+            shares := (waited.cpu, waited.quota, waited.reclaim, waited.swap, waited.io)
+        ) >= LEAST_SHARE:
+            bounds = ("", "", *("" if waited.measured or not share else "up to " for share in shares[2:]))
+            rows.append((sum(shares), [each.name, *(f"{a}{b:.1%}" for a, b in zip(bounds, shares, strict=True))]))
+    return [row for _, row in sorted(rows, reverse=True)]
 
 
 def _visitors(view: NodeView) -> list[list[str]]:

@@ -11,6 +11,7 @@ from support.report.view import NodeView
 from support.report.view_tables import ViewTable, tables
 
 MOST_OF_A_KIND = 5
+MOST_SYMPTOMS = 2
 MOST_NOTES = 10
 WIDTH = 116
 
@@ -58,6 +59,10 @@ def _print_findings(view: NodeView) -> None:
             others = [name for name in each.victims if name != each.offender]
             harmed = f". That affects {some_names(others, 3)}" if others and not view.pod else ""
             _wrapped(f"{behaviour}  {each.offender} {each.evidence}{harmed}", 1)
+            for symptom in each.symptoms[:MOST_SYMPTOMS]:
+                _wrapped(f"So {symptom}", 2)
+            if more_symptoms := each.symptoms[MOST_SYMPTOMS:]:
+                say(f"and {counted(len(more_symptoms), 'more symptom')}, which -o json has", "dim", depth=2)
         if more := alike[MOST_OF_A_KIND:]:
             _wrapped(f"and likewise {some_names([each.offender for each in more], 3)}", 2)
         _wrapped(f"Remedy: {remedy}", 2, "dim")

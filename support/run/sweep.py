@@ -16,6 +16,7 @@ from support.kube.kinds import NODE, POD, Kind, Object, name_of
 from support.node.record import erase, record_of
 from support.node.restore import restore_kubelet
 from support.node.target import TargetNode
+from support.node.tracer import remove_instance
 
 # Each kind is gone before the next is deleted. Nodes are restored between the two lists, when nothing acts on them.
 DELETE_BEFORE_RESTORE = (*(kind for each in SUBJECTS for kind in each.delete_before_restore), kinds.DAEMON_SET, POD)
@@ -77,7 +78,7 @@ class Sweep:
                     self._remove(kind, self._selector)
             with self._noting():
                 records = map(record_of, self._nodes())
-                if not any(record and record.kubelet for record in records):
+                if not any(record and (record.kubelet or record.trace) for record in records):
                     self._dismiss_inspectors()
             for kind in DELETE_BEFORE_RESTORE:
                 self._remove(kind, f"{self._selector},{ROLE_LABEL}!=inspector")
@@ -144,6 +145,8 @@ class Sweep:
         if record := record_of(node):
             for subject in SUBJECTS:
                 subject.clean_node(self.cluster, node, record)
+            if record.trace:
+                remove_instance(self.target_of(node), record.trace)
             if record.kubelet:
                 self._problems += restore_kubelet(self.target_of(node), record.kubelet)
         erase(self.cluster, node)

@@ -129,7 +129,7 @@ def test_a_node_whose_finding_does_not_count_is_not_drawn(world_of):
         each.cgroup_file(each.du, "cpu.max", "1000 100000")
     nodes = [target.node.reading() for target in world_of(*offenders).targets]
     matcher = Satisfy(NO_QUOTA)
-    matcher.counts = lambda cause: cause.node == "worker-2"
+    matcher.chooses = lambda node, causes: causes if node.node == "worker-2" else []
     told = failure(nodes, matcher)
     assert "\n  worker-2\n" in told and "worker-1" not in told
 

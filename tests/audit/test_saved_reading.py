@@ -27,7 +27,7 @@ def test_a_damaged_node_looks_the_same_after_the_round_trip():
     reading = node.sampled()
     loaded = load(save(reading))
     assert view_of(loaded) == view_of(reading)
-    assert {"real-time-thread", "wrong-quota", "readmission-NodeAffinity", "unknown-key"} <= set(kinds(loaded))
+    assert {"stolen-time", "wrong-quota", "readmission-NodeAffinity", "unknown-key"} <= set(kinds(loaded))
     assert loaded.sample == reading.sample is not None
     assert save(loaded) == save(reading)
 

@@ -49,10 +49,9 @@ def test_a_pod_gets_its_own_causes_with_the_worst_first():
 def test_a_pod_that_is_not_pinned_is_told_of_its_throttling():
     node = Node()
     web = node.pod("web")
-    before = node.reading()
-    node.cgroup_file(web, "cpu.stat", "nr_throttled 7")
-    view = view_of(replace(node.reading(before), only_pod=web["metadata"]["uid"]))
-    assert [each.evidence for each in view.findings] == ["was throttled in 7 periods during 2.0 s"]
+    node.rates[node.cgroups["web"]] |= {"cpu.stat:nr_throttled": 4, "cpu.stat:throttled_usec": 300_000}
+    (found,) = for_pod(node, web).findings
+    assert found.evidence == "was throttled in 8 periods during 2.0 s, for 30.0% of the time"
 
 
 def test_what_a_starting_pod_causes_is_a_note():
@@ -90,7 +89,7 @@ def test_a_node_of_256_cpus_fits_a_terminal(capsys):
     print_view(view_of(node.sampled()))
     lines = capsys.readouterr().out.splitlines()
     assert max(map(len, lines)) <= 120
-    assert len(lines) < 220
+    assert len(lines) < 260
 
 
 def test_the_report_has_the_picture_and_keeps_names_as_text():

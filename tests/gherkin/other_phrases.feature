@@ -17,6 +17,13 @@ Feature: Phrases that the specification itself does not use
     Given the pods that already run with "app=du" in "ran"
     Then nothing else may run on their CPUs
 
+  Scenario: The accounts of a workload
+    When the workload in "../../examples/telco/du.yaml" runs
+    Then the kernel gives the container "phy" what was allocated
+    And no stray process is beside the container "phy"
+    And over 30 seconds, others take at most 0.5% of each of its CPUs
+    And over 1 minute, the container "phy" waits for at most 1% of the time
+
   Scenario: A node's own configuration
     Then every given node has the kubelet setting "cpuManagerPolicy" at "static"
     And every given node has these kernel arguments and no others:

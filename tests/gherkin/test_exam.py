@@ -3,6 +3,7 @@
 import re
 
 from support.catalog import known_faults
+from tests.faults.accounts import FAULTS
 from tests.faults.cases import scenarios
 from tests.faults.exam import CAUSES, CAUSES_WITHOUT_WHOLE_CORES, HEALTHY, RELEASES, SABOTAGE
 from tests.faults.exam_labs import LABS
@@ -28,7 +29,7 @@ def test_each_scenario_of_the_audit_turns_red_in_the_exam():
     audit = {
         case for case, each in SCENARIOS.items() if "audit" in each.effective_tags and not case.startswith(in_chaos)
     }
-    assert audit == {entry.case for entry in CAUSES + CAUSES_WITHOUT_WHOLE_CORES}
+    assert audit == {entry.case for entry in CAUSES + CAUSES_WITHOUT_WHOLE_CORES + FAULTS if entry.case}
 
 
 def test_each_sabotage_names_a_step_of_its_scenario():

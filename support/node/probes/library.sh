@@ -1,6 +1,8 @@
 # Helpers that are prepended to the probes. Probes run in a privileged pod in the node's PID namespace,
 # with the node's root as their working folder, and print "path<TAB>line" for each line of a file.
 # Read with as few awk processes as you can: on a slow node each one takes noticeable time.
+# read_stat sets NAME, and STAT to the fields after it. find_cgroups adds the folder of each cgroup that has one of the
+# processes in ARGV, or is above one. On cgroup v1 it looks in the hierarchies of the controllers that it is given.
 
 library='
 function dump(path, only,    line, file) {
@@ -34,6 +36,38 @@ function dump_pages(membership,    cgroup, huge) {
     if (membership ~ /^0::/) dump_numa_stat("/sys/fs/cgroup", cgroup, "memory " huge, "^(anon |shmem |total=)")
     if (membership ~ /:memory:/) dump_numa_stat("/sys/fs/cgroup/memory", cgroup, "memory", "^hierarchical_anon=")
     if (membership ~ /:hugetlb:/) dump_numa_stat("/sys/fs/cgroup/hugetlb", cgroup, huge, "^hierarchical_total=")
+}
+function whole(file,    part, text) {
+    RS = "\001"
+    while ((getline part < file) > 0) text = text part
+    close(file); RS = "\n"
+    return text
+}
+function read_stat(task,    stat, name) {
+    stat = whole(task "/stat")
+    if (!match(stat, /\) [^)]*$/)) return 0
+    name = substr(stat, 1, RSTART - 1); split(substr(stat, RSTART + 2), STAT, " ")
+    NAME = substr(name, index(name, "(") + 1); gsub(/[^ -~]/, "?", NAME)
+    return STAT[1] != "Z" && STAT[1] != "X"
+}
+function add_upwards(found, mount, cgroup) {
+    for (; cgroup != "" && cgroup != "/" && !((mount cgroup) in found); sub(/\/[^\/]*$/, "", cgroup)) found[mount cgroup]
+    found[mount]
+}
+function find_cgroups(found, controllers,    i, j, n, name, file, line, path, unified, legacy) {
+    n = split(controllers, name, " ")
+    for (i = 1; i < ARGC; i++) {
+        file = ARGV[i] "/cgroup"; unified = legacy = ""
+        while ((getline line < file) > 0) {
+            path = line; sub(/^[^:]*:[^:]*:/, "", path)
+            if (line ~ /^0::/) unified = path
+            else for (j = 1; j <= n; j++) if (line ~ "^[0-9]+:([^:]*,)?" name[j] "[,:]") {
+                legacy = 1; add_upwards(found, "sys/fs/cgroup/" name[j], path)
+            }
+        }
+        close(file)
+        if (unified != "" && !legacy) add_upwards(found, "sys/fs/cgroup", unified)
+    }
 }
 function dump_page_size(    line) {
     while ((getline line < "/proc/self/smaps") > 0) if (line ~ /^KernelPageSize/) { print "page\t" line; break }

@@ -1,30 +1,21 @@
-# Every thread's affinity and CPU time, every process's cgroup, and where guaranteed pods have their pages.
+# Every thread's affinity, every process's cgroup, and where guaranteed pods have their pages.
 # Cgroups are read last: a runtime widens a new container's affinity only after it has left the runtime's cgroup.
 for task in /proc/[0-9]*/task/[0-9]*; do echo "$task"; done | awk "$library"'
-function whole(file,    part, text) {
-    while ((getline part < file) > 0) text = text part
-    close(file)
-    return text
-}
-function thread(task,    stat, status, at, name, id, field, spent) {
-    stat = whole(task "/stat"); status = whole(task "/status")
-    at = index(status, "\nCpus_allowed_list:")
-    if (!at || !match(stat, /\) [^)]*$/)) return
-    name = substr(stat, 1, RSTART - 1); name = substr(name, index(name, "(") + 1)
-    split(substr(stat, RSTART + 2), field, " ")
-    if (field[1] == "Z" || field[1] == "X") return
-    gsub(/[^ -~]/, "?", name)
-    status = substr(status, at + 20); status = substr(status, 1, index(status, "\n") - 1)
-    if (split(whole(task "/schedstat"), spent, " ") < 2) spent[1] = spent[2] = "-"
-    split(task, id, "/"); process[id[3]]
-    print "thread\t" id[3], id[5], status, field[7], field[20], field[37], field[39], spent[1], spent[2], name
+function thread(task,    status, at, id, affinity) {
+    if (!read_stat(task)) return
+    status = whole(task "/status")
+    if (!(at = index(status, "\nCpus_allowed_list:"))) return
+    affinity = substr(status, at + 20); affinity = substr(affinity, 1, index(affinity, "\n") - 1)
+    split(task, id, "/")
+    if (!(id[3] in process) && match(status, /\nHugetlbPages:[ \t]*[1-9][0-9]*/))
+        print "huge-pages\t" id[3], substr(status, RSTART + 14, RLENGTH - 14)
+    process[id[3]]
+    print "thread\t" id[3], id[5], affinity, STAT[7], STAT[20], STAT[37], STAT[39], NAME
 }
 { tasks[NR] = $0 }
 END {
-    dump("/proc/uptime"); dump("/proc/stat", "^(cpu[0-9]|btime)")
-    RS = "\001"
+    dump("/proc/uptime"); dump("/proc/stat", "^btime")
     for (i = 1; i <= NR; i++) if (i in tasks) thread(tasks[i])
-    RS = "\n"
     for (pid in process) {
         file = "/proc/" pid "/cgroup"; longest = ""
         while ((getline line < file) > 0) {

@@ -15,7 +15,8 @@ from support.matchers.checks import Satisfy
 from support.node.reading import Reading
 from support.node.saved_reading import without_kubelet_files
 from support.subjects.audit.confirmation import Confirmation, confirm, key_of
-from support.subjects.audit.reader import Reader
+from support.subjects.audit.explanation import explained
+from support.subjects.audit.reader import SAMPLE_SECONDS, Reader
 
 
 def assert_of_nodes(world: World, check: Check[Any]) -> None:
@@ -40,12 +41,16 @@ def _require_pinned(world: World, outcome: Confirmation) -> None:
         raise NotRun(f"no pinned container could be examined. {why or 'The pinned pods have gone'}")
 
 
-def assert_of_containers(world: World, check: Check[Reading], names: frozenset[str]) -> None:
-    """Assert a check of these pinned containers, whoever has started them."""
+def assert_of_containers(world: World, check: Check[Reading], names: frozenset[str], seconds: float = 0) -> None:
+    """Assert a check of these containers, whoever has started them. With `seconds`, one such sample decides."""
     matcher = Satisfy(check)
-    outcome = _confirmed(world, matcher, awaits_containers=False, chosen=names)
+    if seconds:
+        nodes = [node.about(names) for node in Reader.of(world.run).sample(world.targets, seconds)]
+        outcome = Confirmation(nodes, set(map(key_of, matcher.causes(nodes))))
+    else:
+        outcome = _confirmed(world, matcher, awaits_containers=False, chosen=names)
     _conclude(world, matcher, outcome)
-    if gone := names - {each.name for node in outcome.nodes for each in node.victims}:
+    if gone := names - {each.name for node in outcome.nodes for each in node.examined}:
         raise NotRun(f"{min(gone)} stopped before it could be judged")
 
 
@@ -56,10 +61,13 @@ def _confirmed(
     earlier = [reader.latest[target.name].about(chosen) for target in targets if target.name in reader.latest]
     deadline = max(target.cpus.reconcile_deadline for target in targets)
     pause = min(target.kubelet.settings.reconcile_seconds for target in targets) / 4
-    if matcher.check.sampled:
-        reader.begin_sample(targets)
+
+    def read() -> list[Reading]:
+        nodes = reader.sample(targets, SAMPLE_SECONDS) if matcher.check.sampled else map(reader.read, targets)
+        return [node.about(chosen) for node in nodes]
+
     outcome = confirm(
-        lambda: [reader.read(target).about(chosen) for target in targets],
+        read,
         matcher,
         _timed(world, attempts(deadline, pause)),
         deadline,
@@ -90,7 +98,9 @@ def _conclude(world: World, matcher: Satisfy[Reading], outcome: Confirmation) ->
                 world.leave_out(gaps[-1])
             elif key_of(each) not in outcome.confirmed:
                 world.leave_out(f"seen too briefly to count: {each.text}")
-    matcher.counts = lambda each: key_of(each) in outcome.confirmed
+    matcher.chooses = lambda node, found: explained(
+        node, matcher.check, [each for each in found if key_of(each) in outcome.confirmed]
+    )
     examined, offending = matcher.judge(nodes).examined, {each.node for each in matcher.causes(nodes)}
     world.cpu_map = cpu_map(next((node for node in nodes if node.node in offending), nodes[0]))
     world.attachments |= {

@@ -31,6 +31,8 @@ def age_of(finding: Cause, node: Reading) -> float:
     """Return for how long the finding has had to settle: since its offender and its oldest victim have both run."""
     if not finding.settles:
         return math.inf
+    if finding.age is not None:
+        return finding.age
     oldest = max((node.ages.get(name, math.inf) for name in finding.victims), default=math.inf)
     return min(oldest, node.ages.get(finding.offender, math.inf))
 

@@ -105,7 +105,8 @@ class IsolatedNodes(RunFixture):
 
     def include(self, target: TargetNode) -> bool:
         """Return whether the node is one of them. A run on one node does not list them all to find that out."""
-        selector = str(AuditSettings.of(self.run.settings).isolated)
+        if (selector := AuditSettings.of(self.run.settings).isolated) is None:
+            return False
         with suppress(ValueError):  # The API server has the last word on what a selector is.
             if selector == "all" or label_selector(selector)(labels_of(target.node)):
                 return True

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from support.checks.locality import home_of, pages_of
-from support.checks.throttling import throttled_in_sample
 from support.cluster.pods import pod_title
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import Cpus, union
@@ -13,20 +12,20 @@ from support.kube.nodes import versions_of
 from support.node.files import offline_cpus_of
 from support.node.pages import elsewhere
 from support.node.reading import Reading
+from support.node.waits import waits_of
 from support.report import view
 from support.subjects.audit.diagnosis import diagnose
+from support.subjects.audit.time_view import interrupts_on, threads_on, uses_of, waits_view
 
 # PCI base classes. Bridges and the chipset's own devices are left out.
 DEVICE_KINDS = {0x01: "storage", 0x02: "network", 0x03: "display", 0x0B: "co-processor", 0x12: "accelerator"}
-MOST_THREADS = 1000
 
 
 def view_of(node: Reading, judged: bool = True) -> view.NodeView:
     """Return the node's picture, with the audit's findings if `judged`."""
     asked = [each for each in node.containers if each.pod_uid == node.only_pod]
-    scope = union(each.cgroup.cpus for each in asked) if node.only_pod else node.topology.online
-    throttled = throttled_in_sample(node)
-    shown = asked if node.only_pod else [each for each in node.containers if each.pinned or each.name in throttled]
+    scope = (node.watched or union(each.cgroup.cpus for each in asked)) if node.only_pod else node.topology.online
+    shown = asked if node.only_pod else [each for each in node.containers if each.pinned or _was_throttled(node, each)]
     picture = view.NodeView(
         name=node.node,
         pod=pod_title(node.pods_by_uid[node.only_pod]) if node.only_pod else None,
@@ -45,26 +44,32 @@ def view_of(node: Reading, judged: bool = True) -> view.NodeView:
         containers=[_container(node, each) for each in shown],
         may_run=_visitors(node, scope),
         sample_seconds=round(node.sample.seconds, 2) if node.sample else None,
-        threads=_threads(node, scope),
-        interrupts=_interrupts(node, scope),
+        traced=node.trace is not None,
+        threads=threads_on(node, scope),
+        interrupts=interrupts_on(node, scope),
     )
     if judged:
         picture.findings, picture.notes, picture.unread = diagnose(node)
     return picture
 
 
+def _was_throttled(node: Reading, container: RunningContainer) -> bool:
+    return bool(container.cgroup.throttled_periods and (waits := waits_of(node, container)) and waits.throttled_periods)
+
+
 def _cpus(node: Reading) -> Iterator[view.CpuView]:
-    busy = node.sample.busy if node.sample else {}
     l3 = {cpu: min(cache) for cache in node.topology.l3_caches for cpu in cache}
     for core in node.topology.cores:
         for cpu in core.cpus:
+            busy = node.sample.busy(cpu) if node.sample else None
             yield view.CpuView(
                 number=cpu,
                 core=min(core.cpus),
                 l3=l3.get(cpu, 0),
                 socket=core.socket,
                 numa_node=core.numa_node,
-                busy=round(busy[cpu], 3) if cpu in busy else None,
+                busy=None if busy is None else round(busy, 3),
+                time=uses_of(node, cpu),
             )
 
 
@@ -88,6 +93,7 @@ def _container(node: Reading, container: RunningContainer) -> view.ContainerView
         quota=min(quotas, default=None),
         throttled_periods=cgroup.throttled_periods,
         devices=[f"{each.resource} {each.id}" for each in node.devices_of(container)],
+        waited=waits_view(node, container),
     )
 
 
@@ -99,7 +105,9 @@ def _visitors(node: Reading, scope: Cpus) -> list[view.Visitors]:
         if owner.kind == "kernel":
             for thread in (each for each in threads if len(each.affinity) > 1 and not each.has_fixed_affinity):
                 groups["kernel", thread.affinity & scope][thread.name] = None
-        elif owner.name not in pinned and owner.pod_uid not in (*node.own_pods, node.only_pod):
+        elif owner.name not in pinned and (
+            owner.kind == "stray" or owner.pod_uid not in (*node.own_pods, node.only_pod)
+        ):
             reach = union({thread.affinity for thread in threads})
             groups[owner.kind, reach & scope][owner.name.removeprefix("the sandbox of ")] = None
     for each in node.interrupts:
@@ -110,38 +118,3 @@ def _visitors(node: Reading, scope: Cpus) -> list[view.Visitors]:
         for kind, cpus in ordered
         if cpus
     ]
-
-
-def _threads(node: Reading, scope: Cpus) -> list[view.ThreadView]:
-    if not (sample := node.sample):
-        return []
-    active = [
-        (thread, owner)
-        for owner, threads in node.threads_by_owner.items()
-        if node.only_pod or owner.pod_uid not in node.own_pods
-        for thread in threads
-        if thread.tid in sample.ran and thread.last_cpu in scope
-    ]
-    active.sort(key=lambda pair: -sample.ran[pair[0].tid])
-    return [
-        view.ThreadView(
-            cpu=thread.last_cpu,
-            owner=owner.name,
-            name=thread.name,
-            id=thread.tid,
-            ran=round(sample.ran[thread.tid], 4),
-            waited=round(sample.waited.get(thread.tid, 0), 4),
-            real_time=thread.real_time,
-        )
-        for thread, owner in active[:MOST_THREADS]
-    ]
-
-
-def _interrupts(node: Reading, scope: Cpus) -> list[view.InterruptView]:
-    fired = node.sample.fired if node.sample else {}
-    found = [
-        view.InterruptView(id=each.id, name=each.name, counts=counts)
-        for each in node.interrupts
-        if (counts := {cpu: count for cpu, count in fired.get(each.id, {}).items() if cpu in scope})
-    ]
-    return sorted(found, key=lambda each: -sum(each.counts.values()))

@@ -7,16 +7,20 @@ from pathlib import Path
 
 from support.checks.registry import DECLARED_PROBES
 from support.cluster.pods import ROLE_LABEL
-from support.cpu.cpulist import union
+from support.cpu.cpulist import Cpus, union
 from support.deadlines import Wait
 from support.engine.run import Run, RunFixture
 from support.kube.kinds import labels_of
 from support.node.reading import Reading
+from support.node.tally import TALLY
 from support.node.target import TargetNode
+from support.node.tracer import Tracer
 from support.report.view import NodeView
 from support.subjects.audit.node_view import view_of
 
-SAMPLE_SECONDS = 1.0
+SAMPLE_SECONDS = 2.0
+MOST_SECONDS = 3600
+MOST_PARTS = 6  # Each tally between a sample's parts shows once more where its threads are.
 
 
 class Reader(RunFixture):
@@ -28,18 +32,32 @@ class Reader(RunFixture):
         self.waited_for: set[str] = set()  # The stopped containers that a scenario has already waited for in vain.
 
     def read(self, target: TargetNode) -> Reading:
+        """Read the node. The reading has the latest sample that was taken of it."""
         before = self.latest.get(target.name)
-        reading = replace(target.read(*DECLARED_PROBES), before=before and replace(before, before=None))
+        reading = target.read(*DECLARED_PROBES)
+        if before:
+            reading = replace(reading, before=replace(before, before=None, tallies=()), tallies=before.tallies)
         self.latest[target.name] = reading
         _keep_off_pinned_cores(target, reading)
         return reading
 
-    def begin_sample(self, targets: Sequence[TargetNode], seconds: float = SAMPLE_SECONDS) -> None:
-        """Read the nodes and pause, so that the next reading of each has a fresh sample."""
-        for target in targets:
-            self.read(target)
-        with self.cluster.timing(Wait.RECONCILE):
-            time.sleep(seconds)
+    def sample(self, targets: Sequence[TargetNode], seconds: float, traced: Cpus | None = None) -> list[Reading]:
+        """Take a sample of time on the nodes, and then read them. The kernel's tracer watches the `traced` CPUs."""
+        for target in (each for each in targets if each.name not in self.latest):
+            self.read(target)  # That moves the inspector off the pinned CPUs.
+        tracers = {target.name: Tracer(target, traced) for target in targets if traced}
+        parts = min(max(round(seconds), 2), MOST_PARTS)
+        tallies = [[target.inspector.read(TALLY)] for target in targets]
+        began = time.monotonic()
+        for part in range(1, parts + 1):
+            with self.cluster.timing(Wait.RECONCILE):
+                time.sleep(max(began + seconds * part / parts - time.monotonic(), seconds / parts / 2))
+            for target, taken in zip(targets, tallies, strict=True):
+                taken.append(target.inspector.read(TALLY))
+        for target, taken in zip(targets, tallies, strict=True):
+            trace = tracers[target.name].finish() if tracers else None
+            self.latest[target.name] = replace(self.read(target), tallies=tuple(taken), trace=trace)
+        return [self.latest[target.name] for target in targets]
 
     def views(self) -> list[NodeView]:
         return [view_of(reading, judged=False) for reading in self.latest.values()]

@@ -1,0 +1,132 @@
+"""Checks that interrupts, softirqs and TLB shootdowns take no time from a pinned CPU, and names what sends them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from support.checks import interrupts, packet_steering
+from support.checks.base import Cause, Check, Observation, cause, either, symptoms, victim_names
+from support.checks.packet_steering import RPS_MASKS
+from support.checks.stolen_time import LARGE, NOTICEABLE, gaps_in_time, took
+from support.cpu.allocation import RunningContainer
+from support.cpu.cpulist import Cpus, counted, named
+from support.node.cpu_time import CpuTime, cpu_time
+from support.node.reading import Reading
+from support.node.sample import Sample
+from support.node.waits import threads_in
+from support.report.text import some_names
+
+# In a second, on one CPU.
+FREQUENT = 20  # From here on, interrupts may be what the kernel has left untimed.
+OWN_SHOOTDOWNS, ANY_SHOOTDOWNS = 50, 1000
+_OWN_WORK = (
+    "NET_RX",
+    "NET_TX",
+    "BLOCK",
+    "TASKLET",
+    "HRTIMER",
+)  # A container's own packets, I/O and timers raise these.
+Source = tuple[str, str, str]  # The offender, what it does, and the remedy.
+
+
+def _interrupted(node: Reading) -> Iterator[Observation]:
+    yield from gaps_in_time(node)
+    if not (time := cpu_time(node)) or not (sample := node.sample):
+        return
+    taken: dict[Source, dict[int, float]] = defaultdict(dict)
+    counts: dict[Source, int] = defaultdict(int)
+    for victim in node.victims:
+        for cpu in victim.cgroup.cpus & time.uses.keys():
+            timed = sum(each.share for each in time.uses[cpu] if each.kind in ("interrupts", "softirq"))
+            untimed = max(time.unexplained(cpu) - sum(time.unplaced[cpu].values()), 0)
+            if timed + untimed >= NOTICEABLE and (found := _source(node, sample, time, victim, cpu, timed)):
+                source, count = found
+                taken[source][cpu] = timed + (untimed if count >= FREQUENT * sample.seconds else 0)
+                counts[source] += count
+        yield from _shootdowns(node, sample, victim)
+    for source, shares in taken.items():
+        if (lost := sum(shares.values())) >= NOTICEABLE:
+            (offender, does, remedy), victims = source, [each.name for each in node.victims_on(Cpus(shares))]
+            evidence = f"{does} {counted(counts[source], 'time')}, which took {took(shares, sample.seconds)}"
+            yield cause(
+                node,
+                "interrupt-time",
+                offender,
+                victims,
+                evidence,
+                remedy,
+                lost=lost,
+                explains=_symptoms(offender, victims),
+            )
+
+
+def _symptoms(offender: str, victims: list[str]) -> Callable[[Cause], bool]:
+    return either(
+        symptoms("interrupt", "packet-steering", by=[offender]),
+        symptoms("unexplained-time", "stolen-by-kernel", of=victims),
+    )
+
+
+def _source(
+    node: Reading, sample: Sample, time: CpuTime, victim: RunningContainer, cpu: int, timed: float
+) -> tuple[Source, int] | None:
+    """Return what sends the most work to the CPU, and how often. None if it is the container's own doing."""
+    received = sample.softirqs.get("NET_RX", {}).get(cpu, 0)
+    owners = node.derived(interrupts.pods_by_interrupt)
+    fired = {each: count for each in node.interrupts if (count := sample.fired.get(each.id, {}).get(cpu))}
+    device = max((each for each in fired if each.of_a_device), key=fired.__getitem__, default=None)
+    count = fired[device] if device else 0
+    steering = [
+        name for name, queues in RPS_MASKS.of(node.files).items() if any(cpu in each for each in queues.values())
+    ]
+    if steering and received > 2 * count:
+        others = f", as do those of {some_names(steering[1:], 3)}," if steering[1:] else ""
+        does = f"has an RPS mask that steers packets to a pinned CPU{others}: NET_RX ran there"
+        return (f"the interface {steering[0]}", does, packet_steering.REMEDY), received
+    is_busy = sum(each.share for each in time.uses[cpu] if each.kind in ("threads", "processes")) >= NOTICEABLE
+    if device and count >= FREQUENT * sample.seconds / 4:
+        if victim.pod_uid in owners.get(device.id, ()) or (device.managed and is_busy):
+            return None
+        remedy = "boot with the pinned CPUs in isolcpus=managed_irq" if device.managed else interrupts.REMEDY
+        return (str(device), "came", remedy), count
+    kinds = {kind: each[cpu] for kind, each in sample.softirqs.items() if cpu in each}
+    kind = max(kinds, key=kinds.__getitem__, default=None)
+    if timed < 2 * NOTICEABLE or not kind or (is_busy and (kind in _OWN_WORK or timed < LARGE)):
+        return None
+    remedy = "find what raises it with `nodespec show --trace`, and name the pinned CPUs in nohz_full and rcu_nocbs"
+    return (f"the softirq {kind}", "ran", remedy), kinds[kind]
+
+
+def _shootdowns(node: Reading, sample: Sample, victim: RunningContainer) -> Iterator[Cause]:
+    """A CPU gets a shootdown when a mapping changes in the process that it runs, so the sender is seldom a stranger."""
+    counts = {cpu: count for cpu, count in sample.fired.get("TLB", {}).items() if cpu in victim.cgroup.cpus}
+    rate, threads = max(counts.values(), default=0) / sample.seconds, threads_in(node, victim)
+    if rate < OWN_SHOOTDOWNS or sum(each.ran for each in threads) < NOTICEABLE:
+        return
+    told = f"{counted(sum(counts.values()), 'TLB shootdown')} to {named(Cpus(counts))} in {sample.seconds:.1f} s"
+    sender = max(threads, key=lambda each: each.faults)
+    if sender.faults >= rate / 2 and sender.system >= NOTICEABLE and sender.lasting:
+        evidence = (
+            f"has sent {told} itself: {sender} maps and unmaps memory, with {sender.faults:.0f} page faults a second"
+        )
+        remedy = "have the program keep the memory that it has mapped, as with a pool or its allocator's trim threshold"
+        explains = symptoms("unexplained-time", "interrupt-time", of=[victim.name])
+        yield cause(
+            node, "tlb-shootdowns", victim.name, [victim.name], evidence, remedy, lost=sender.system, explains=explains
+        )
+    elif rate >= ANY_SHOOTDOWNS:
+        evidence = f"has got {told}, and no thread of its own was seen to map memory"
+        remedy = "turn off what moves its pages: kernel.numa_balancing, vm.compaction_proactiveness and khugepaged"
+        yield cause(node, "tlb-shootdowns", victim.name, [victim.name], evidence, remedy)
+
+
+NO_INTERRUPT_TIME = Check(
+    id="AUDIT-10",
+    then="no interrupt, softirq or TLB shootdown takes time on a pinned CPU",
+    expected="pinned containers from whose CPUs interrupts take no time",
+    kinds={"interrupt-time": 54, "tlb-shootdowns": 55},
+    observe=_interrupted,
+    examines=victim_names,
+    probes=[RPS_MASKS],
+    settles=True,
+    sampled=True,
+)

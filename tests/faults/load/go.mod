@@ -1,0 +1,3 @@
+module nodespec.test/load
+
+go 1.27.3
