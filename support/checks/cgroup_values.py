@@ -44,6 +44,7 @@ DEFAULTS |= dict.fromkeys(("io.max", "misc.max", "rdma.max"), _NO_DEVICE_LIMIT)
 DEFAULTS["memory.limit_in_bytes"] = replace(_UNLIMITED, value="-1")
 # Another view of a judged file, or no setting. cgroup.subtree_control is judged by the files that it takes away.
 _IGNORED = ("cpu.weight.nice", "cgroup.type", "cgroup.subtree_control")
+_INNER = ("", "/container")
 _PINNING = ("not-exclusive", "not-as-checkpointed", "wrong-cpu-count", "squeezed", "shared-core", "remote-memory")
 _INTRUSIONS = ("host-thread", "real-time-thread", "interrupt", "sandbox", "packet-steering", "kernel-argument")
 _IN_TIME = ("stolen-time", "stolen-by-kernel", "unexplained-time", "interrupt-time")
@@ -100,7 +101,7 @@ def _wrong(
         promise = level.promises.get(name) or _default(level, name) or usual.get((level.role == "pod", name), ANY)
         if name in _IGNORED or (name == "cpu.weight" and files.get("cpu.idle") == "1"):
             continue
-        if name.startswith("cpuset.cpus.") and _is_own_partition(node, files):
+        if name.startswith("cpuset.cpus.") and _is_own_partition(node, tree, level):
             continue
         if name in inner:  # crun keeps a container in a cgroup of its own, and sets some files in only one of the two.
             if not promise.accepts(inner[name]) and not (promise.accepts(text) and _is_unset(name, inner[name])):
@@ -121,10 +122,15 @@ def _is_unset(name: str, text: str) -> bool:
     return DEFAULTS[name].accepts(text) if name in DEFAULTS else text in ("", "max", "100")
 
 
-def _is_own_partition(node: Reading, files: dict[str, str]) -> bool:
-    """Return whether pinned CPUs alone are set apart, as CRI-O does to turn off their load balancing."""
-    cpus = parse_list(files.get("cpuset.cpus.exclusive", ""))
-    return bool(cpus) and cpus <= node.pinned and "invalid" not in files.get("cpuset.cpus.partition", "")
+def _is_own_partition(node: Reading, tree: CgroupTree, level: Level) -> bool:
+    """Return whether pinned containers alone are set apart, as CRI-O does to turn off their load balancing."""
+    if not (cpus := parse_list(tree.settings[level.path].get("cpuset.cpus.exclusive", ""))):
+        return False
+    scopes = (node.cgroup_of(each) for each in level.containers if each.pinned)
+    states = {tree.settings.get(scope + below, {}).get("cpuset.cpus.partition") for scope in scopes for below in _INNER}
+    return cpus <= node.pinned and (
+        bool(states & {"root", "isolated"}) or (level.role == "above" and not node.is_whole)
+    )
 
 
 def _shown(name: str, text: str) -> str:

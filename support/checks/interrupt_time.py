@@ -72,9 +72,8 @@ def _source(
     """Return what sends the most work to the CPU, and how often. None if it is the container's own doing."""
     received = sample.softirqs.get("NET_RX", {}).get(cpu, 0)
     owners = node.derived(interrupts.pods_by_interrupt)
-    fired = {each: count for each in node.interrupts if (count := sample.fired.get(each.id, {}).get(cpu))}
-    device = max((each for each in fired if each.of_a_device), key=fired.__getitem__, default=None)
-    count = fired[device] if device else 0
+    fired = [(each, sample.fired.get(each.id, {}).get(cpu, 0)) for each in node.interrupts if each.of_a_device]
+    device, count = max(fired, key=lambda pair: pair[1], default=(None, 0))
     steering = [
         name for name, queues in RPS_MASKS.of(node.files).items() if any(cpu in each for each in queues.values())
     ]

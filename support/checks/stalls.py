@@ -1,5 +1,6 @@
 """Checks that a container has not waited for its quota, for reclaim, for swap or for I/O."""
 
+import math
 from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, Note, Observation, cause, symptoms, victim_names
@@ -56,7 +57,7 @@ def _short_of_memory(node: Reading, container: RunningContainer, waits: Waits, l
         whose = {scope: "its", parent_of(scope): "its pod's"}.get(cgroup, f"{cgroup.rpartition('/')[2]}'s")
         amount = amount_in(CGROUP_TREE.of(node.files).settings.get(cgroup, {}).get(f"memory.{limit}", ""))
         where = f"at {whose} {'memory limit' if limit == 'max' else 'memory.high'}"
-        where += f" of {size(int(amount))}" if amount < float("inf") else ""
+        where += f" of {size(int(amount))}" if amount < math.inf else ""
         if whose.startswith("its"):
             remedy = "raise its memory limit, to hold the files that it reads as well"
     evidence = f"stalled in {kind} {where}, {_for(node, waits, lost)}"
@@ -64,7 +65,8 @@ def _short_of_memory(node: Reading, container: RunningContainer, waits: Waits, l
     explains = symptoms(
         "io-wait", "interrupt-time", "unexplained-time", "tlb-shootdowns", "stolen-by-kernel", of=[container.name]
     )
-    return cause(node, kind, container.name, [container.name], evidence, remedy, lost=lost, explains=explains)
+    name, age = container.name, math.inf if waits.limited_by else None
+    return cause(node, kind, name, [name], evidence, remedy, lost=lost, explains=explains, age=age)
 
 
 NOT_THROTTLED = Check(

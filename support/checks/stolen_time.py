@@ -1,5 +1,6 @@
 """Checks that nobody else has taken time on a pinned CPU, and that none of its time is unexplained."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -38,7 +39,7 @@ def gaps_in_time(node: Reading) -> list[Gap]:
 def _is_routine(node: Reading, owner: Owner) -> bool:
     """Return whether its work is what any node does to run pods, which the kernel puts on whichever CPU is idle."""
     threads = node.threads_by_owner.get(owner, [])
-    if owner.pod_uid:
+    if owner.pod_uid and not owner.is_handmade:
         return owner.pod_uid in node.own_pods or not threads or node.age_of(threads) < node.settling_seconds
     return owner.kind == "kernel" or owner == ENDED_PODS or any(each.name in _ALWAYS_THERE for each in threads)
 
@@ -107,7 +108,10 @@ def _theft(node: Reading, owner: Owner, uses: dict[int, Use]) -> Cause:
     victims = (each.name for each in node.victims_on(Cpus(uses)))
     explains = symptoms("host-thread", "real-time-thread", "sandbox", by=[owner.name])
     kind = "stolen-by-kernel" if owner.kind == "kernel" else "stolen-time"
-    return cause(node, kind, owner.name, victims, evidence, _remedy(node, owner), lost=share, explains=explains)
+    # A container's start brings the node's own daemons to its CPUs for a while, but no other unit.
+    age = math.inf if owner.is_handmade or (owner.kind == "host" and not _is_routine(node, owner)) else None
+    remedy = _remedy(node, owner)
+    return cause(node, kind, owner.name, victims, evidence, remedy, lost=share, explains=explains, age=age)
 
 
 def _remedy(node: Reading, owner: Owner) -> str:

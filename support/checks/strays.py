@@ -1,5 +1,6 @@
 """Checks that every process is in a container that the API knows, in a pod's one sandbox, or in a unit of the host."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -36,6 +37,7 @@ def _stray(node: Reading, kind: str, name: str, threads: list[Thread], what: str
     evidence = f"{what}. It has {which} from {duration(age)} ago"
     evidence += f", and may run on the pinned {named(reach)}" if reach else ""
     victims = (each.name for each in node.victims_on(reach))
+    age = math.inf if node.owners.of(node.threads.cgroups[oldest.pid]).is_handmade else age
     return cause(node, kind, name, victims, evidence, remedy, age=age, explains=symptoms(by=[name]))
 
 

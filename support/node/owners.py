@@ -20,6 +20,11 @@ class Owner(NamedTuple):
     name: str
     pod_uid: str = ""
 
+    @property
+    def is_handmade(self) -> bool:
+        """Whether it is a cgroup of a name that no runtime gives, and so no container that is starting."""
+        return self.kind in ("stray", "host") and self.name.startswith("the cgroup ") and self.name != "the cgroup /"
+
 
 KERNEL = Owner("kernel", "the kernel")
 

@@ -78,7 +78,7 @@ def _values(random, name, folder):
         return [(random.choice([f"{random.randint(least, least + 400)}M"] * 3 + ["max"]), None)]
     if name.startswith("hugetlb."):
         page = int(re.search(r"\d+", name)[0]) * (2**30 if "GB" in name else 2**20)
-        return [(random.choice([str(page * random.randint(0, 8))] * 3 + ["max"]), None)]
+        return [(random.choice([str(page * random.choice([1, 3, 5, 7]))] * 3 + ["max"]), None)]
     if name == "cgroup.freeze" and is_above and "burstable" not in folder:
         raise Harmless  # It would freeze the inspector too, and the node could not be read.
     values = [
@@ -171,6 +171,7 @@ def thief(random):
                 "interrupt": (f"/proc/irq/{irq}/smp_affinity_list", str(cpu), f"interrupt {irq} "),
                 "RPS": ("/sys/class/net/eth0/queues/rx-0/rps_cpus", f"{1 << cpu:x}", "the interface eth0"),
             }[kind]
+            stack.enter_context(written(NODE, file, "0"))  # An interrupt stays where it is, while that is allowed.
             stack.enter_context(written(NODE, file, value))
             stack.enter_context(traffic())
             what = f"{kind} on {cpu}"

@@ -21,9 +21,9 @@ FLOOD = """
 import socket, sys, time
 sender = socket.socket(type=socket.SOCK_DGRAM)
 while True:
-    for _ in range(40):
+    for _ in range(8):
         sender.sendto(bytes(64), (sys.argv[1], 9))
-    time.sleep(0.01)
+    time.sleep(0.001)
 """
 
 
