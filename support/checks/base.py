@@ -29,6 +29,7 @@ class Cause(Finding):
     settles: bool = False  # Its check's.
     age: float | None = None  # For how long it has had to settle, if its offender's name does not tell.
     lost: float = 0  # The share of one CPU's time that it was seen to cost.
+    everyday: bool = False  # Any node has a burst of it now and then.
     explains: Callable[["Cause"], bool] | None = field(default=None, compare=False)  # Tells its symptoms.
 
 

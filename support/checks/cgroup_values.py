@@ -45,7 +45,15 @@ DEFAULTS["memory.limit_in_bytes"] = replace(_UNLIMITED, value="-1")
 # Another view of a judged file, or no setting. cgroup.subtree_control is judged by the files that it takes away.
 _IGNORED = ("cpu.weight.nice", "cgroup.type", "cgroup.subtree_control")
 _INNER = ("", "/container")
-_PINNING = ("not-exclusive", "not-as-checkpointed", "wrong-cpu-count", "squeezed", "shared-core", "remote-memory")
+_PINNING = (
+    "not-exclusive",
+    "not-as-checkpointed",
+    "wrong-cpu-count",
+    "squeezed",
+    "shared-core",
+    "split-core",
+    "remote-memory",
+)
 _INTRUSIONS = ("host-thread", "real-time-thread", "interrupt", "sandbox", "packet-steering", "kernel-argument")
 _IN_TIME = ("stolen-time", "stolen-by-kernel", "unexplained-time", "interrupt-time")
 

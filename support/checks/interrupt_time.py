@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from support.checks import interrupts, packet_steering
 from support.checks.base import Cause, Check, Observation, cause, either, symptoms, victim_names
+from support.checks.bursts import steady
 from support.checks.packet_steering import RPS_MASKS
 from support.checks.stolen_time import LARGE, NOTICEABLE, gaps_in_time, took
 from support.cpu.allocation import RunningContainer
@@ -55,6 +56,7 @@ def _interrupted(node: Reading) -> Iterator[Observation]:
                 evidence,
                 remedy,
                 lost=lost,
+                everyday=True,
                 explains=_symptoms(offender, victims),
             )
 
@@ -82,7 +84,7 @@ def _source(
         does = f"has an RPS mask that steers packets to a pinned CPU{others}: NET_RX ran there"
         return (f"the interface {steering[0]}", does, packet_steering.REMEDY), received
     is_busy = sum(each.share for each in time.uses[cpu] if each.kind in ("threads", "processes")) >= NOTICEABLE
-    if device and count >= FREQUENT * sample.seconds / 4:
+    if device and count >= FREQUENT * sample.seconds:
         if victim.pod_uid in owners.get(device.id, ()) or (device.managed and is_busy):
             return None
         remedy = "boot with the pinned CPUs in isolcpus=managed_irq" if device.managed else interrupts.REMEDY
@@ -123,7 +125,7 @@ NO_INTERRUPT_TIME = Check(
     then="no interrupt, softirq or TLB shootdown takes time on a pinned CPU",
     expected="pinned containers from whose CPUs interrupts take no time",
     kinds={"interrupt-time": 54, "tlb-shootdowns": 55},
-    observe=_interrupted,
+    observe=steady(_interrupted),
     examines=victim_names,
     probes=[RPS_MASKS],
     settles=True,

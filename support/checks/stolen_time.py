@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, Gap, Note, Observation, cause, symptoms, victim_names
+from support.checks.bursts import has_turnover, steady
 from support.checks.cpu_contention import RUNTIMES
 from support.checks.host_threads import HIDDEN_HOST, MOVE_WORKERS
 from support.cpu.allocation import RunningContainer
@@ -44,6 +45,11 @@ def _is_routine(node: Reading, owner: Owner) -> bool:
     return owner.kind == "kernel" or owner == ENDED_PODS or any(each.name in _ALWAYS_THERE for each in threads)
 
 
+def _tolerated(node: Reading) -> float:
+    """Return the harm from which routine work counts. Starting and stopping a pod takes much of it."""
+    return LARGE if node.derived(has_turnover) else HELD_UP
+
+
 def _waited(node: Reading, victim: RunningContainer) -> float:
     return waits.cpu if (waits := waits_of(node, victim)) else 0
 
@@ -64,7 +70,7 @@ def _thefts(node: Reading) -> Iterator[Observation]:
                 taken[owner] |= uses
         yield from _entered(node, victim)
         yield from _unexplained(node, time, victim)
-    yield from (_theft(node, owner, uses) for owner, uses in taken.items())
+    yield from (_theft(node, time, owner, uses) for owner, uses in taken.items())
     yield from _by_the_hypervisor(node, time)
 
 
@@ -72,14 +78,15 @@ def _counts(node: Reading, time: CpuTime, victim: RunningContainer, owner: Owner
     """Return whether a visitor has harmed the container, or would whenever that needs its CPUs."""
     if (share := sum(each.share for each in uses)) < NOTICEABLE:
         return False
-    if min(share, _waited(node, victim)) >= HELD_UP or any(it.real_time for each in uses for it in each.threads[:1]):
+    if time.bound[owner] >= NOTICEABLE or any(it.real_time for each in uses for it in each.threads[:1]):
         return True
-    if time.bound[owner] >= NOTICEABLE:
-        return True
+    harm = min(share, _waited(node, victim))
     if _is_routine(node, owner):
-        return False
+        return harm >= _tolerated(node)
+    if harm >= HELD_UP:
+        return True
     # The affinity of short-lived processes is not known. They keep to these CPUs if nearly all their time was there.
-    return share >= LARGE or sum(each.short_lived for each in uses) >= max(0.8 * time.total[owner], NOTICEABLE)
+    return share >= LARGE or sum(each.short_lived for each in uses) >= max(0.8 * time.total[owner], HELD_UP)
 
 
 def took(shares: dict[int, float], seconds: float) -> str:
@@ -97,7 +104,7 @@ def elsewhere(node: Reading) -> str:
     return format_list(node.reserved or node.topology.online - node.pinned)
 
 
-def _theft(node: Reading, owner: Owner, uses: dict[int, Use]) -> Cause:
+def _theft(node: Reading, time: CpuTime, owner: Owner, uses: dict[int, Use]) -> Cause:
     share, brief = sum(each.share for each in uses.values()), sum(each.short_lived for each in uses.values())
     first = max((it for each in uses.values() for it in each.threads), key=lambda it: it.ran, default=None)
     evidence = f"took {took({cpu: each.share for cpu, each in uses.items()}, seconds_of(node))}"
@@ -109,9 +116,12 @@ def _theft(node: Reading, owner: Owner, uses: dict[int, Use]) -> Cause:
     explains = symptoms("host-thread", "real-time-thread", "sandbox", by=[owner.name])
     kind = "stolen-by-kernel" if owner.kind == "kernel" else "stolen-time"
     # A container's start brings the node's own daemons to its CPUs for a while, but no other unit.
-    age = math.inf if owner.is_handmade or (owner.kind == "host" and not _is_routine(node, owner)) else None
-    remedy = _remedy(node, owner)
-    return cause(node, kind, owner.name, victims, evidence, remedy, lost=share, explains=explains, age=age)
+    routine, remedy = _is_routine(node, owner), _remedy(node, owner)
+    everyday = routine or (share < LARGE and time.bound[owner] < NOTICEABLE)
+    age = math.inf if owner.is_handmade or (owner.kind == "host" and not routine) else None
+    return cause(
+        node, kind, owner.name, victims, evidence, remedy, lost=share, explains=explains, age=age, everyday=everyday
+    )
 
 
 def _remedy(node: Reading, owner: Owner) -> str:
@@ -156,7 +166,7 @@ def _entered(node: Reading, victim: RunningContainer) -> Iterator[Observation]:
 
 
 def _unexplained(node: Reading, time: CpuTime, victim: RunningContainer) -> Iterator[Cause]:
-    held_up, shares, suspects = _waited(node, victim) >= HELD_UP, {}, defaultdict[str, float](float)
+    held_up, shares, suspects = _waited(node, victim) >= _tolerated(node), {}, defaultdict[str, float](float)
     for cpu in victim.cgroup.cpus & time.uses.keys():
         share, candidates = time.unexplained(cpu), time.unplaced[cpu]
         routine = 0 if held_up else sum(left for owner, left in candidates.items() if _is_routine(node, owner))
@@ -171,7 +181,16 @@ def _unexplained(node: Reading, time: CpuTime, victim: RunningContainer) -> Iter
         if node.trace:
             remedy = "no thread had it, so look for interrupts that the kernel does not time, and for the firmware's"
         offender = f"something unexplained beside {victim.name}"
-        yield cause(node, "unexplained-time", offender, [victim.name], evidence, remedy, lost=sum(shares.values()))
+        yield cause(
+            node,
+            "unexplained-time",
+            offender,
+            [victim.name],
+            evidence,
+            remedy,
+            lost=sum(shares.values()),
+            everyday=True,
+        )
 
 
 def _by_the_hypervisor(node: Reading, time: CpuTime) -> Iterator[Cause]:
@@ -190,7 +209,7 @@ NO_STOLEN_TIME = Check(
     then="nobody else takes time on a pinned CPU, and none of its time is unexplained",
     expected="pinned containers from whose CPUs nobody takes time",
     kinds={"exec": 52, "stolen-time": 53, "stolen-by-kernel": 56, "unexplained-time": 58},
-    observe=_thefts,
+    observe=steady(_thefts),
     examines=victim_names,
     settles=True,
     sampled=True,

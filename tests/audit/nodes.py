@@ -223,7 +223,7 @@ class Node:
                 rates[level]["cpu.stat:usage_usec"] += ran * 1e6
         for cgroup, counters in self.rates.items():
             for name, rate in counters.items():
-                for level in upwards(cgroup) if name.endswith("usage_usec") else [cgroup]:
+                for level in (*upwards(cgroup), "/") if name.endswith("usage_usec") else [cgroup]:
                     rates[level][name] += rate
         tally = []
         for cgroup, counters in rates.items():

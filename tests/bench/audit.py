@@ -1,6 +1,7 @@
-"""Parsing and judging one reading of a constructed node of 256 CPUs, by every check of the audit"""
+"""Parsing and judging two readings and a sample of a constructed node of 256 CPUs, by every check of the audit"""
 
 import time
+from dataclasses import replace
 
 from support.node.files import NodeFiles
 from support.subjects.audit.diagnosis import diagnose
@@ -9,6 +10,19 @@ from tests.bench.measuring import show
 from tests.cpu.machines import server
 
 PINNED, THREADS_EACH = 60, 36
+# The rest of what a cgroup has on the lab.
+OTHER_FILES = {
+    name: value
+    for value, names in {
+        "0": "memory.low memory.min cpu.idle cgroup.freeze cpu.max.burst cpu.weight.nice pids.current",
+        "max": "cgroup.max.descendants cgroup.max.depth memory.swap.high memory.high hugetlb.2MB.max",
+        "": "cpuset.cpus.exclusive rdma.max misc.max io.max cgroup.subtree_control",
+        "domain": "cgroup.type",
+        "member": "cpuset.cpus.partition",
+        "default 100": "io.weight",
+    }.items()
+    for name in names.split()
+}
 
 
 def busy_node(containers, isolated):
@@ -26,6 +40,10 @@ def busy_node(containers, isolated):
             node.thread("daemon", host, f"/system.slice/unit-{number % 50}.service")
     for number in range(500):
         node.interrupt(30 + number, f"eth0-{number}", host, str(0 if isolated else number % 256))
+    for files in node.tree.values():
+        files |= OTHER_FILES
+    if not isolated:
+        node.thread("miner", "2", "/system.slice/miner.service", ran=0.3)
     return node
 
 
@@ -33,9 +51,12 @@ def main(folder, args):
     for isolated in (True, False):
         for containers in (250, 2500):
             node = busy_node(containers, isolated)
-            dump = node.printed().dump
+            taken = node.sampled()
+            dumps = [each.dump for each in (taken.before.files, taken.files, *taken.tallies)]
             began = time.process_time()
-            findings, _, _ = diagnose(node.reading(files=NodeFiles(dump)))
+            before, files, *tallies = map(NodeFiles, dumps)
+            reading = node.reading(node.reading(files=before), files)
+            findings, _, _ = diagnose(replace(reading, tallies=tuple(tallies), isolated=isolated))
             spent = time.process_time() - began
             title = f"{containers} containers, {len(node.threads)} threads, {'' if isolated else 'not '}isolated"
             show(title, f"{spent:.2f} s of CPU, {len(findings)} findings")

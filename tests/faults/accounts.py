@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from tests.faults.causes import DU, NODE, WEB, undone_by
-from tests.faults.loads import FOLDER, LOAD, inside, pod, traffic, unit, with_loads
+from tests.faults.loads import FOLDER, LOAD, in_cgroup, inside, interrupt_on_cpu_0, pod, traffic, unit, with_loads
 from tests.faults.sabotage import written
 from tests.onlab.strangers import Stranger, guaranteed
 from tests.onlab.tools import on_node, until
@@ -23,6 +23,7 @@ class Fault:
     case: str | None = None  # The audit's scenario that must say the same.
     pod: str | None = None  # The one to ask about. Without it, the node.
     findings: int = 1
+    settles: bool = False  # A container that starts may look the same.
 
     @property
     def name(self):
@@ -134,7 +135,7 @@ def reclaim_at_the_limit():
 
 @contextmanager
 def steered_traffic():
-    with written(NODE, RPS_MASK, "c"), traffic():
+    with interrupt_on_cpu_0(), written(NODE, RPS_MASK, "c"), traffic():
         yield lambda: on_node(NODE, f"echo 1 > {RPS_MASK}")
 
 
@@ -153,8 +154,10 @@ def short_lived_processes():
 
 @contextmanager
 def two_thieves():
-    with unit("a-little", f"exec {LOAD} spin 0.12", "CPUAffinity=2"), ExitStack() as large:
-        large.enter_context(unit("a-lot", f"exec {LOAD} spin 0.95", "CPUAffinity=3"))
+    with (
+        unit("a-little", f"exec {LOAD} spin 0.12", "CPUAffinity=2"),
+        unit("a-lot", f"exec {LOAD} spin 0.95", "CPUAffinity=3"),
+    ):
         yield
 
 
@@ -175,11 +178,27 @@ def throttled_sidecar():
         yield
 
 
+@contextmanager
+def thief_in_a_limited_pod():
+    parent = DU.cgroup.rpartition("/")[0]
+    with written(NODE, f"{parent}/memory.high", "40M"), in_cgroup(f"{parent}/thief", f"taskset -c 2 {LOAD} spin 0.9"):
+        yield
+
+
+@contextmanager
+def two_units_that_may_run_anywhere():
+    """Only their short-lived processes are bound, so no counter tells which of them is on the pinned CPU."""
+    loop = f"while :; do taskset -c {{}} {LOAD} burn 0.05; sleep 0.05; done".format
+    with unit("near", loop(2)), unit("far", loop(8)):
+        yield
+
+
 FAULTS = [
     Fault(
         container_that_outlives_containerd,
         r"the container app \(\w+\) in default/victim is neither a container that the API knows .* the pinned CPUs",
         "AUDIT-08/1",
+        settles=True,
     ),
     Fault(other_cgroup_driver, "the runtime has put default/victim/app outside its pod's cgroup", "AUDIT-09/1"),
     Fault(
@@ -188,7 +207,7 @@ FAULTS = [
     Fault(huge_pages_taken, "hog.service holds 64 MiB of huge pages: 0 .* yet to take 20 MiB", "AUDIT-09/3"),
     Fault(memory_taken, "hog.service holds .* pods have yet to take"),
     Fault(card_removed, r"nodespec.test/nic \S+ is no PCI device of the node any more", "AUDIT-09/4"),
-    Fault(exec_probe, r"the exec probe of default/victim/app took \d+% of a CPU", pod="victim"),
+    Fault(exec_probe, r"the exec probe of default/victim/app took \d+% of a CPU", pod="victim", settles=True),
     Fault(short_lived_processes, r"brief.service took \d+% of CPU 2 .* with short-lived processes", "AUDIT-10/1"),
     Fault(two_thieves, r"a-lot.service took \d+% of CPU 3", findings=2),
     Fault(steered_traffic, "the interface eth0 has an RPS mask .* NET_RX ran there", "AUDIT-10/2"),

@@ -1,6 +1,5 @@
 """A healthy node at work: loads in its pods and on its host, and pods of each kind that come and go."""
 
-import itertools
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -34,9 +33,9 @@ def _passing(random, name):
 
 
 def _churn(random, stop):
-    for number in itertools.count():
-        if stop.is_set():
-            return number
+    number = 0
+    while not stop.is_set():
+        number += 1
         with _passing(random, f"passing-{number}"):
             stop.wait(random.choice([0, 5, 20, 45]))
         if random.random() < 0.2:
@@ -46,6 +45,7 @@ def _churn(random, stop):
             }
             patch = json.dumps({"spec": {"containers": [{"name": "app", "resources": amounts}]}})
             kubectl("patch", "pod/web", "--subresource=resize", "-p", patch)
+    return number
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 
-from tests.faults.causes import NODE, undone_by
-from tests.faults.loads import LOAD, card_interrupt, inside, traffic, unit
+from tests.faults.causes import NODE
+from tests.faults.loads import LOAD, card_interrupt, in_cgroup, inside, interrupt_on_cpu_0, traffic, unit
 from tests.faults.sabotage import written
 from tests.onlab.strangers import Stranger
 from tests.onlab.tools import on_node
@@ -136,13 +136,6 @@ def wrong_value(random):
         on_node(NODE, undo, path, values[changed[0]] or before, everything, old_weight or "")
 
 
-def _in_cgroup(folder, command):
-    start = 'mkdir "$1"; setsid sh -c \'echo $$ > "$0/cgroup.procs"; exec $1\' "$1" "$2" > /dev/null 2>&1 < /dev/null &'
-    return undone_by(
-        start, 'echo 1 > "$1/cgroup.kill"; until rmdir "$1" 2> /dev/null; do sleep 0.2; done', folder, command
-    )
-
-
 @contextmanager
 def thief(random):
     share, cpus = random.choice([0.1, 0.15, 0.25, 0.4, 0.6, 0.9]), random.choice(["2", "3", "2-3"])
@@ -160,7 +153,7 @@ def thief(random):
             stack.enter_context(unit(name, f"exec {load}", confinement, *policy))
         elif kind in ("cgroup", "stray"):
             above = "/sys/fs/cgroup" if kind == "cgroup" else cgroup_of(random.choice(PODS)).rpartition("/")[0]
-            stack.enter_context(_in_cgroup(f"{above}/{name}", f"taskset -c {cpus} {load}"))
+            stack.enter_context(in_cgroup(f"{above}/{name}", f"taskset -c {cpus} {load}"))
         elif kind == "container":
             stack.enter_context(inside("idle", load))
             stack.enter_context(written(NODE, f"{cgroup_of('idle')}/cpuset.cpus", cpus))
@@ -171,7 +164,7 @@ def thief(random):
                 "interrupt": (f"/proc/irq/{irq}/smp_affinity_list", str(cpu), f"interrupt {irq} "),
                 "RPS": ("/sys/class/net/eth0/queues/rx-0/rps_cpus", f"{1 << cpu:x}", "the interface eth0"),
             }[kind]
-            stack.enter_context(written(NODE, file, "0"))  # An interrupt stays where it is, while that is allowed.
+            stack.enter_context(interrupt_on_cpu_0())
             stack.enter_context(written(NODE, file, value))
             stack.enter_context(traffic())
             what = f"{kind} on {cpu}"

@@ -10,6 +10,7 @@ from lab import network, shell
 from lab.build import gobuild
 from lab.state import State
 from tests.faults.causes import NODE, container, running, undone_by
+from tests.faults.sabotage import written
 from tests.onlab.strangers import guaranteed
 from tests.onlab.tools import kubectl, on_node
 
@@ -64,6 +65,14 @@ def unit(name, command, *properties):
     return undone_by(start, f"systemctl stop {name} || ! systemctl is-active {name}", command)
 
 
+def in_cgroup(folder, command):
+    """A load in a new cgroup, of which systemd knows nothing."""
+    start = 'mkdir "$1"; setsid sh -c \'echo $$ > "$0/cgroup.procs"; exec $1\' "$1" "$2" > /dev/null 2>&1 < /dev/null &'
+    return undone_by(
+        start, 'echo 1 > "$1/cgroup.kill"; until rmdir "$1" 2> /dev/null; do sleep 0.2; done', folder, command
+    )
+
+
 @contextmanager
 def inside(name, command):
     """A load in a pod's container, which its first process inherits."""
@@ -86,3 +95,8 @@ def traffic():
 
 def card_interrupt():
     return on_node(NODE, "grep -m1 -F input.0 /proc/interrupts").partition(":")[0].strip()
+
+
+def interrupt_on_cpu_0():
+    """Otherwise the card's interrupt stays wherever it last was."""
+    return written(NODE, f"/proc/irq/{card_interrupt()}/smp_affinity_list", "0")
