@@ -10,6 +10,7 @@ import pytest
 
 from support.node.saved_reading import save
 from tests.audit.test_recorded import RECORDED
+from tests.chaos.aftermath import expire_leases
 from tests.faults import accounts, loads
 from tests.faults.accounts import FAULTS, follow
 from tests.faults.cases import locations
@@ -135,6 +136,7 @@ def test_clean_ends_the_trace_of_a_killed_run(tmp_path):
     run.await_moment(instances, "the trace to start")
     run.process.kill()
     assert annotations()
-    clean = Command(tmp_path / "clean", "nodespec", "clean", "--force").finish()
+    expire_leases()
+    clean = Command(tmp_path / "clean", "nodespec", "clean").finish()
     assert clean.code == 0, clean.output
     assert instances() == annotations() == []
