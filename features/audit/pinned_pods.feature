@@ -9,7 +9,8 @@ Feature: The pinned pods that already run
 
   @AUDIT-01
   Scenario: Pinned CPUs are still exclusive
-    Then no pinned CPU is shared, reserved or offline
+    Then each CPU that the kubelet has pinned is online
+    And no pinned CPU is shared, reserved or offline
     And the kernel agrees with the kubelet's checkpoint
     And each pinned container has as many CPUs as it was allocated
 

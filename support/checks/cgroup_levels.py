@@ -13,7 +13,7 @@ from support.kube.kinds import Object, statuses_of
 from support.kubelet import cgroup_values as values
 from support.kubelet.cgroup_values import ANY, Promise, Promises
 from support.kubelet.checkpoints import CpuCheckpoint, MemoryCheckpoint, UnusableCheckpoint
-from support.node.cgroup_tree import parent_of, upwards
+from support.node.cgroup_tree import CGROUP_TREE, parent_of, upwards
 from support.node.containers import kubelet_uid, spec_of
 from support.node.files import memory_nodes_of
 from support.node.owners import Owner, pod_uid_in, scope_of
@@ -46,7 +46,7 @@ def levels_of(node: Reading) -> list[Level]:
     """Return the levels, each before those below it."""
     found: dict[str, Level] = {}
     sizes = [name for name in node.node_object["status"]["capacity"] if name.startswith("hugepages-")]
-    cpusets = _Cpusets(node)
+    cpusets, limited = _Cpusets(node), {each: _limits_containers(node, each) for each in sizes}
     for container in (each for each in node.examined if not is_misplaced(node, each)):
         pod, (own, of_pod, *above) = node.pods_by_uid[container.pod_uid], upwards(node.cgroup_of(container))
         for path in (each for each in reversed(above) if each not in found):
@@ -56,7 +56,7 @@ def levels_of(node: Reading) -> list[Level]:
             found |= {each.path: each for each in _sandboxes(node, pod)}
         resources = _accepted(pod, spec_of(pod, container))
         promises = values.of_container(
-            node.settings, resources, pod["spec"].get("resources", {}), container.pinned, sizes
+            node.settings, resources, pod["spec"].get("resources", {}), container.pinned, limited
         )
         found[own] = Level(own, "container", container.name, _unless_resizing(pod, promises) | cpusets.of(container))
         for path in (own, of_pod, *above):
@@ -65,6 +65,14 @@ def levels_of(node: Reading) -> list[Level]:
         if level.role != "container":
             level.promises = level.promises | cpusets.around(level.containers)
     return list(found.values())
+
+
+def _limits_containers(node: Reading, resource: str) -> bool:
+    """Return whether most containers have a limit on these huge pages. By default containerd leaves that to the pod."""
+    tree, name = CGROUP_TREE.of(node.files), values.huge_size(resource)
+    cgroups = [tree.settings.get(node.cgroup_of(each), {}) for each in node.containers]
+    limits = (files.get(f"{name}.max") or files.get(f"{name}.limit_in_bytes", "") for files in cgroups)
+    return sum(values.amount_in(each) < math.inf for each in limits) >= max(0.75 * len(cgroups), 3)
 
 
 def _accepted(pod: Object, container: Object) -> Object:

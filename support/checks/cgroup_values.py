@@ -45,7 +45,7 @@ DEFAULTS["memory.limit_in_bytes"] = replace(_UNLIMITED, value="-1")
 # Another view of a judged file, or no setting. cgroup.subtree_control is judged by the files that it takes away.
 _IGNORED = ("cpu.weight.nice", "cgroup.type", "cgroup.subtree_control")
 _INNER = ("", "/container")
-_PINNING = (
+PINNING = (
     "not-exclusive",
     "not-as-checkpointed",
     "wrong-cpu-count",
@@ -166,7 +166,7 @@ def _difference(
     elif controller == "cpuset":
         reach = [each.name for it in level.containers for each in node.victims_on(it.cgroup.cpus)]
         moved = [it.name for it in level.containers if it.pinned and it.cgroup.cpus != it.checkpointed]
-        explains = either(symptoms(*_PINNING, of=reach), symptoms(*_INTRUSIONS, *_IN_TIME, of=moved))
+        explains = either(symptoms(*PINNING, of=reach), symptoms(*_INTRUSIONS, *_IN_TIME, of=moved))
     elif controller == "cpu":
         explains = symptoms("throttled", "wrong-quota", of=victims) if "max" in name or "quota" in name else None
     elif controller in ("memory", "io"):
@@ -188,7 +188,7 @@ def _controllers_off(node: Reading, tree: CgroupTree, level: Level, off: set[str
                 file, names = tree.file(above, "cgroup.subtree_control"), [each.name for each in level.containers]
                 evidence = f"is off for {level.name}, so that nothing of it is enforced"
                 remedy = f'write "+{controller}" to {file}, restart the kubelet, and recreate the pods'
-                explains = symptoms(*_PINNING, *_INTRUSIONS, *_IN_TIME, of=names) if controller == "cpuset" else None
+                explains = symptoms(*PINNING, *_INTRUSIONS, *_IN_TIME, of=names) if controller == "cpuset" else None
                 yield cause(
                     node,
                     "controller-off",

@@ -7,7 +7,7 @@ from support.checks import interrupts, packet_steering
 from support.checks.base import Cause, Check, Observation, cause, either, symptoms, victim_names
 from support.checks.bursts import steady
 from support.checks.packet_steering import RPS_MASKS
-from support.checks.stolen_time import LARGE, NOTICEABLE, gaps_in_time, took
+from support.checks.shares import LARGE, NOTICEABLE, gaps_in_time, took
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import Cpus, counted, named
 from support.node.cpu_time import CpuTime, cpu_time

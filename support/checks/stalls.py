@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, Note, Observation, cause, symptoms, victim_names
-from support.checks.stolen_time import LARGE, NOTICEABLE, gaps_in_time, seconds_of
+from support.checks.shares import LARGE, NOTICEABLE, gaps_in_time, seconds_of
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import counted
 from support.kubelet.cgroup_values import amount_in

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from support.checks.base import Check, Observation, cause, symptoms, victim_names
-from support.checks.stolen_time import LARGE, gaps_in_time
+from support.checks.shares import LARGE, gaps_in_time
 from support.node.reading import Reading
 from support.node.sample import Activity
 from support.node.waits import threads_in

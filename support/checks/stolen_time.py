@@ -4,37 +4,21 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from support.checks.base import Cause, Check, Gap, Note, Observation, cause, symptoms, victim_names
+from support.checks.base import Cause, Check, Observation, cause, symptoms, victim_names
 from support.checks.bursts import has_turnover, steady
 from support.checks.cpu_contention import RUNTIMES
-from support.checks.host_threads import HIDDEN_HOST, MOVE_WORKERS
+from support.checks.exec_time import entered, left_behind
+from support.checks.host_threads import MOVE_WORKERS
+from support.checks.shares import HELD_UP, LARGE, NOTICEABLE, gaps_in_time, seconds_of, took
 from support.cpu.allocation import RunningContainer
-from support.cpu.cpulist import Cpus, format_list, named
-from support.node.containers import HEALTH_PROBES, spec_of
+from support.cpu.cpulist import Cpus, format_list
 from support.node.cpu_time import ENDED_PODS, WORK_QUEUE, CpuTime, Use, cpu_time
-from support.node.owners import KERNEL, UNITS, Owner
+from support.node.owners import UNITS, Owner
 from support.node.reading import Reading
-from support.node.waits import cgroups_in, waits_of
+from support.node.waits import waits_of
 from support.report.text import some_names
 
-# Shares of one CPU's time.
-NOTICEABLE = 0.05  # Less is never a finding.
-HELD_UP = 0.1  # The container has suffered from a visitor if it has waited, and the visitor has run, for this long.
-LARGE = 0.25  # From here on a visitor counts even while the container had no use for the CPU.
-NO_SAMPLE = Gap("there is no sample of time")
 _ALWAYS_THERE = ("kubelet", "systemd", "systemd-journal", "systemd-udevd", "dbus-daemon", "dbus-broker", *RUNTIMES)
-
-
-def gaps_in_time(node: Reading) -> list[Gap]:
-    """Return what keeps the sample from telling where the pinned CPUs' time went."""
-    if not (sample := node.sample):
-        return [NO_SAMPLE]
-    if not sample.timed:
-        return [Gap("the kernel does not count how long threads run, as without CONFIG_SCHED_INFO")]
-    if KERNEL not in node.threads_by_owner:
-        return [HIDDEN_HOST]
-    late = (each.name for each in node.victims if not cgroups_in(node, each))
-    return [Gap(f"{name} started after the sample of time") for name in late]
 
 
 def _is_routine(node: Reading, owner: Owner) -> bool:
@@ -68,7 +52,8 @@ def _thefts(node: Reading) -> Iterator[Observation]:
         for owner, uses in visitors.items():
             if _counts(node, time, victim, owner, list(uses.values())):
                 taken[owner] |= uses
-        yield from _entered(node, victim)
+        yield from entered(node, victim)
+        yield from left_behind(node, victim)
         yield from _unexplained(node, time, victim)
     yield from (_theft(node, time, owner, uses) for owner, uses in taken.items())
     yield from _by_the_hypervisor(node, time)
@@ -87,16 +72,6 @@ def _counts(node: Reading, time: CpuTime, victim: RunningContainer, owner: Owner
         return True
     # The affinity of short-lived processes is not known. They keep to these CPUs if nearly all their time was there.
     return share >= LARGE or sum(each.short_lived for each in uses) >= max(0.8 * time.total[owner], HELD_UP)
-
-
-def took(shares: dict[int, float], seconds: float) -> str:
-    """Return the text of some CPUs' shares, such as `52% of CPU 2 and 7% of CPU 3 in 2.1 s`."""
-    largest = sorted((cpu for cpu in shares if shares[cpu] >= 0.005), key=lambda cpu: -shares[cpu])
-    return f"{some_names([f'{shares[cpu]:.0%} of CPU {cpu}' for cpu in largest], 3)} in {seconds:.1f} s"
-
-
-def seconds_of(node: Reading) -> float:
-    return node.sample.seconds if node.sample else 0
 
 
 def elsewhere(node: Reading) -> str:
@@ -137,32 +112,6 @@ def _remedy(node: Reading, owner: Owner) -> str:
     if unit.endswith((*UNITS, ".slice")):
         return f"confine it, with `systemctl set-property {unit} AllowedCPUs={cpus}`"
     return f"move its threads, with `taskset -apc {cpus} PID`"
-
-
-def _entered(node: Reading, victim: RunningContainer) -> Iterator[Observation]:
-    """Yield a cause if commands that the runtime started in the container have taken its time."""
-    spec = spec_of(node.pods_by_uid[victim.pod_uid], victim)
-    probes = {name: spec[name] for name in HEALTH_PROBES[:2] if "exec" in spec.get(name, {})}
-    told = " and ".join(f"{name} every {each.get('periodSeconds', 10)} s" for name, each in probes.items())
-    if (share := sum(each.entered for each in cgroups_in(node, victim))) >= NOTICEABLE:
-        offender = f"the exec probe of {victim.name}" if probes else f"what is run by exec in {victim.name}"
-        evidence = f"took {share:.0%} of a CPU in {seconds_of(node):.1f} s, on the container's own "
-        evidence += named(victim.cgroup.cpus) + (f": it has a {told}" if probes else "")
-        remedy = "probe by httpGet, tcpSocket or grpc instead" if probes else "stop whoever runs commands in it"
-        runtimes = [
-            it.name for it, threads in node.threads_by_owner.items() if any(each.name in RUNTIMES for each in threads)
-        ]
-        own, runtime = (
-            symptoms("unexplained-time", "squeezed", of=[victim.name]),
-            symptoms("stolen-time", of=[victim.name]),
-        )
-
-        def explains(found: Cause) -> bool:
-            return own(found) or (found.offender in runtimes and runtime(found))
-
-        yield cause(node, "exec", offender, [victim.name], evidence, remedy, lost=share, explains=explains)
-    elif probes:
-        yield Note(f"{victim.name} runs a command on its own CPUs for its {told}")
 
 
 def _unexplained(node: Reading, time: CpuTime, victim: RunningContainer) -> Iterator[Cause]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from support.checks.base import Check, Gap, Observation, cause, examined_names, victim_names
-from support.checks.stolen_time import gaps_in_time, seconds_of
+from support.checks.shares import gaps_in_time, seconds_of
 from support.node.cpu_time import cpu_time
 from support.node.reading import Reading
 from support.node.waits import cgroups_in, waits_of

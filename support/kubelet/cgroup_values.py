@@ -118,9 +118,9 @@ def _protection(settings: KubeletSettings) -> Promises:
 
 
 def of_container(
-    settings: KubeletSettings, resources: Object, of_pod: Object, pinned: bool, sizes: Iterable[str]
+    settings: KubeletSettings, resources: Object, of_pod: Object, pinned: bool, sizes: Mapping[str, bool]
 ) -> Promises:
-    """Return the promises to a container, given its own resources, its pod's and the node's sizes of huge page."""
+    """Return the promises to a container. `sizes` says of each size of huge page whether the runtime limits it."""
     requests, limits = resources.get("requests", {}), {**of_pod.get("limits", {}), **resources.get("limits", {})}
     cpu = millis(limits.get("cpu", 0)) if settings.enforces_quotas else 0
     # AUDIT-02 has the pinned container with a quota from before an upgrade. Without one it takes nobody's time.
@@ -130,8 +130,10 @@ def of_container(
     asked = millis(requests.get("cpu", 0))
     found |= weight(_said("request", "cpu", requests), asked, 0 if asked else millis(limits.get("cpu", 0)))
     found |= memory(_said("limit", "memory", limits), int(quantity(limits.get("memory", 0))))
-    for each in sizes:  # containerd 1 leaves them to the pod's cgroup.
-        found |= huge_pages(_said("limit", each, limits), each, int(quantity(limits.get(each, 0))), or_none=True)
+    for each, is_limited in sizes.items():
+        found |= huge_pages(
+            _said("limit", each, limits), each, int(quantity(limits.get(each, 0))), or_none=not is_limited
+        )
     single = settings.config.get("singleProcessOOMKill")
     found["memory.oom.group"] = exactly("the kubelet's singleProcessOOMKill", "0" if single else "1")
     swaps = (settings.config.get("memorySwap") or {}).get("swapBehavior") not in (None, "", "NoSwap")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from support.cpu.cpulist import Cpus
 from support.node.cgroup_tree import ROOT, parent_of, upwards
-from support.node.tally import CgroupTally, CpuTimes, Tally
+from support.node.tally import CgroupTally, CpuTimes, ProcessTally, Tally
 from support.node.threads import KERNEL_THREAD, REAL_TIME, TICKS
 
 
@@ -143,15 +143,15 @@ def _of_own_processes(then: CgroupTally, now: CgroupTally) -> float:
     """
     lasting = then.processes.keys() & now.processes.keys()
 
-    def total(processes: dict[int, tuple[int, float]]) -> float:
+    def total(processes: dict[int, ProcessTally]) -> float:
         def descends(pid: int) -> bool:
             for _ in processes:
                 if pid in lasting or pid not in processes:
                     break
-                pid = processes[pid][0]
+                pid = processes[pid].parent
             return pid in lasting
 
-        return sum(seconds for pid, (_, seconds) in processes.items() if descends(pid))
+        return sum(each.seconds for pid, each in processes.items() if descends(pid))
 
     return total(now.processes) - total(then.processes)
 

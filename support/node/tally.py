@@ -47,6 +47,14 @@ class ThreadTally(NamedTuple):
     cgroup: str
 
 
+class ProcessTally(NamedTuple):
+    """A process. `seconds` has the time of the children that it has waited for."""
+
+    parent: int
+    session: int
+    seconds: float
+
+
 @dataclass
 class CgroupTally:
     """A cgroup's counters, which include those below it. Times are in seconds."""
@@ -54,9 +62,7 @@ class CgroupTally:
     at: float
     cpus: Cpus  # Empty if it has no cpuset of its own.
     counters: dict[str, float]
-    processes: dict[int, tuple[int, float]] = field(
-        default_factory=dict
-    )  # The parent, and the time with ended children.
+    processes: dict[int, ProcessTally] = field(default_factory=dict)  # Only in pods.
 
 
 @dataclass(frozen=True)
@@ -82,8 +88,8 @@ def _tally(files: NodeFiles) -> Tally:
             times = (int(started), int(ran), int(waited), int(cpu), state == "R")
             threads[int(tid)] = ThreadTally(*times, int(faults), int(system), int(flags), int(policy), name, path)
         elif line[0] == "P":
-            _, pid, parent, ticks = line.split()
-            cgroups[path].processes[int(pid)] = (int(parent), int(ticks) / TICKS)
+            _, pid, parent, session, ticks = line.split()
+            cgroups[path].processes[int(pid)] = ProcessTally(int(parent), int(session), int(ticks) / TICKS)
         else:
             at, cpus, counters, path = line[2:].split("\t", 3)
             cgroups[path] = CgroupTally(float(at), cpus_in(cpus), dict(map(_counter, counters.split())))

@@ -51,6 +51,7 @@ class Node:
         self.pods, self.threads, self.cgroups, self.entries, self.interrupts, self.devices = [], [], {}, {}, {}, []
         self.busy, self.tree, self.mounts = {}, {}, []
         self.rates, self.spent = defaultdict(Counter), defaultdict(Counter)  # Of each cgroup, and of each CPU.
+        self.parents, self.sessions = {}, {}  # Of processes, by name.
         self.softirqs, self.ready = defaultdict(dict), set()
         self.object["status"]["allocatable"] = dict(self.object["status"]["capacity"])
         self.level("/kubepods.slice", len(topology.online) * 1000, 16 * GIB)
@@ -218,7 +219,9 @@ class Node:
             lines[cgroup].append(f"T {tid} {int(started * 100)} {times} {cpu} {state} 0 0 {flags} {policy} {name}")
             if "kubepods" in cgroup and not pid:
                 own = sum(each[6] for each in self.threads if each[2] == cgroup and each[9] == tid) + ran
-                lines[cgroup].append(f"P {tid} 1 {int(own * now * 100)}")
+                lines[cgroup].append(
+                    f"P {tid} {self.parents.get(name, 1)} {self.sessions.get(name, tid)} {int(own * now * 100)}"
+                )
             for level in (*upwards(cgroup), "/"):
                 rates[level]["cpu.stat:usage_usec"] += ran * 1e6
         for cgroup, counters in self.rates.items():

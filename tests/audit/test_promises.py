@@ -96,3 +96,13 @@ def test_a_device_is_one_pods_and_is_counted(node):
         "default/web/app was allocated 0 of example.com/vf, and the kubelet's checkpoint gives it 1",
         "the example.com/vf 0000:3b:02.0 is given to 2 containers: default/du/app, default/web/app",
     ]
+
+
+def test_a_container_needs_a_limit_on_huge_pages_where_the_others_have_one(node):
+    node.object["status"]["capacity"]["hugepages-2Mi"] = "0"
+    for cgroup in node.cgroups.values():
+        node.tree[cgroup]["hugetlb.2MB.max"] = "max"
+    assert causes(AS_ALLOCATED, node) == []
+    for name in ("du", "agent", "idle"):
+        node.tree[node.cgroups[name]]["hugetlb.2MB.max"] = "0"
+    assert causes(AS_ALLOCATED, node)[0].startswith("hugetlb.2MB.max of default/web/app is max")

@@ -161,3 +161,15 @@ def test_the_runtime_may_take_more_while_a_pod_starts(node, started, findings):
     node.thread("poller", "3", node.du, ran=0.85, waited=0.15)
     node.thread("containerd", "0-11", "/system.slice/containerd.service", ran=0.15, cpu=3)
     assert len(causes(NO_STOLEN_TIME, node)) == findings
+
+
+@pytest.mark.parametrize(
+    ("parent", "session", "findings"),
+    [(4, 4, 0), (4, 5, 0), (4, 77, 1), (99, 5, 1)],
+    ids=["a child", "a daemon", "an orphan", "an exec that goes on"],
+)
+def test_a_lasting_process_counts_if_the_container_has_not_started_it(node, parent, session, findings):
+    node.threads[3][6:8] = 0.5, 0.4
+    node.thread("md5sum", "2-3", node.du, ran=0.5, started=200)
+    node.parents["md5sum"], node.sessions["md5sum"] = parent, session
+    assert len(causes(NO_STOLEN_TIME, node)) == findings

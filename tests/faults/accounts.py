@@ -10,7 +10,7 @@ from tests.faults.causes import DU, NODE, WEB, undone_by
 from tests.faults.loads import FOLDER, LOAD, in_cgroup, inside, interrupt_on_cpu_0, pod, traffic, unit, with_loads
 from tests.faults.sabotage import written
 from tests.onlab.strangers import Stranger, guaranteed
-from tests.onlab.tools import on_node, until
+from tests.onlab.tools import kubectl, on_node, until
 
 VICTIM = Stranger("victim", NODE)
 RPS_MASK = "/sys/class/net/eth0/queues/rx-0/rps_cpus"
@@ -193,6 +193,17 @@ def two_units_that_may_run_anywhere():
         yield
 
 
+def pinned_cpu_offline():
+    return written(NODE, "/sys/devices/system/cpu/cpu3/online", "0")
+
+
+@contextmanager
+def left_by_an_exec():
+    with victim(with_loads(guaranteed("1"), f"{LOAD} spin 0.6")):
+        kubectl("exec", "victim", "--", "sh", "-c", f"{LOAD} spin 0.9 > /dev/null 2>&1 &")
+        yield
+
+
 FAULTS = [
     Fault(
         container_that_outlives_containerd,
@@ -208,6 +219,7 @@ FAULTS = [
     Fault(memory_taken, "hog.service holds .* pods have yet to take"),
     Fault(card_removed, r"nodespec.test/nic \S+ is no PCI device of the node any more", "AUDIT-09/4"),
     Fault(exec_probe, r"the exec probe of default/victim/app took \d+% of a CPU", pod="victim", settles=True),
+    Fault(left_by_an_exec, "what an exec has left in default/victim/app took", settles=True),
     Fault(short_lived_processes, r"brief.service took \d+% of CPU 2 .* with short-lived processes", "AUDIT-10/1"),
     Fault(two_thieves, r"a-lot.service took \d+% of CPU 3", findings=2),
     Fault(steered_traffic, "the interface eth0 has an RPS mask .* NET_RX ran there", "AUDIT-10/2"),
@@ -215,4 +227,5 @@ FAULTS = [
     Fault(reclaim_at_the_limit, "victim/app stalled in reclaim at its.* memory limit of 24 MiB", "AUDIT-10/3"),
     Fault(real_time_poller, r"default/du/app starves kworker/3:\d.* under SCHED_FIFO", "AUDIT-10/4"),
     Fault(throttled_sidecar, r"thief.service took \d+% of CPU", pod="victim", findings=2),
+    Fault(pinned_cpu_offline, "CPU 3 is offline, and pinned to default/du/app", "AUDIT-01/1"),
 ]

@@ -26,7 +26,7 @@ function threads(file, of_pod,    tid, task, spent, lines) {
         lines = lines "\ntally\tT " tid " " STAT[20] " " spent[1] " " spent[2] " " STAT[37] " " STAT[1] " " STAT[8] " " \
             STAT[13] " " STAT[7] " " STAT[39] " " NAME
         if (of_pod && STAT[36] != -1 && read_stat("/proc/" tid))
-            lines = lines "\ntally\tP " tid " " STAT[2] " " sprintf("%.0f", STAT[12] + STAT[13] + STAT[14] + STAT[15])
+            lines = lines "\ntally\tP " tid " " STAT[2] " " STAT[4] " " sprintf("%.0f", STAT[12] + STAT[13] + STAT[14] + STAT[15])
     }
     close(file)
     return lines
