@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from lab import cli as lab_cli
 from lab.errors import LabError
 from support import progress
-from support.errors import BadInput, SuiteError
+from support.errors import BadInput, NotCaptured, SuiteError
 from support.version import VERSION
 
 PASS_ON_TO_BEHAVE = ("run", "doctor", "sonobuoy")
@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = parse(sys.argv[1:] if argv is None else argv)
         return int(import_module(f"nodespec.commands.{args.command}").main(args))
-    except (SuiteError, LabError) as error:
+    except (SuiteError, NotCaptured, LabError) as error:
         progress.complain(str(error))
         return 2
     except KeyboardInterrupt:
@@ -84,7 +84,9 @@ def build_parser() -> Parser:
         "nodespec run -D nodes=all --each-node --jobs 8 --tags=@audit",
         "nodespec run -D nodes=all --each-node --in-cluster -D runner_image=IMAGE --tags=@audit",
         "nodespec run my-features/",
+        "nodespec run --from must-gather/",
     )
+    _add_from(run)
     _add_run_options(run)
     collect = add(
         "collect",
@@ -113,7 +115,9 @@ def build_parser() -> Parser:
         "nodespec show worker-1",
         "nodespec show --pod ran/du-0 --seconds 10",
         "nodespec show -D nodes=pool=telco -o json",
+        "nodespec show --from sosreport.tar.xz",
     )
+    _add_from(show)
     show.add_argument("names", nargs="*", metavar="NODE", help="default: those of the setting `nodes`")
     show.add_argument("--pod", metavar="NS/NAME", help="answer for one pod, worst cause first")
     show.add_argument("--seconds", type=float, metavar="N", help="sample for so long (default: 2)")
@@ -121,13 +125,28 @@ def build_parser() -> Parser:
         "--trace", action="store_true", help="turn on the kernel's tracer meanwhile; this changes the node"
     )
     show.add_argument("-o", "--output", choices=("text", "json"), default="text")
+    capture = add(
+        "capture",
+        "save the readings of nodes in one redacted archive, to be judged elsewhere with --from",
+        "nodespec capture worker-1 -o worker-1.zip",
+        "nodespec capture -D nodes=pool=telco -o telco.zip",
+        "nodespec capture --script > capture.sh",
+    )
+    capture.add_argument("names", nargs="*", metavar="NODE", help="default: those of the setting `nodes`")
+    capture.add_argument("-o", "--output", type=Path, metavar="FILE", help="the zip archive to write")
+    capture.add_argument("--seconds", type=float, metavar="N", help="sample each node for so long (default: 2)")
+    capture.add_argument(
+        "--script", action="store_true", help="print a script that takes a capture from a root shell, with no cluster"
+    )
     profile = add(
         "profile",
         "print a feature that states what a node is, as the standard for its pool",
         "nodespec profile worker-1 > pool/standard.feature",
         "nodespec run -D nodes=pool=telco pool/",
+        "nodespec profile --from must-gather/ worker-1",
     )
-    profile.add_argument("name", metavar="NODE")
+    _add_from(profile)
+    profile.add_argument("name", nargs="?", metavar="NODE", help="default: a bundle's only node")
     explore = add(
         "explore",
         "generate scenarios, and write out each that shows a fault of the kubelet",
@@ -154,10 +173,11 @@ def build_parser() -> Parser:
     )
     compare = add(
         "compare",
-        "say what changed between two reports; exit 1 on a regression",
+        "say what changed between two reports, or two captures of a node; exit 1 on a regression",
         "nodespec compare before/report.json after/report.json",
+        "nodespec compare good.zip now.zip",
     )
-    compare.add_argument("old", type=Path, metavar="OLD", help="a report.json, or its folder")
+    compare.add_argument("old", type=Path, metavar="OLD", help="a report.json or its folder, or a bundle")
     compare.add_argument("new", type=Path, metavar="NEW", help="likewise")
     lab = add(
         "lab",
@@ -191,6 +211,7 @@ def _add_lab_commands(lab: Parser) -> None:
         "nodespec lab up",
         "nodespec lab up --nodes 1 --cores 4 --numa-nodes 4",
         "nodespec lab up --like lscpu.txt",
+        "nodespec lab up --like sosreport.tar.xz",
         "nodespec lab up --binaries ~/kubernetes/_output/bin",
         "nodespec lab up --feature-gates CPUManagerPolicyAlphaOptions=true",
     )
@@ -212,7 +233,10 @@ def _add_lab_commands(lab: Parser) -> None:
 
 
 def _add_run_options(run: Parser) -> None:
-    _pass_on(run, "%(prog)s [--lab [the lab's options]] [--jobs N] [--each-node] [--in-cluster] [-D NAME=VALUE]")
+    _pass_on(
+        run,
+        "%(prog)s [--lab [the lab's options] | --from PATH] [--jobs N] [--each-node] [--in-cluster] [-D NAME=VALUE]",
+    )
     run.add_argument(
         "-j",
         "--jobs",
@@ -232,6 +256,17 @@ def _add_run_options(run: Parser) -> None:
         help="with --in-cluster and --each-node, the number of pods (default: one for each 100 nodes)",
     )
     _add_lab(run)
+
+
+def _add_from(command: Parser) -> None:
+    command.add_argument(
+        "--from",
+        dest="define",
+        action="append",
+        type="bundle={}".format,
+        metavar="PATH",
+        help="use no cluster, but a capture, a sosreport, a must-gather, or a folder or archive with proc/ or sys/",
+    )
 
 
 def _add_lab(command: Parser) -> None:

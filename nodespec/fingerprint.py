@@ -24,7 +24,7 @@ def of_command(selected: list[Scenario], settings: CoreSettings, each_node: bool
 
 
 def of_files(selected: list[Scenario], settings: CoreSettings) -> Fingerprint:
-    named = (value for name, value in settings if isinstance(value, Path) and name not in ASIDE)
+    named = (value for name, value in settings if isinstance(value, Path) and name not in (*ASIDE, "bundle"))
     return {
         "nodespec": _contents(path for pattern in SUITE for path in ROOT.glob(pattern)),
         "your features, steps or manifests": _contents(source for _, source in files_of(selected)),

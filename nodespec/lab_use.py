@@ -36,6 +36,10 @@ def check(args: argparse.Namespace, userdata: Mapping[str, str], reports: bool) 
         for name in ("KUBECONFIG", "MASTER", "NODESPEC_SETTINGS"):  # They describe another cluster.
             os.environ.pop(name, None)
     settings = check_input(userdata, reports)
+    if args.lab and settings.bundle:
+        raise BadInput(
+            "--lab runs on the lab only: leave out --from. For a lab with a bundle's CPUs, give it to --like"
+        )
     if args.lab and settings.context:
         raise BadInput(f"--lab runs on the lab only: leave out either it or the setting context={settings.context}")
     return settings

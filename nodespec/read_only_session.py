@@ -1,7 +1,8 @@
 """A run for the commands that only read nodes: it starts inspectors, and cleans up after them."""
 
+import argparse
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from support import progress
@@ -9,11 +10,13 @@ from support.catalog import SUBJECTS
 from support.cluster.api import Cluster
 from support.cluster.workspace import Workspace
 from support.engine.run import Run, Survey
+from support.engine.survey import given_nodes
 from support.errors import BadInput
 from support.kube.kinds import NODE, Object, name_of
 from support.run.hooks import be_patient, handle_signals
 from support.run.session import Session
 from support.settings import NAME
+from support.subjects.audit.reader import MOST_SECONDS, SAMPLE_SECONDS
 from support.userfile import suggestion
 
 
@@ -21,6 +24,18 @@ def named_node(cluster: Cluster, name: str) -> Object:
     if re.fullmatch(NAME, name) and (node := cluster.get(NODE, name)):
         return node
     raise BadInput(f"there is no node {name!r}{suggestion(name, map(name_of, cluster.each(NODE)))}")
+
+
+def named_nodes(workspace: Workspace, names: Iterable[str]) -> list[Object]:
+    """Return the nodes with these names, or else those that the settings give."""
+    named = [named_node(workspace.cluster, name) for name in dict.fromkeys(names)]
+    return named or [node for node, _ in given_nodes(workspace.cluster, workspace.settings)]
+
+
+def sample_seconds(args: argparse.Namespace) -> float:
+    if args.seconds is not None and not 1 <= args.seconds <= MOST_SECONDS:
+        raise BadInput(f"--seconds takes 1 to {MOST_SECONDS} (found {args.seconds:g})")
+    return float(args.seconds or SAMPLE_SECONDS)
 
 
 @contextmanager

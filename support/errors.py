@@ -43,5 +43,13 @@ class TooFewNodes(NotRun):
         self.unavailable = dict(unavailable or {})
 
 
+class NotCaptured(NotRun):
+    """A bundle does not hold something. The node may well have had it, so this is neither "absent" nor a pass."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"the bundle lacks {what}")
+        self.what = what
+
+
 class DoesNotApply(NotRun):
     """The scenario is about a promise that nobody has made of the node. It leaves the verdict alone."""

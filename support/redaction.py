@@ -15,10 +15,10 @@ REDACTED = "(redacted)"
 # A shorter value is not looked for in other text, where it would also match by chance.
 SHORTEST_SECRET, SHORTEST_VALUE = 4, 8
 
-_SECRET_NAME = re.compile(
-    r"(?i)token|secret|passw|passphrase|credential|authorization|setenv|environment|user.?data"
-    r"|(pw|pwd|psk|(?<!by)pass|key|auth|header)($|[._-])"
-)
+_ANYWHERE = "token|secret|passw|passphrase|credential|authorization|setenv|environment|user.?data"
+_AS_A_WORD = "pw|pwd|psk|key|auth|header"
+_SECRET_NAME = re.compile(rf"(?i){_ANYWHERE}|({_AS_A_WORD}|(?<!by)pass)($|[._-])")
+SECRET_WORDS = f"{_ANYWHERE}|({_AS_A_WORD}|pass)[=._-]"  # The same for awk, to look for in `name=value`.
 _SWITCH = re.compile(r"(?i)|[01]|on|off|yes|no|true|false")
 _SECRET_FORM = re.compile(
     r"(?i:(https?|ftps?|tftp)://)"  # Even its path may be what grants access.

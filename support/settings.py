@@ -130,6 +130,7 @@ class CoreSettings(SubjectSettings):
     """The settings that do not belong to any one subject."""
 
     context: Annotated[str, BeforeValidator(_filled)] | None = None
+    bundle: UserPath | None = None
     nodes: Selector | None = None
     node_names: Annotated[list[Name], Field(min_length=1), BeforeValidator(comma_separated)] | None = None
     disposable: Selector = "nodespec.test/disposable=true"

@@ -12,7 +12,7 @@ from support.cpu.amounts import Amount
 from support.cpu.cpulist import named
 from support.matchers import cpus
 from support.matchers.base import Expectation
-from support.node.files import memory_nodes_of
+from support.node.sysfs_topology import memory_nodes_of
 from support.subjects.cpu_manager import layout
 from support.vocabulary import Context, Need, then, when
 from support.workloads.containers import Container, Workloads

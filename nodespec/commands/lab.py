@@ -11,11 +11,18 @@ from lab.state import State
 
 
 def main(args: argparse.Namespace) -> int:
-    if args.behave_arguments:  # The lab uses no settings, but a mistyped one is still rejected.
-        from nodespec import behave_loader
-        from support.catalog import load_settings
+    if not (args.behave_arguments or getattr(args, "like", None)):
+        return _run(args)
+    from nodespec import behave_loader, bundle_use  # These take long to import.
+    from support.catalog import load_settings
 
-        load_settings(behave_loader.userdata(args.behave_arguments), environ={})
+    # The settings only choose a node of a bundle, and a mistyped one is rejected.
+    settings = load_settings(behave_loader.userdata(args.behave_arguments), environ={})
+    with bundle_use.for_the_lab(args, settings) as shaped:
+        return _run(shaped)
+
+
+def _run(args: argparse.Namespace) -> int:
     state = State()
     match args.lab_command:
         case "up":

@@ -3,11 +3,12 @@
 import argparse
 
 from nodespec import behave_loader
+from nodespec.bundle_use import only_node
 from nodespec.read_only_session import named_node, reading_run
 from support import progress
 from support.engine.planner import Planner
 from support.engine.run import connect
-from support.errors import NotRun
+from support.errors import BadInput, NotRun
 from support.facts.configuration import NodeConfiguration
 from support.facts.profile import profile_of
 from support.run.launch import check_input
@@ -15,9 +16,13 @@ from support.subjects.pools.needs import OwnConfiguration
 
 
 def main(args: argparse.Namespace) -> int:
-    workspace = connect(check_input(behave_loader.userdata(args.behave_arguments), reports=False))
+    settings = check_input(behave_loader.userdata(args.behave_arguments), reports=False)
+    if args.name is None and not settings.bundle:
+        raise BadInput("name a NODE, or a bundle with --from PATH. See `nodespec profile --help`")
+    workspace = connect(settings)
+    node = only_node(workspace, "name one") if args.name is None else named_node(workspace.cluster, args.name)
     problems = []
-    with reading_run(workspace, [named_node(workspace.cluster, args.name)]) as session:
+    with reading_run(workspace, [node]) as session:
         try:
             (candidate,) = Planner(session.run, [OwnConfiguration()]).place().candidates
             print(profile_of(NodeConfiguration(candidate.target)), end="")

@@ -10,7 +10,7 @@ from pathlib import Path
 from behave.__main__ import run_behave
 
 from lab import session as lab_session
-from nodespec import behave_loader, fingerprint, lab_use, serial
+from nodespec import behave_loader, bundle_use, fingerprint, lab_use, serial
 from nodespec.behave_loader import Config, Feature
 from nodespec.in_cluster import submit
 from nodespec.journal import Journal
@@ -22,6 +22,7 @@ from support.cpu.cpulist import counted
 from support.engine.run import connect
 from support.engine.survey import given_nodes
 from support.errors import BadInput, SuiteError
+from support.run.feature_file import FEATURES
 from support.run.hooks import is_summary
 from support.run.launch import Invocation, program, rerun_options
 from support.run.leftovers import clean, dead_runs
@@ -45,6 +46,8 @@ def run_with(config: Config, args: argparse.Namespace, invocation: Invocation, i
     if args.resume and args.in_cluster:
         raise BadInput("--resume needs the journal on this machine. A run with --in-cluster goes on by itself")
     settings = lab_use.check(args, config.userdata, reports=not config.dry_run)
+    if settings.bundle:
+        _prepare_for_bundle(args, config)
     submit.check_options(args, config, settings)
     behave_loader.load_steps(config)
     features = behave_loader.read_features(config)
@@ -57,9 +60,10 @@ def run_with(config: Config, args: argparse.Namespace, invocation: Invocation, i
         return _dry_run(config, features, len(selected))
     with ExitStack() as stack:
         if args.lab:
-            lab = lab_session.running(args, lab_use.unneeded(selected), lab_use.wants_devices(selected))
+            shaped = stack.enter_context(bundle_use.for_the_lab(args, settings))
+            lab = lab_session.running(shaped, lab_use.unneeded(selected), lab_use.wants_devices(selected))
             os.environ.update(stack.enter_context(lab))
-        if settings.owner and not is_shard:
+        if settings.owner and not (is_shard or settings.bundle):
             _clean_after_earlier_runs(settings)
         if any(output.name for output in config.outputs):  # behave empties them before the run has reached its nodes.
             workspace = connect(load_settings(config.userdata))
@@ -70,6 +74,14 @@ def run_with(config: Config, args: argparse.Namespace, invocation: Invocation, i
         if side_by_side:
             return coordinator.run(config, args.behave_arguments, selected, jobs, args.each_node, journal, invocation)
         return serial.run(config, features, journal, invocation)
+
+
+def _prepare_for_bundle(args: argparse.Namespace, config: Config) -> None:
+    """Refuse the options that need a cluster. Of the suite's own features, only the audit's can judge a bundle."""
+    for option in (name for name in ("in_cluster", "resume") if getattr(args, name)):
+        raise BadInput(f"--{option.replace('_', '-')} is for a cluster: leave out either it or --from")
+    if config.paths == [str(FEATURES)] and not (config.tags or config.name):
+        config.paths = [str(FEATURES / "audit")]
 
 
 def own_arguments(args: argparse.Namespace) -> list[str]:

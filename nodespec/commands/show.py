@@ -5,14 +5,15 @@ import re
 from dataclasses import replace
 
 from nodespec import behave_loader
-from nodespec.read_only_session import named_node, reading_run
+from nodespec.read_only_session import named_nodes, reading_run, sample_seconds
 from support import progress
+from support.bundles.damage import refusing_damage
+from support.checks.registry import DECLARED_PROBES
 from support.cluster.api import Cluster
 from support.cluster.pods import has_ended, pod_title
 from support.engine.needs import Audit
 from support.engine.planner import Planner
 from support.engine.run import Run, connect
-from support.engine.survey import given_nodes
 from support.errors import BadInput, NotRun, SuiteError
 from support.kube.kinds import POD, Object
 from support.node.containers import kubelet_uid
@@ -24,7 +25,7 @@ from support.run.launch import check_input
 from support.settings import NAME
 from support.subjects.audit.needs import IsolatedNodes
 from support.subjects.audit.node_view import view_of
-from support.subjects.audit.reader import MOST_SECONDS, SAMPLE_SECONDS, Reader
+from support.subjects.audit.reader import Reader
 from support.userfile import suggestion
 
 
@@ -34,15 +35,14 @@ def main(args: argparse.Namespace) -> int:
         raise BadInput("--pod finds the node by itself: leave out the node's name")
     if args.pod is not None and not re.fullmatch(f"{NAME}/{NAME}", args.pod):
         raise BadInput(f"--pod takes NAMESPACE/NAME (found {args.pod!r})")
-    if not (args.pod or args.names or settings.nodes):
+    if not (args.pod or args.names or settings.nodes or settings.bundle):
         raise BadInput("name a node, a pod with --pod NAMESPACE/NAME, or several nodes with -D nodes=SELECTOR")
-    if args.seconds is not None and not 1 <= args.seconds <= MOST_SECONDS:
-        raise BadInput(f"--seconds takes 1 to {MOST_SECONDS} (found {args.seconds:g})")
+    if settings.bundle and (args.seconds is not None or args.trace):
+        raise BadInput("--seconds and --trace need a live node: leave out either them or --from")
+    args.seconds = sample_seconds(args)
     workspace = connect(settings)
-    cluster = workspace.cluster
-    pod = _pod(cluster, args.pod) if args.pod else None
-    names = [pod["spec"]["nodeName"]] if pod else dict.fromkeys(args.names)
-    nodes = [named_node(cluster, name) for name in names] or [node for node, _ in given_nodes(cluster, settings)]
+    pod = _pod(workspace.cluster, args.pod) if args.pod else None
+    nodes = named_nodes(workspace, [pod["spec"]["nodeName"]] if pod else args.names)
     shown = Views(format=1, nodes=[])
     with reading_run(workspace, nodes) as session:
         _read_all(session.run, pod, shown, args)
@@ -72,9 +72,12 @@ def _read_all(run: Run, pod: Object | None, shown: Views, args: argparse.Namespa
 def _view(run: Run, target: TargetNode, pod: Object | None, args: argparse.Namespace) -> NodeView:
     Planner(run, [Audit()]).place([target])
     isolated, only_pod = IsolatedNodes.of(run).include(target), kubelet_uid(pod) if pod else None
+    if run.settings.bundle:
+        with refusing_damage():
+            return view_of(replace(target.read(*DECLARED_PROBES), only_pod=only_pod, isolated=isolated))
     reader = Reader(run)
     watched = replace(reader.read(target), only_pod=only_pod).watched
-    (reading,) = reader.sample([target], args.seconds or SAMPLE_SECONDS, watched if args.trace else None)
+    (reading,) = reader.sample([target], args.seconds, watched if args.trace else None)
     if pod and only_pod not in reading.pods_by_uid:
         raise SuiteError(f"pod {pod_title(pod)} has gone")
     return view_of(replace(reading, only_pod=only_pod, isolated=isolated))

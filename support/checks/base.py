@@ -139,7 +139,10 @@ class Check(Generic[N]):
     drawn: bool = True  # A mismatch gets a picture of the CPUs.
 
     def observations(self, node: N) -> list[Observation]:
-        return [replace(each, settles=self.settles) if isinstance(each, Cause) else each for each in self.observe(node)]
+        return list(self.each_observation(node))
+
+    def each_observation(self, node: N) -> Iterator[Observation]:
+        return (replace(each, settles=self.settles) if isinstance(each, Cause) else each for each in self.observe(node))
 
     def rank_of(self, kind: str) -> int:
         return next((rank for pattern, rank in self.kinds.items() if fnmatchcase(kind, pattern)), NEXT_START)

@@ -15,9 +15,9 @@ from support.kubelet.cgroup_values import ANY, Promise, Promises
 from support.kubelet.checkpoints import CpuCheckpoint, MemoryCheckpoint, UnusableCheckpoint
 from support.node.cgroup_tree import CGROUP_TREE, parent_of, upwards
 from support.node.containers import kubelet_uid, spec_of
-from support.node.files import memory_nodes_of
 from support.node.owners import Owner, pod_uid_in, scope_of
 from support.node.reading import Reading
+from support.node.sysfs_topology import memory_nodes_of
 
 RESIZED = ("cpu.weight", "cpu.shares", "cpu.max", "cpu.cfs_quota_us", "memory.max", "memory.limit_in_bytes")
 

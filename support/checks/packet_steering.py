@@ -3,16 +3,12 @@
 from collections.abc import Iterator
 
 from support.checks.base import Check, Gap, Observation, cause, victim_names
-from support.cpu.cpulist import Cpus, named, union
+from support.cpu.cpulist import Cpus, named, parse_mask, union
 from support.node.files import NodeFiles
-from support.node.probe import Probe
+from support.node.probe import SCRIPTS, Probe
 from support.node.reading import Reading
 from support.report.text import some_names
 
-SCRIPT = r"""
-for queue in sys/class/net/*/queues/rx-*; do [ ! -d "$queue" ] || printf '/%s\n' "$queue"; done |
-    awk "$library"' { print "receive-queue\t" $0; dump($0 "/rps_cpus") }'
-"""
 REMEDY = (
     "write 0 or a mask of the reserved CPUs to its queues' rps_cpus, and to net.core.rps_default_mask if that is set"
 )
@@ -23,12 +19,11 @@ def _masks(files: NodeFiles) -> dict[str, dict[str, Cpus]]:
     found: dict[str, dict[str, Cpus]] = {}
     for path in (files.get("receive-queue") or "").splitlines():
         *_, interface, _, queue = path.split("/")
-        mask = int((files.get(f"{path}/rps_cpus") or "0").replace(",", ""), 16)
-        found.setdefault(interface, {})[queue] = Cpus(cpu for cpu in range(mask.bit_length()) if mask >> cpu & 1)
+        found.setdefault(interface, {})[queue] = parse_mask(files.get(f"{path}/rps_cpus") or "0")
     return found
 
 
-RPS_MASKS = Probe(SCRIPT, _masks)
+RPS_MASKS = Probe(SCRIPTS / "receive_queues.sh", _masks)
 
 
 def _steered(node: Reading) -> Iterator[Observation]:

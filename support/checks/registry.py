@@ -6,6 +6,7 @@ from typing import Any
 
 import support.checks
 from support.checks.base import Check
+from support.errors import NotCaptured
 from support.kubelet.settings import KubeletSettings
 
 
@@ -21,4 +22,11 @@ DECLARED_PROBES = [probe for check in CHECKS for probe in check.probes]
 
 def applying(settings: KubeletSettings) -> list[Check[Any]]:
     """Return the checks of the audit that apply under a kubelet with these settings, in the order of their ids."""
-    return [check for check in CHECKS if check.id and check.applies(settings)]
+    return [check for check in CHECKS if check.id and _may_apply(check, settings)]
+
+
+def _may_apply(check: Check[Any], settings: KubeletSettings) -> bool:
+    try:
+        return check.applies(settings)
+    except NotCaptured:
+        return True

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, cause, victim_names
 from support.cpu.cpulist import named, union
+from support.node.parts import Part
 from support.node.reading import Reading
 
 REMEDY = "ask for whole cores, and turn on the policy option full-pcpus-only"
@@ -12,7 +13,9 @@ REMEDY = "ask for whole cores, and turn on the policy option full-pcpus-only"
 def _shared_cores(node: Reading) -> Iterator[Cause]:
     holders = {each.name: each.cgroup.cpus for each in node.containers if each.pinned}
     holders["the system's reservation"] = node.reserved
-    holders["the shared pool"] = node.topology.online - union(holders.values())
+    holders["the rest of the node" if Part.KUBELET in node.files.lacks else "the shared pool"] = (
+        node.topology.online - union(holders.values())
+    )
     for victim in node.victims:
         own = victim.cgroup.cpus
         cores = node.topology.split_cores(own)

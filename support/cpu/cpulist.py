@@ -5,16 +5,23 @@ from collections.abc import Iterable
 from itertools import groupby
 
 Cpus = frozenset[int]
+HIGHEST = 99_999  # Far above any kernel's limit, and low enough that a damaged list cannot fill the memory.
 
 
 def parse_list(text: str) -> Cpus:
     members: set[int] = set()
     for part in text.split(",") if text.strip() else ():
         bounds = re.fullmatch(r"\s*(\d+)(?:-(\d+))?\s*", part)
-        if not bounds or int(bounds[1]) > int(bounds[2] or bounds[1]):
+        if not bounds or not int(bounds[1]) <= int(bounds[2] or bounds[1]) <= HIGHEST:
             raise ValueError(f"{text!r} is not a CPU list")
         members.update(range(int(bounds[1]), int(bounds[2] or bounds[1]) + 1))
     return frozenset(members)
+
+
+def parse_mask(text: str) -> Cpus:
+    """Parse the kernel's other format, a hexadecimal mask such as `000000ff,00000f01`."""
+    bits = f"{int(text.replace(',', ''), 16):b}"
+    return frozenset(cpu for cpu, bit in enumerate(reversed(bits[-HIGHEST:])) if bit == "1")
 
 
 def format_list(members: Iterable[int]) -> str:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
 
+from support.bundles.damage import obstacle_of
+from support.bundles.target import BundleNode
 from support.cpu.cpulist import counted
 from support.engine.consent import require_as_is, require_harmless
 from support.engine.needs import (
@@ -22,7 +24,18 @@ from support.engine.needs import (
     only_reads,
 )
 from support.engine.run import Run
-from support.errors import DoesNotApply, NodeLacks, NodeLost, NodeUnavailable, NoInspector, NotRun, TooFewNodes
+from support.errors import (
+    BadInput,
+    DoesNotApply,
+    NodeLacks,
+    NodeLost,
+    NodeUnavailable,
+    NoInspector,
+    NotCaptured,
+    NotRun,
+    SuiteError,
+    TooFewNodes,
+)
 from support.kube.kinds import Object
 from support.kube.nodes import DISTRESS_TAINTS, kind_of_node, ready_condition, taint_text, taints_of, with_conditions
 from support.kubelet.requirement import KubeletRequirement
@@ -77,6 +90,8 @@ def grouped_reasons(reasons: Mapping[str, str]) -> list[str]:
 
 def unavailability(run: Run, target: TargetNode, needs: Sequence[Need] = ()) -> str | None:
     """Return why the node cannot take part, from its Node object as last read, or None. It makes no request."""
+    if isinstance(target, BundleNode):
+        return target.flaw
     if given_up := target.lost or target.no_inspector:
         return given_up
     if not ready_condition(target.node):
@@ -116,6 +131,8 @@ class Planner:
         Raises TooFewNodes if too few fit.
         """
         targets = self._run.targets if among is None else among
+        if self._run.settings.bundle and not only_reads(self._needs):
+            raise NotRun("it needs a cluster, and this is a bundle")
         for need in self._needs:
             need.check_cluster(self._run)
         count, candidates = node_count(self._needs), self._placement.candidates
@@ -154,9 +171,13 @@ class Planner:
         self._in_doubt = False
         self._placement.unavailable.pop(target.name, None)
         try:
+            if isinstance(target, BundleNode):
+                self._placement.candidates.append(self._as_captured(target))
+                return True
             for need in self._needs:
                 need.check_applies(self._run, target)
-            if only_reads(self._needs) and not (may_restart or target.leased or target.passive or target.lost):
+            is_known = target.note_use(by_audit=only_reads(self._needs) and BUNDLED in self._needs) or target.passive
+            if only_reads(self._needs) and not (is_known or may_restart or target.leased or target.lost):
                 target.refresh()  # Without the lease, another run may have changed the node.
                 target.kubelet.forget_settings(original_too=True)
             self._require_usable(target)
@@ -185,6 +206,21 @@ class Planner:
         self._placement.candidates.append(candidate)
         self._placement.uncertain |= self._in_doubt
         return True
+
+    def _as_captured(self, target: BundleNode) -> Candidate:
+        """Return a node of a bundle, which is judged whatever its conditions and taints were."""
+        self._require_usable(target)
+        candidate = Candidate(self._run, target, self._needs, None)
+        try:
+            for need in self._needs:
+                need.check_applies(self._run, target)
+            for need in self._needs:
+                need.check_node(candidate)
+        except BadInput:
+            raise
+        except (NotCaptured, SuiteError) as error:
+            raise NodeUnavailable(obstacle_of(error)) from None
+        return candidate
 
     def _exempts(self, refusal: Exception) -> bool:
         """Return whether the refusal means that the scenario does not apply to the node."""

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+from support.bundles.bundle import open_bundle
+from support.bundles.cluster import BundleCluster, BundleWorkspace
+from support.bundles.target import BundleNode
 from support.cluster.api import Cluster
 from support.cluster.client.connection import Connection
 from support.cluster.pulls import MOST_NODES
@@ -18,7 +21,16 @@ from support.settings import CoreSettings
 
 
 def connect(settings: CoreSettings, run_id: str | None = None) -> Workspace:
+    """Return a workspace on the cluster, or on the bundle that stands in for one."""
+    if settings.bundle:
+        return BundleWorkspace(BundleCluster(open_bundle(settings.bundle)), settings, run_id)
     return Workspace(Cluster(Connection(settings.context), settings.timeout_scale), settings, run_id)
+
+
+def target_of(workspace: Workspace, node: Object, disposable: bool = False, passive: bool = False) -> TargetNode:
+    if isinstance(workspace.cluster, BundleCluster):
+        return BundleNode(workspace, workspace.cluster.bundle.nodes[name_of(node)])
+    return TargetNode(workspace, node, disposable, passive)
 
 
 @dataclass(frozen=True)
@@ -65,7 +77,7 @@ class Run:
         return self._survey.programs() if self._survey else installed_programs(self.cluster, wanted=wanted)
 
     def _target(self, node: Object, disposable: bool) -> TargetNode:
-        return TargetNode(self.workspace, node, disposable, self.passive)
+        return target_of(self.workspace, node, disposable, self.passive)
 
 
 class RunFixture:

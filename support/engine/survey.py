@@ -21,7 +21,9 @@ def given_nodes(cluster: Cluster, settings: CoreSettings, may_have_left: bool = 
 
     Each of `node_names` must be there, unless `may_have_left` says that they were checked when the run began.
     """
-    disposable = selected_nodes(cluster, "disposable", settings.disposable)
+    if settings.bundle:
+        settings = settings.model_copy(update={"nodes": settings.nodes or "all"})
+    disposable = {} if settings.bundle else selected_nodes(cluster, "disposable", settings.disposable)
     nodes = disposable if settings.nodes is None else selected_nodes(cluster, "nodes", settings.nodes)
     if nodes and settings.node_names:
         named = {name: nodes[name] for name in settings.node_names if name in nodes}

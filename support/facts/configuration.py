@@ -8,13 +8,18 @@ from support.kube.kinds import Object, labels_of
 from support.kube.nfd_metadata import metadata_of
 from support.kube.nodes import versions_of
 from support.node.hardware import HARDWARE, Hardware
+from support.node.partial_map import PartialMap
+from support.node.parts import Part
 from support.node.record import record_of
 from support.node.target import TargetNode
 
 
 @dataclass
 class NodeConfiguration:
-    """What one node is. Each part is read on first use, and only the kernel's parts start a pod."""
+    """What one node is. Each part is read on first use, and only the kernel's parts start a pod.
+
+    Of a node in a bundle, a part or a key that was not captured raises NotCaptured.
+    """
 
     target: TargetNode
 
@@ -44,6 +49,7 @@ class NodeConfiguration:
     @cached_property
     def labels(self) -> dict[str, str]:
         """The node's labels, except those that a run's own NFD has set."""
+        self.target.require(Part.NODE)
         self.target.refresh()
         node = self.target.node
         record = record_of(node)
@@ -53,11 +59,22 @@ class NodeConfiguration:
     @property
     def versions(self) -> dict[str, str]:
         """Of the `kubelet`, the `runtime`, the `kernel` and the `os`."""
-        return versions_of(self.target.node)
+        found = versions_of(self.target.node)
+        if Part.NODE in self.target.lacks:
+            return PartialMap({name: text for name, text in found.items() if text}, "the version of the {}")
+        return found
 
     @property
     def topology(self) -> Topology:
         return self.target.topology
+
+    @property
+    def processors(self) -> dict[str, str]:
+        """The online CPUs, and the numbers of sockets, NUMA nodes, cores and threads per core."""
+        found = self.topology.summary()
+        if Part.NUMA in self.target.lacks:
+            return PartialMap({name: text for name, text in found.items() if name != "NUMA nodes"}, "the {}")
+        return found
 
     @property
     def kernel_arguments(self) -> list[str]:
@@ -66,6 +83,7 @@ class NodeConfiguration:
     @property
     def huge_pages(self) -> dict[str, dict[int, int]]:
         """The number of pages, by size (`2Mi`) and NUMA node."""
+        self.target.require(Part.HUGE_PAGES)
         found: dict[str, dict[int, int]] = {}
         for numa_node, memory in self._hardware.memory.items():
             for pool in memory.huge_pages:
@@ -75,11 +93,12 @@ class NodeConfiguration:
     @property
     def capacity(self) -> dict[str, str]:
         """The resources that the kubelet advertises."""
+        self.target.require(Part.NODE)
         return dict(self.target.node["status"].get("capacity", {}))
 
     def read(self, path: str) -> str:
         """Return the text of a file on the node, such as one in /sys or /proc. Raises SuiteError if there is none."""
-        return self.target.inspector.shell.run("cat", f"/proc/1/root/{path}")
+        return self.target.inspector.text(path)
 
     @cached_property
     def _hardware(self) -> Hardware:

@@ -12,12 +12,13 @@ from support import redaction
 from support.cpu.cpulist import parse_list
 from support.errors import SuiteError
 from support.facts.configuration import NodeConfiguration
-from support.facts.fact import Fact, Rows, node_with, pairs_in
+from support.facts.fact import Fact, Rows, node_with, of_each, pairs_in
 from support.facts.values import NOT_SET, Scale, Wanted, amounts, stated
 from support.kube.kinds import Object
 from support.kubelet.schema import FIELDS, NAME, SWITCH, Scalar, shape_of
 from support.kubelet.table import SETTINGS
 from support.matchers.base import Expectation
+from support.node.partial_map import PartialMap
 from support.step_data import Table
 
 COLUMNS = Table(required=("setting", "value"))
@@ -41,7 +42,8 @@ def _value_at(config: Object, path: str) -> Any:
 
 def _setting_of(config: Object, path: str) -> Any:
     """Return a setting's value, or its default. None stands for one that is absent or empty."""
-    value = _value_at(_DEFAULTS | config, path)
+    key = path.partition(".")[0]
+    value = _value_at({key: config.get(key, _DEFAULTS.get(key))}, path)
     if value is None and FIELDS.get(path) is SWITCH:
         return False  # /configz leaves it out.
     return None if value in ("", {}, []) else value
@@ -102,21 +104,23 @@ def _equal(wanted: Any, value: Any) -> bool:
 def has_kubelet_settings(rows: Rows) -> Expectation[NodeConfiguration]:
     wanted = {path: Wanted.of(text, _Setting(path), path) for path, text in pairs_in(rows, COLUMNS).items()}
 
-    def complaints(node: NodeConfiguration) -> Iterator[str]:
-        for path, asked in wanted.items():
-            value = _setting_of(node.kubelet, path)
-            if value is None and isinstance(hint := shape_of(path), str):  # Or a slip would pass as not set.
-                raise SuiteError(f"a kubelet has no setting {path}{hint}")
-            if not asked.allows(value):
-                key = path.partition(".")[0]
-                shown = redaction.kubelet_config({key: str(asked)})[key] if asked.operand else asked
-                yield f"has {path} {_written(value)}, not {shown}"
+    def complaints(node: NodeConfiguration, path: str) -> Iterator[str]:
+        value, asked = _setting_of(node.kubelet, path), wanted[path]
+        if value is None and isinstance(hint := shape_of(path), str):  # Or a slip would pass as not set.
+            raise SuiteError(f"a kubelet has no setting {path}{hint}")
+        if not asked.allows(value):
+            key = path.partition(".")[0]
+            shown = redaction.kubelet_config({key: str(asked)})[key] if asked.operand else asked
+            yield f"has {path} {_written(value)}, not {shown}"
 
-    return node_with("these kubelet settings", "wrong-setting", wanted, complaints)
+    return node_with("these kubelet settings", "wrong-setting", wanted, of_each(wanted, complaints))
 
 
 def _rows(node: NodeConfiguration) -> list[tuple[str, str]]:
-    values = {key: _setting_of(node.kubelet, key) for key in PROFILED}
+    if not node.kubelet:
+        _setting_of(node.kubelet, PROFILED[0])  # A bundle without any setting says here why.
+    known = (key for key in PROFILED if key in node.kubelet or not isinstance(node.kubelet, PartialMap))
+    values = {key: _setting_of(node.kubelet, key) for key in known}
     return [(key, NOT_SET if value is None else stated(_written(value))) for key, value in values.items()]
 
 

@@ -51,9 +51,7 @@ PROPERTIES = {"online CPUs": _OnlineCpus()} | dict.fromkeys(
 
 def has_processors(rows: Rows) -> Expectation[NodeConfiguration]:
     wanted = {key: Wanted.of(text, PROPERTIES[key], key) for key, text in pairs_in(rows, COLUMNS, PROPERTIES).items()}
-    return has_values("count", lambda node: node.topology.summary(), wanted)
+    return has_values("count", lambda node: node.processors, wanted)
 
 
-PROCESSORS = Fact(
-    "Processors", "these processors", COLUMNS, has_processors, lambda node: node.topology.summary().items()
-)
+PROCESSORS = Fact("Processors", "these processors", COLUMNS, has_processors, lambda node: node.processors.items())

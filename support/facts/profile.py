@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from support.errors import NotCaptured
 from support.facts.configuration import NodeConfiguration
 from support.facts.fact import Fact
 from support.facts.huge_pages import HUGE_PAGES
@@ -16,10 +17,22 @@ FACTS = (KUBELET_SETTINGS, KERNEL_ARGUMENTS, HUGE_PAGES, LABELS, VERSIONS, PROCE
 
 
 def profile_of(node: NodeConfiguration) -> str:
-    """Return the text of a feature that the node passes, and that fails on a node which differs."""
+    """Return the text of a feature that the node passes, and that fails on a node which differs.
+
+    A comment names each fact that a bundle lacks. Raises NotCaptured if it lacks them all.
+    """
     head = f"Feature: Nodes like {node.name}\n  Each node of the pool is set up as {node.name} is.\n"
-    tables = ((number, fact, list(fact.rows_of(node))) for number, fact in enumerate(FACTS, 1))
-    return head + "".join(_scenario(number, fact, rows) for number, fact, rows in tables if rows)
+    scenarios, lacking = [], {}
+    for number, fact in enumerate(FACTS, 1):
+        try:
+            if rows := list(fact.rows_of(node)):
+                scenarios.append(_scenario(number, fact, rows))
+        except NotCaptured as lack:
+            lacking[fact.title] = lack
+    if lacking and not scenarios:
+        raise NotCaptured(", ".join(dict.fromkeys(lack.what for lack in lacking.values())))
+    comments = "".join(f"  # {title} left out: {lack}.\n" for title, lack in lacking.items())
+    return head + "".join(scenarios) + (comments and f"\n{comments}")
 
 
 def _scenario(number: int, fact: Fact, rows: list[Sequence[str]]) -> str:

@@ -1,6 +1,6 @@
 """The matcher that holds nodes to a check."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Generic
 
 from support.checks.base import Cause, Check, N, Observation
@@ -22,7 +22,6 @@ class Satisfy(Expectation[Sequence[N]], Generic[N]):
             examined=lambda nodes: [f"{name} on {node.node}" for node in nodes for name in check.examines(node)],
         )
         self.check = check
-        self.chooses: Callable[[N, list[Cause]], list[Cause]] = lambda node, causes: causes  # Those to report.
         self._latest: dict[str, tuple[N, list[Observation]]] = {}
 
     def observations(self, node: N) -> list[Observation]:
@@ -31,8 +30,7 @@ class Satisfy(Expectation[Sequence[N]], Generic[N]):
         return self._latest[node.node][1]
 
     def causes(self, nodes: Sequence[N]) -> list[Cause]:
-        found = ((node, [each for each in self.observations(node) if isinstance(each, Cause)]) for node in nodes)
-        return [each for node, causes in found for each in self.chooses(node, causes)]
+        return [each for node in nodes for each in self.observations(node) if isinstance(each, Cause)]
 
     def _listed(self, findings: tuple[Finding, ...]) -> str:
         lines = [each.text for each in findings[:MOST_LISTED]]

@@ -1,5 +1,7 @@
 """A node as the API server shows it: its Node object, its pods, and the run's lease on it."""
 
+import time
+
 from support.cluster.leases import RUN_LABEL
 from support.cluster.pods import ROLE_LABEL, has_ended
 from support.cluster.workspace import Workspace
@@ -23,6 +25,8 @@ class ApiNode:
         self.passive = passive
         self.leased = False
         self.lost: str | None = None  # Why the run has given up on the node, if it has.
+        self.unchanged_since: float | None = None  # From when on only the suite's own audits have used the node.
+        self._listed: list[Object] | None = None  # The latest list of pods, for as long as it may be used again.
         self._lease_subject = f"node {self.name}"
 
     def refresh(self) -> None:
@@ -55,10 +59,21 @@ class ApiNode:
         self.leased = True
 
     def pods(self) -> list[Object]:
-        return list(self.cluster.each(POD, fields=f"spec.nodeName={self.name}"))
+        pods = list(self.cluster.each(POD, fields=f"spec.nodeName={self.name}"))
+        self._listed = pods if self.passive or self.unchanged_since is not None else None
+        return pods
 
     def other_pods(self) -> list[Object]:
-        return [pod for pod in self.pods() if not self.workspace.owns(pod) and not has_ended(pod)]
+        """Return other people's pods that have not ended. A passive run and an audit do not list them again."""
+        pods = self.pods() if self._listed is None else self._listed
+        return [pod for pod in pods if not self.workspace.owns(pod) and not has_ended(pod)]
+
+    def note_use(self, by_audit: bool) -> bool:
+        """Note that a scenario is about to use the node, and return whether what was read before still stands."""
+        stands = by_audit and self.unchanged_since is not None
+        if not (stands or self.passive):
+            self.unchanged_since, self._listed = time.monotonic() if by_audit else None, None
+        return stands
 
     def await_departures(self) -> None:
         """Wait until the pods of earlier scenarios are gone from the node."""

@@ -1,20 +1,16 @@
-"""The files read from a node, and the CPU and NUMA topology that they show."""
+"""The files read from a node."""
 
 import re
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from support import redaction
-from support.cpu.cpulist import named, parse_list, union
-from support.cpu.topology import Core, Topology
-from support.errors import NotRun, SuiteError
+from support.errors import NotCaptured, SuiteError
 from support.flags import kernel_words
+from support.node.parts import Part
 
 T = TypeVar("T")
-_CPU = "/sys/devices/system/cpu"
-_NODE = "/sys/devices/system/node/node"
 _COMMAND_LINE = re.compile(r"/proc/(\d+/)?cmdline")
-_HAS_MEMORY = "/sys/devices/system/node/has_memory"
 
 
 class NodeFiles:
@@ -22,6 +18,8 @@ class NodeFiles:
 
     A command line has one word on each line, with its secrets redacted.
     """
+
+    lacks: frozenset[Part] = frozenset()  # Only a bundle lacks any.
 
     def __init__(self, dump: str) -> None:
         self._lines: dict[str, list[str]] = {}
@@ -38,6 +36,11 @@ class NodeFiles:
     def dump(self) -> str:
         """The reading as text, in the form in which it was printed."""
         return "".join(f"{path}\t{line}\n" for path, lines in self._lines.items() for line in lines)
+
+    def require(self, part: Part) -> None:
+        """Raise NotCaptured if the files come from a bundle that does not hold this part."""
+        if part in self.lacks:
+            raise NotCaptured(part.value)
 
     def words(self, path: str) -> list[str]:
         """Return the words of a command line. Raises SuiteError if it was not read."""
@@ -71,44 +74,3 @@ class NodeFiles:
     def numbers(self, pattern: str) -> Iterator[int]:
         """Yield the number that the pattern's first group captures in each matching path."""
         return (int(found[1]) for path in self._lines if (found := re.fullmatch(pattern, path)))
-
-
-def topology_of(files: NodeFiles) -> Topology:
-    """Return the node's topology. Raises NotRun if a CPU is in no NUMA node.
-
-    Cores come from the sibling lists, since core ids have gaps and repeat across sockets.
-    """
-    online = parse_list(files[f"{_CPU}/online"])
-    numa_nodes = {
-        number: parse_list(files[f"{_NODE}{number}/cpulist"]) for number in files.numbers(rf"{_NODE}(\d+)/cpulist")
-    } or {0: online}
-    if stray := online - union(numa_nodes.values()):
-        raise NotRun(f"has {named(stray)} in no NUMA node, so its topology cannot be told")
-    siblings = {parse_list(files[f"{_CPU}/cpu{cpu}/topology/thread_siblings_list"]) & online for cpu in online}
-    cores = (
-        Core(
-            cpus,
-            numa_node=next(number for number, own in numa_nodes.items() if min(cpus) in own),
-            socket=int(files[f"{_CPU}/cpu{min(cpus)}/topology/physical_package_id"]),
-        )
-        for cpus in sorted(siblings, key=min)
-    )
-    with_memory = parse_list(files.get(_HAS_MEMORY) or "") or frozenset(numa_nodes)
-    numbers = tuple(sorted(numa_nodes))
-    caches = {parse_list(files.get(f"{_CPU}/cpu{cpu}/cache/index3/shared_cpu_list") or "") & online for cpu in online}
-    distances = {
-        (source, target): int(distance)
-        for source in numbers
-        for target, distance in zip(numbers, (files.get(f"{_NODE}{source}/distance") or "").split(), strict=False)
-    }
-    l3_caches = tuple(sorted(filter(None, caches), key=min))
-    return Topology(tuple(cores), numbers, frozenset(numa_nodes) - with_memory, l3_caches, distances)
-
-
-def offline_cpus_of(files: NodeFiles) -> frozenset[int]:
-    """Return the CPUs that are present but not online. The kernel's `offline` also lists those not plugged in."""
-    return parse_list(files[f"{_CPU}/present"]) - parse_list(files[f"{_CPU}/online"])
-
-
-def memory_nodes_of(files: NodeFiles) -> frozenset[int]:
-    return parse_list(files.get(_HAS_MEMORY) or "0")

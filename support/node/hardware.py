@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from support.cpu.cpulist import Cpus, parse_list
 from support.node.files import NodeFiles
+from support.node.parts import Part
 from support.node.probe import SCRIPTS, Probe
 
 _CPU, _NODE, _PCI = "/sys/devices/system/cpu", "/sys/devices/system/node/node", "/sys/bus/pci/devices"
@@ -52,29 +54,43 @@ class PciDevice:
     interrupts: frozenset[str]
 
 
-@dataclass(frozen=True)
 class Hardware:
-    """What a node has, apart from its CPU topology."""
+    """What a node has, apart from its CPU topology. A property raises NotCaptured if a bundle lacks its files."""
 
-    kernel_arguments: list[str]
-    possible: Cpus  # The CPUs that the kernel has room for, plugged in or not. Empty if it does not tell.
-    isolated: Cpus | None  # From the scheduler's domains. None if the kernel does not tell.
-    tickless: Cpus | None  # None if the kernel was built without nohz_full.
-    memory: dict[int, NumaMemory]
-    devices: list[PciDevice]
+    def __init__(self, files: NodeFiles) -> None:
+        self._files = files
 
+    @cached_property
+    def kernel_arguments(self) -> list[str]:
+        words = self._files.words("/proc/cmdline")
+        return words[: words.index("--")] if "--" in words else words  # The rest go to init.
 
-def _hardware(files: NodeFiles) -> Hardware:
-    words = files.words("/proc/cmdline")
-    isolated, tickless = files.get(f"{_CPU}/isolated"), files.get(f"{_CPU}/nohz_full")
-    return Hardware(
-        kernel_arguments=words[: words.index("--")] if "--" in words else words,  # The rest go to init.
-        possible=parse_list(files.get(f"{_CPU}/possible") or ""),
-        isolated=None if isolated is None else parse_list(isolated),
-        tickless=None if tickless is None else parse_list(tickless.replace("(null)", "")),
-        memory=_memory(files),
-        devices=_devices(files),
-    )
+    @cached_property
+    def possible(self) -> Cpus:
+        """The CPUs that the kernel has room for, plugged in or not. Empty if it does not tell."""
+        return parse_list(self._files.get(f"{_CPU}/possible") or "")
+
+    @cached_property
+    def isolated(self) -> Cpus | None:
+        """The CPUs that are out of the scheduler's domains. None if the kernel does not tell."""
+        listed = self._files.get(f"{_CPU}/isolated")
+        return None if listed is None else parse_list(listed)
+
+    @cached_property
+    def tickless(self) -> Cpus | None:
+        """None if the kernel was built without nohz_full."""
+        listed = self._files.get(f"{_CPU}/nohz_full")
+        return None if listed is None else parse_list(listed.replace("(null)", ""))
+
+    @cached_property
+    def memory(self) -> dict[int, NumaMemory]:
+        self._files.require(Part.MEMORY)
+        return self._files.parsed(_memory)
+
+    @cached_property
+    def devices(self) -> list[PciDevice]:
+        self._files.require(Part.PCI)
+        return self._files.parsed(_devices)
 
 
 def _memory(files: NodeFiles) -> dict[int, NumaMemory]:
@@ -114,4 +130,4 @@ def _devices(files: NodeFiles) -> list[PciDevice]:
     return devices
 
 
-HARDWARE = Probe(SCRIPTS / "hardware.sh", _hardware)
+HARDWARE = Probe(SCRIPTS / "hardware.sh", Hardware)

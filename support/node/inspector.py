@@ -9,9 +9,10 @@ from support.cluster.workspace import Workspace
 from support.errors import SuiteError
 from support.kube.kinds import NODE, Object
 from support.kube.nodes import ready_condition
-from support.node.files import NodeFiles, topology_of
+from support.node.files import NodeFiles
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall, install_in
 from support.node.probe import SCRIPTS, AnyProbe, Probe
+from support.node.sysfs_topology import topology_of
 
 ON_NODE = ("nsenter", "-t", "1", "-m", "--")  # Prefix that runs a command in the node's mount namespace.
 
@@ -58,7 +59,8 @@ class Inspector:
             restartPolicy="Always",
         )
         self.node = node
-        self.shell = Shell(workspace.cluster, _started(workspace, create(workspace, manifest)))
+        self.pod = _started(workspace, create(workspace, manifest))
+        self.shell = Shell(workspace.cluster, self.pod)
 
     @cached_property
     def machine(self) -> NodeFiles:
@@ -83,6 +85,10 @@ class Inspector:
         install = self.kubelet
         arguments = (install.path("config"), install.path("config-dir"), install.unit) if install else ()
         return self._run(probes, self.checkpoint_folder, *(each or "" for each in arguments))
+
+    def text(self, path: str) -> str:
+        """Return the text of a file on the node. Raises SuiteError if there is none."""
+        return self.shell.run("cat", f"/proc/1/root/{path}")
 
     def kubelet_log(self) -> str:
         """Return the last 100 lines of the kubelet's journal, or "" if it is not a systemd service."""

@@ -13,11 +13,13 @@ _MANAGED = re.compile(
     r"|smartpqi|qla2xxx\S*_qpair\d+|lpfc(:\d+)?|hisi_sas\S* cq"
 )
 _AFTER_THE_TRIGGER = re.compile(r"(?i).*?\b(?:edge|level|fasteoi)\b ?(.*)")
+# Arm and RISC-V number the interrupts that each CPU has of its own, such as its timer. A GIC has them from 16 to 31.
+_PER_CPU = re.compile(r"GIC\S* (1[6-9]|2\d|3[01]) .*|RISC-V INTC .*")
 
 
 @dataclass(frozen=True)
 class Interrupt:
-    """A device's interrupt, which has a number, or one of the processor's own, such as LOC."""
+    """A device's interrupt, or one of the processor's own, such as LOC or Arm's arch_timer."""
 
     id: str
     name: str
@@ -25,10 +27,7 @@ class Interrupt:
     allowed: Cpus | None  # None if it could not be read.
     effective: Cpus  # Where it goes from now on.
     managed: bool  # The kernel chooses its CPU, and refuses another.
-
-    @property
-    def of_a_device(self) -> bool:
-        return self.id.isdecimal()
+    of_a_device: bool
 
     def __str__(self) -> str:
         return f"interrupt {self.id} ({self.name})"
@@ -48,7 +47,8 @@ def _interrupts(files: NodeFiles) -> list[Interrupt]:
             effective = effective & allowed or allowed
         by_cpu = {int(cpu): int(count) for cpu, count in re.findall(r"(\d+)=(\d+)", counts)}
         managed = modes.get(mask) == "444" or bool(_MANAGED.fullmatch(name))
-        found.append(Interrupt(irq, name, by_cpu, allowed, effective, managed))
+        of_a_device = irq.isdecimal() and not _PER_CPU.fullmatch(words)
+        found.append(Interrupt(irq, name, by_cpu, allowed, effective if of_a_device else Cpus(), managed, of_a_device))
     return found
 
 

@@ -26,6 +26,11 @@ class Probe(Generic[T]):
     def text(self) -> str:
         return self.script.read_text() if isinstance(self.script, Path) else f"{self.script}\n"
 
+    @property
+    def name(self) -> str:
+        """By which a capture says that it has the probe's output. A script without a file has only its text."""
+        return self.script.stem if isinstance(self.script, Path) else self.script
+
     def of(self, files: NodeFiles) -> T:
         """Return the probe's parsed result from this reading. Each reading is parsed only once."""
         return files.parsed(self.parse)

@@ -1,11 +1,12 @@
 """A reading as JSON text without its secrets, from which the checks find what they found on the node."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from support import redaction
 from support.errors import BadInput
@@ -43,7 +44,9 @@ _POD = {
 _NODE = {"metadata": _fields("name labels"), "status": _fields("capacity allocatable nodeInfo")}
 
 
-class _Saved(BaseModel):
+class SavedReading(BaseModel):
+    """A reading as it is stored. Captures hold these, so a new field needs a default."""
+
     format: Literal[1]
     node: Object
     pods: list[Object]
@@ -53,26 +56,19 @@ class _Saved(BaseModel):
     partitioned: bool
     install: tuple[str | None, dict[str, str], str] | None  # The unit, the flags and the working folder.
     kubelet_root: str
-    before: "_Saved | None"
+    before: "SavedReading | None"
     tallies: list[str]
     trace: str | None
     isolated: bool
 
 
-def save(reading: Reading) -> str:
+def saved_form(reading: Reading) -> SavedReading:
     """Return the reading, with its sample and the reading before it."""
-    return _saved(reading, {}).model_dump_json()
+    return _saved(reading, {})
 
 
-def load(text: str) -> Reading:
-    """Raises BadInput if the text is not what `save` returns."""
-    try:
-        return _loaded(_Saved.model_validate_json(text))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput(": ".join(["not a saved reading", *map(str, first["loc"]), first["msg"]])) from None
-    except KeyError as missing:
-        raise BadInput(f"not a saved reading: it lacks {missing}") from None
+def save(reading: Reading) -> str:
+    return saved_form(reading).model_dump_json()
 
 
 def without_kubelet_files(files: NodeFiles) -> str:
@@ -80,12 +76,12 @@ def without_kubelet_files(files: NodeFiles) -> str:
     return "\n".join(line for line in files.dump.splitlines() if not line.startswith(CONTENT))
 
 
-def _saved(reading: Reading, secrets: dict[str, int]) -> _Saved:
+def _saved(reading: Reading, secrets: dict[str, int]) -> SavedReading:
     lines = [without_kubelet_files(reading.files)]
     for path, text in reading.kubelet_files.contents.items():
         lines += (f"{CONTENT}{path}\t{line}" for line in _redacted_file(path, text, secrets).split("\n"))
     install = reading.install
-    return _Saved(
+    return SavedReading(
         format=1,
         node=_only(_NODE, reading.node_object),
         pods=_only(_POD, reading.pods),
@@ -102,17 +98,17 @@ def _saved(reading: Reading, secrets: dict[str, int]) -> _Saved:
     )
 
 
-def _loaded(saved: _Saved) -> Reading:
+def reading_from(saved: SavedReading, files_of: Callable[[str], NodeFiles] = NodeFiles) -> Reading:
     version = KubeletSettings.of(saved.node, saved.kubelet).version
     reading = reading_of(
         saved.node,
         saved.pods,
-        NodeFiles(saved.files),
+        files_of(saved.files),
         KubeletSettings(saved.kubelet, version, saved.partitioned),
         saved.install and KubeletInstall(saved.install[0], saved.install[1], PurePosixPath(saved.install[2])),
         saved.kubelet_root,
         lambda pod: kubelet_uid(pod) in saved.own_pods,
-        _loaded(saved.before) if saved.before else None,
+        reading_from(saved.before, files_of) if saved.before else None,
     )
     tallies, trace = tuple(map(NodeFiles, saved.tallies)), None if saved.trace is None else NodeFiles(saved.trace)
     return replace(reading, tallies=tallies, trace=trace, isolated=saved.isolated)

@@ -6,13 +6,14 @@ from functools import cached_property
 from support.cluster.api import ApiError
 from support.cluster.workspace import Workspace
 from support.cpu.topology import Topology
-from support.errors import BadInput, NoInspector, SuiteError
+from support.errors import BadInput, NoInspector, NotCaptured, SuiteError
 from support.kube.kinds import Object
 from support.kube.nodes import hardware_of, ready_condition, with_conditions
 from support.node.api_node import ApiNode
 from support.node.cpus import NodeCpus
 from support.node.inspector import TOPOLOGY, Inspector
 from support.node.kubelet import NodeKubelet
+from support.node.parts import Part
 from support.node.probe import AnyProbe
 from support.node.reading import PROBES, Reading, reading_of
 
@@ -31,6 +32,15 @@ class TargetNode(ApiNode):
         self.cpus = NodeCpus(self, self.kubelet, lambda: self.inspector)
         self.no_inspector: str | None = None  # Why it did not start, if it has had its try.
         self._has_made_inspector = False
+
+    @property
+    def lacks(self) -> frozenset[Part]:
+        """What cannot be known of the node. Only one in a bundle lacks anything."""
+        return frozenset()
+
+    def require(self, part: Part) -> None:
+        if part in self.lacks:
+            raise NotCaptured(part.value)
 
     def claim(self) -> None:
         """Take the node's lease, and drop the cached kubelet settings, which another run may have changed."""
@@ -74,6 +84,13 @@ class TargetNode(ApiNode):
                 self.kubelet.ask()  # If the kubelet is dead, that is the cause.
             self.no_inspector = with_conditions(f"cannot start the inspector: {error}", self.node)
             raise NoInspector(self.no_inspector) from None
+
+    def dismiss_inspector(self) -> None:
+        """Delete the inspector of a node that is not to be read again. The sweep waits until it is gone."""
+        if inspector := vars(self).pop("inspector", None):
+            inspector.shell.close()
+            with suppress(ApiError):  # The sweep tries again.
+                self.cluster.delete(inspector.pod)
 
     @cached_property
     def topology(self) -> Topology:

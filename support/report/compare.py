@@ -37,7 +37,7 @@ def compare(old: Report, new: Report) -> Comparison:
 def print_comparison(comparison: Comparison) -> None:
     _print_run("Old", comparison.old)
     _print_run("New", comparison.new)
-    _print_differences(comparison.differences)
+    print_differences(comparison.differences)
     _print_nodes("Nodes only in the old run", comparison.old, comparison.new)
     _print_nodes("Nodes only in the new run", comparison.new, comparison.old)
     changed = [pair for pair in comparison.pairs if pair.changed and not pair.regressed]
@@ -55,7 +55,7 @@ def _print_run(name: str, report: Report) -> None:
         say(f"Problem: {problem}", depth=1)
 
 
-def _print_differences(found: dict[Difference, list[str]]) -> None:
+def print_differences(found: dict[Difference, list[str]]) -> None:
     for topic, group in group_by(found, lambda difference: difference.topic).items():
         heading(topic)
         for it in group:

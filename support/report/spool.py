@@ -35,16 +35,18 @@ class Spool:
         if key not in self._common:
             self._common[key] = {name: getattr(result, name) for name in names}
         node = result.node and sys.intern(result.node)
-        return cast(Result, _Spooled(self._write(Result, data), self._common[key], node, result.seconds))
+        return cast(Result, _Spooled(self._write(Result, _encoded(data)), self._common[key], node, result.seconds))
 
     def view(self, view: NodeView) -> NodeView:
-        return cast(NodeView, _Spooled(self._write(NodeView, view.model_dump(mode="json")), {"name": view.name}))
+        return self.view_of_json(view.name, json_of(view))
+
+    def view_of_json(self, name: str, content: bytes) -> NodeView:
+        return cast(NodeView, _Spooled(self._write(NodeView, content), {"name": name}))
 
     def read(self, start: int, size: int) -> bytes:
         return os.pread(self._file.fileno(), size, start)
 
-    def _write(self, model: type[BaseModel], data: object) -> "_Place":
-        content = _encoded(data)
+    def _write(self, model: type[BaseModel], content: bytes) -> "_Place":
         place = self, model, self._end, len(content)
         self._file.write(content)
         self._file.flush()

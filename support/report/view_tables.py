@@ -136,7 +136,7 @@ def _memory(view: NodeView) -> list[list[str]]:
                 for name, pool in each.huge_pages.items()
                 if pool.total
             )
-            or "none",
+            or ("none" if each.huge_pages else "-"),
         ]
         for each in view.numa_nodes
     ]

@@ -34,7 +34,7 @@ def open_run(settings: CoreSettings, passive: bool = False, run_id: str | None =
     run = Run(workspace, passive, subjects=SUBJECTS)
     names = [f"{target.name}{' (disposable)' if target.disposable else ''}" for target in run.targets]
     progress.say(f"Nodes: {some_names(names, MOST_NAMES)}")
-    if dead := dead_runs(cluster):
+    if not settings.bundle and (dead := dead_runs(cluster)):
         progress.say(f"Run {', '.join(dead)} has left things behind: `nodespec clean` removes them")
     progress.say("")
     return run

@@ -16,7 +16,6 @@ from support.subjects.audit.assertion import assert_of_nodes
 from support.subjects.audit.confirmation import confirm
 from support.subjects.audit.reader import Reader
 from tests.audit.nodes import CONFIG, Node
-from tests.matchers.failures import failure
 from tests.standin import builders
 
 
@@ -123,15 +122,12 @@ def test_the_node_that_offends_is_the_one_in_the_picture(world_of):
     assert list(world.cpu_map.holders) == ["default/db/app"]
 
 
-def test_a_node_whose_finding_does_not_count_is_not_drawn(world_of):
-    offenders = [Node(), Node()]
-    for each in offenders:
-        each.cgroup_file(each.du, "cpu.max", "1000 100000")
-    nodes = [target.node.reading() for target in world_of(*offenders).targets]
-    matcher = Satisfy(NO_QUOTA)
-    matcher.chooses = lambda node, causes: causes if node.node == "worker-2" else []
-    told = failure(nodes, matcher)
-    assert "\n  worker-2\n" in told and "worker-1" not in told
+def test_a_node_without_a_finding_is_not_drawn(world_of):
+    offender = Node()
+    offender.cgroup_file(offender.du, "cpu.max", "1000 100000")
+    with pytest.raises(AssertionError) as told:
+        assert_of_nodes(world_of(Node(), offender), NO_QUOTA)
+    assert "\n  worker-2\n" in str(told.value) and "worker-1" not in str(told.value)
 
 
 def test_what_could_not_be_read_on_one_node_keeps_the_scenario_from_passing(world_of):

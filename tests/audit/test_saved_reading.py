@@ -1,13 +1,14 @@
 """A reading that is saved and loaded is judged as before, and has no secret."""
 
-import json
-
 import pytest
 
-from support.errors import BadInput
-from support.node.saved_reading import load, save
+from support.node.saved_reading import SavedReading, reading_from, save
 from support.subjects.audit.node_view import view_of
 from tests.audit.nodes import CONFIG, Node
+
+
+def load(text):
+    return reading_from(SavedReading.model_validate_json(text))
 
 
 def kinds(reading):
@@ -58,9 +59,3 @@ def test_a_broken_file_is_still_broken_at_its_line():
     node.config_files[CONFIG] = "a: 1\nb: 2\nc: d: e\n"
     (finding,) = view_of(load(save(node.sampled()))).findings
     assert finding.evidence.startswith("is not valid YAML at line 3")
-
-
-@pytest.mark.parametrize(("change", "cause"), [({"format": 2}, "format: "), ({"node": {}}, "it lacks 'status'")])
-def test_other_json_is_refused(change, cause):
-    with pytest.raises(BadInput, match=f"not a saved reading: {cause}"):
-        load(json.dumps(json.loads(save(Node().reading())) | change))

@@ -10,7 +10,7 @@ from support.cpu.capacity import CpuCapacity
 from support.cpu.cpulist import parse_list
 from support.cpu.drawing import cpu_map, draw
 from support.errors import NotRun
-from support.node.files import topology_of
+from support.node.sysfs_topology import topology_of
 from tests.cpu.machines import container, node, servers
 from tests.node.readings import constructed
 from tests.standin.inspector import sysfs

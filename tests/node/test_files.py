@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 
 from support.errors import SuiteError
-from support.node.files import NodeFiles, memory_nodes_of, topology_of
+from support.node.files import NodeFiles
+from support.node.sysfs_topology import memory_nodes_of, topology_of
 from tests.cpu.machines import ALTERNATING, HYBRID, LAB, MEMORY_ONLY_NODE, NO_SMT, machine, machines
 from tests.node.readings import constructed, recorded
 

@@ -3,6 +3,7 @@ awk "$library"' BEGIN {
     file = "/proc/interrupts"
     getline line < file; n = split(line, cpu, " ")
     while ((getline line < file) > 0) {
+        sub(/:/, ": ", line)  # Arm leaves no space before a count of ten digits.
         m = split(line, field, " "); counts = words = ""
         if (m <= n + 1) continue
         for (i = 1; i <= n; i++) if (field[i + 1] != "0") counts = counts " " substr(cpu[i], 4) "=" field[i + 1]

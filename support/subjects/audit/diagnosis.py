@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from support.bundles.check_basis import observations_of
 from support.checks.base import NEXT_START, Cause, Check, Gap, Note, Observation
 from support.checks.folding import fold
 from support.checks.registry import applying
 from support.cluster.pods import pod_title
 from support.node.reading import Reading
 from support.report.view import CauseView
-from support.subjects.audit.confirmation import age_of, key_of
+from support.subjects.audit.confirmation import key_of
+from support.subjects.audit.judged_node import has_settled
 
 # What the offenders of each kind are called, where nobody has promised that they stay away.
 _VISITORS = {
@@ -34,18 +36,20 @@ def _observations(node: Reading) -> Iterator[tuple[Check[Any], Observation]]:
     before = node.before and replace(node.before, only_pod=node.only_pod)
     pod = pod_title(node.pods_by_uid[node.only_pod]) if node.only_pod else None
     for check in _checks(node):
-        observed, is_promised = check.observations(node), node.isolated or not check.isolation
+        observed, is_promised = observations_of(check, node), node.isolated or not check.isolation
         causes = [each for each in observed if isinstance(each, Cause) and _is_about(each, pod)]
         if not is_promised:
             yield from ((check, each) for each in causes)
             continue
         yield from ((check, each) for each in observed if not isinstance(each, Cause))
         twice = causes and before and not check.sampled
-        earlier = {key_of(each) for each in check.observations(before) if isinstance(each, Cause)} if twice else None
+        earlier = (
+            {key_of(each) for each in observations_of(check, before) if isinstance(each, Cause)} if twice else None
+        )
         for each in causes:
             if earlier is not None and key_of(each) not in earlier:
                 yield check, Note(f"only at the end of the sample, {each.offender} {each.evidence}")
-            elif age_of(each, node) < node.settling_seconds:
+            elif not has_settled(each, node):
                 yield check, Note(f"{each.offender} {each.evidence}, but has only just started")
             else:
                 yield check, each

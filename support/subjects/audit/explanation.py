@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from support.bundles.check_basis import observations_of
 from support.checks.base import Cause, Check
 from support.checks.folding import fold
 from support.checks.registry import applying
@@ -10,7 +11,7 @@ from support.node.reading import Reading
 
 def _possible_causes(node: Reading) -> list[Cause]:
     checks = (check for check in applying(node.settings) if check.explaining)
-    return [each for check in checks for each in check.observations(node) if isinstance(each, Cause)]
+    return [each for check in checks for each in observations_of(check, node) if isinstance(each, Cause)]
 
 
 def explained(node: Reading, check: Check[Reading], found: list[Cause]) -> list[Cause]:

@@ -4,23 +4,25 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from support.bundles.target import BundleNode
 from support.checks.base import Check
 from support.checks.kernel_arguments import isolating
-from support.checks.pinning import asking_for_whole_cpus
 from support.cluster.api import ApiError
 from support.engine.needs import Audit, Candidate, Condition, Need
 from support.engine.run import Run, RunFixture
 from support.engine.survey import selected_nodes
 from support.engine.world import World
-from support.errors import BadInput, DoesNotApply, NotRun
+from support.errors import BadInput, DoesNotApply, NotCaptured, NotRun
 from support.kube.kinds import NODE, labels_of
 from support.kube.nfd_metadata import metadata_of
 from support.kube.selectors import label_selector
-from support.node.kubelet_control import pinned_pods
+from support.node.parts import Part
 from support.node.record import record_of, require_not_reconfigured
 from support.node.target import OnlyARunCanTell, TargetNode
+from support.subjects.audit.census import Census
 from support.subjects.audit.reader import Reader
 from support.subjects.audit.settings import AuditSettings
+from support.subjects.audit.stored_audit import StoredAudit
 from support.subjects.nfd.installed_updaters import UPDATER, InstalledUpdaters
 from support.subjects.nfd.versions import Versions
 from support.subjects.nfd.workers import has_installed_worker
@@ -64,11 +66,13 @@ class OtherPeoplesPinnedPods(Audit):
     """The need for a node that already runs pinned pods which the run did not create."""
 
     def check_node(self, candidate: Candidate) -> None:
-        pinned = pinned_pods([pod for pod in candidate.target.other_pods() if pod["status"].get("phase") == "Running"])
-        if not pinned:
+        if Part.PODS in candidate.target.lacks:
+            _require_something_pinned(candidate)
+            return
+        if not (pinned := _census_of(candidate).pinned_pod):
             raise NotRun("runs no pinned pod, so there is nothing to audit")
         if (policy := candidate.settings.policy) != "static":
-            raise NotRun(f"has the CPU policy {policy}, so it pins nothing, though pod {pinned[0]} asks for whole CPUs")
+            raise NotRun(f"has the CPU policy {policy}, so it pins nothing, though pod {pinned} asks for whole CPUs")
         _require_readable(candidate)
 
 
@@ -76,7 +80,7 @@ class ContainersWithWholeCpus(Audit):
     """The need for a node on which somebody else's container has whole CPUs, and requests equal to its limits."""
 
     def check_node(self, candidate: Candidate) -> None:
-        if not any(map(asking_for_whole_cpus, candidate.target.other_pods())):
+        if not _census_of(candidate).asks_for_whole_cpus:
             raise NotRun("runs no container that asks for whole CPUs, so there is nothing to audit")
         _require_readable(candidate)
 
@@ -96,7 +100,7 @@ class OtherPeoplesPods(Audit):
     """The need for a node that already runs a pod which the run did not create."""
 
     def check_node(self, candidate: Candidate) -> None:
-        if not any(pod["status"].get("phase") == "Running" for pod in candidate.target.other_pods()):
+        if not _census_of(candidate).runs_pods:
             raise NotRun("runs no pod, so there is nothing to audit")
 
 
@@ -106,7 +110,7 @@ class IsolatedNodes(RunFixture):
     def include(self, target: TargetNode) -> bool:
         """Return whether the node is one of them. A run on one node does not list them all to find that out."""
         if (selector := AuditSettings.of(self.run.settings).isolated) is None:
-            return False
+            return isinstance(target, BundleNode) and target.source.has_only_isolated_cpus
         with suppress(ValueError):  # The API server has the last word on what a selector is.
             if selector == "all" or label_selector(selector)(labels_of(target.node)):
                 return True
@@ -135,21 +139,28 @@ class Isolated(Audit):
     """Limits a scenario to the nodes of the setting `isolated`."""
 
     def check_cluster(self, run: Run) -> None:
-        if AuditSettings.of(run.settings).isolated is None:
+        if AuditSettings.of(run.settings).isolated is None and not run.settings.bundle:
             raise DoesNotApply("Kubernetes alone isolates no CPU. Name the nodes that should with -D isolated=SELECTOR")
 
     def check_applies(self, run: Run, target: TargetNode) -> None:
         if not IsolatedNodes.of(run).include(target):
-            raise DoesNotApply("is not among the isolated nodes")
+            is_set = AuditSettings.of(run.settings).isolated is not None
+            raise DoesNotApply(f"is not among the isolated nodes{'' if is_set else ', which -D isolated= names'}")
 
 
 class IsolatingArguments(Audit):
     """Limits a scenario to the nodes whose kernel was told to isolate CPUs."""
 
     def check_node(self, candidate: Candidate) -> None:
-        reader, target = Reader.of(candidate.run), candidate.target
-        reading = reader.latest.get(target.name) or reader.read(target)
-        if not isolating(reading.hardware.kernel_arguments):
+        run, target = candidate.run, candidate.target
+        if not run.settings.bundle:
+            reading = Reader.of(run).latest.get(target.name) or Reader.of(run).read(target)
+            has_any = bool(isolating(reading.hardware.kernel_arguments))
+        elif (stored := StoredAudit.of(run).node(target).has_isolating_arguments) is None:
+            raise NotCaptured("/proc/cmdline")
+        else:
+            has_any = stored
+        if not has_any:
             raise DoesNotApply("has none of the kernel arguments isolcpus, nohz_full and rcu_nocbs")
 
 
@@ -158,7 +169,24 @@ def applicable(check: Check[Any], switch: str) -> Need:
     return Condition(f"does not have {switch} on", lambda candidate: check.applies(candidate.settings), inherent=True)
 
 
+def _census_of(candidate: Candidate) -> Census:
+    if not candidate.run.settings.bundle:
+        return Census.of(candidate.target.other_pods())
+    if not (census := StoredAudit.of(candidate.run).node(candidate.target).census):
+        raise NotCaptured(Part.PODS.value)
+    return census
+
+
+def _require_something_pinned(candidate: Candidate) -> None:
+    """Without its pods, a node is audited by the kubelet's account of its pinned CPUs, or else by its isolated ones."""
+    if not StoredAudit.of(candidate.run).node(candidate.target).judged.has_victims:
+        candidate.target.require(Part.ASSIGNMENTS)
+        raise NotRun("has no pinned or isolated CPU, so there is nothing to audit")
+
+
 def _require_readable(candidate: Candidate) -> None:
     """Read the node now, so that an unreadable one is left out and does not stop the audit."""
+    if candidate.run.settings.bundle:
+        StoredAudit.of(candidate.run).node(candidate.target)
     with suppress(OnlyARunCanTell):
         _ = candidate.target.topology

@@ -1,22 +1,26 @@
 """Turns a reading into the picture of a node that `nodespec show` prints."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from support.checks.locality import home_of, pages_of
 from support.cluster.pods import pod_title
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import Cpus, union
 from support.cpu.drawing import cpu_map
+from support.errors import NotCaptured
 from support.kube.nodes import versions_of
-from support.node.files import offline_cpus_of
 from support.node.pages import elsewhere
+from support.node.parts import Part
 from support.node.reading import Reading
+from support.node.sysfs_topology import offline_cpus_of
 from support.node.waits import waits_of
 from support.report import view
 from support.subjects.audit.diagnosis import diagnose
 from support.subjects.audit.time_view import interrupts_on, threads_on, uses_of, waits_view
 
+T = TypeVar("T")
 # PCI base classes. Bridges and the chipset's own devices are left out.
 DEVICE_KINDS = {0x01: "storage", 0x02: "network", 0x03: "display", 0x0B: "co-processor", 0x12: "accelerator"}
 
@@ -26,31 +30,51 @@ def view_of(node: Reading, judged: bool = True) -> view.NodeView:
     asked = [each for each in node.containers if each.pod_uid == node.only_pod]
     scope = (node.watched or union(each.cgroup.cpus for each in asked)) if node.only_pod else node.topology.online
     shown = asked if node.only_pod else [each for each in node.containers if each.pinned or _was_throttled(node, each)]
+    lacking = [part.value for part in Part if part in node.files.lacks]
+
+    def captured(read: Callable[[], Iterable[T]]) -> list[T]:
+        try:
+            return list(read())
+        except NotCaptured as lack:
+            lacking.append(lack.what)
+            return []
+
+    if not node.files.lacks.isdisjoint({Part.CGROUPS, Part.PINNED}):
+        shown = []  # Only their CPUs are known, which the map shows.
     picture = view.NodeView(
         name=node.node,
         pod=pod_title(node.pods_by_uid[node.only_pod]) if node.only_pod else None,
         versions=versions_of(node.node_object),
         kubelet=node.settings.summary(),
-        kernel_arguments=list(map(str, node.hardware.kernel_arguments)),
+        kernel_arguments=captured(lambda: map(str, node.hardware.kernel_arguments)),
         cpus=sorted(_cpus(node), key=lambda cpu: cpu.number),
         offline_cpus=sorted(offline_cpus_of(node.files)),
         cpu_map=cpu_map(node),
-        numa_nodes=list(_numa_nodes(node)),
+        numa_nodes=captured(lambda: _numa_nodes(node)),
         devices=[
             view.DeviceView(address=each.address, kind=kind, id=each.id, driver=each.driver, numa_node=each.numa_node)
-            for each in node.hardware.devices
+            for each in captured(lambda: node.hardware.devices)
             if (kind := DEVICE_KINDS.get(each.base_class))
         ],
         containers=[_container(node, each) for each in shown],
-        may_run=_visitors(node, scope),
+        may_run=captured(lambda: _visitors(node, scope)),
         sample_seconds=round(node.sample.seconds, 2) if node.sample else None,
         traced=node.trace is not None,
         threads=threads_on(node, scope),
-        interrupts=interrupts_on(node, scope),
+        interrupts=captured(lambda: interrupts_on(node, scope)),
     )
     if judged:
         picture.findings, picture.notes, picture.unread = diagnose(node)
+    picture.unread = _in_one_line(lacking, picture.unread)
     return picture
+
+
+def _in_one_line(lacking: list[str], unread: list[str]) -> list[str]:
+    """Return what could not be read, with all that a bundle lacks together at the start."""
+    start = str(NotCaptured(""))
+    lacking = lacking + [each.removeprefix(start) for each in unread if each.startswith(start)]
+    others = [each for each in unread if not each.startswith(start)]
+    return [start + "; ".join(dict.fromkeys(lacking)), *others] if lacking else others
 
 
 def _was_throttled(node: Reading, container: RunningContainer) -> bool:
@@ -101,7 +125,7 @@ def _visitors(node: Reading, scope: Cpus) -> list[view.Visitors]:
     """Return who may run where, with those that reach a pinned CPU first. The pinned containers are left out."""
     pinned = {each.name for each in node.containers if each.pinned}
     groups: dict[tuple[str, Cpus], dict[str, None]] = defaultdict(dict)
-    for owner, threads in node.threads_by_owner.items():
+    for owner, threads in () if Part.PROCESSES in node.files.lacks else node.threads_by_owner.items():
         if owner.kind == "kernel":
             for thread in (each for each in threads if len(each.affinity) > 1 and not each.has_fixed_affinity):
                 groups["kernel", thread.affinity & scope][thread.name] = None

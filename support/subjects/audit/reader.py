@@ -23,6 +23,10 @@ MOST_SECONDS = 3600
 MOST_PARTS = 6  # Each tally between a sample's parts shows once more where its threads are.
 
 
+def parts_of(seconds: float) -> int:
+    return min(max(round(seconds), 2), MOST_PARTS)
+
+
 class Reader(RunFixture):
     """Reads nodes for the audit, and remembers the latest reading of each."""
 
@@ -30,6 +34,15 @@ class Reader(RunFixture):
         super().__init__(run)
         self.latest: dict[str, Reading] = {}
         self.waited_for: set[str] = set()  # The stopped containers that a scenario has already waited for in vain.
+        self._samples: dict[str, list[Reading]] = {}  # The last two readings that ended a sample.
+        self._read_at: dict[tuple[str, bool], float] = {}  # By node, and by whether the reading ended a sample.
+
+    def still_valid(self, target: TargetNode, sampled: bool) -> list[Reading]:
+        """Return the node's last two readings or samples, unless a scenario may have changed it since the latest."""
+        if target.unchanged_since is None or self._read_at.get((target.name, sampled), -1) < target.unchanged_since:
+            return []
+        latest = self.latest[target.name]
+        return self._samples[target.name] if sampled else [each for each in (latest.before, latest) if each]
 
     def read(self, target: TargetNode) -> Reading:
         """Read the node. The reading has the latest sample that was taken of it."""
@@ -37,7 +50,7 @@ class Reader(RunFixture):
         reading = target.read(*DECLARED_PROBES)
         if before:
             reading = replace(reading, before=replace(before, before=None, tallies=()), tallies=before.tallies)
-        self.latest[target.name] = reading
+        self.latest[target.name], self._read_at[target.name, False] = reading, time.monotonic()
         _keep_off_pinned_cores(target, reading)
         return reading
 
@@ -46,7 +59,7 @@ class Reader(RunFixture):
         for target in (each for each in targets if each.name not in self.latest):
             self.read(target)  # That moves the inspector off the pinned CPUs.
         tracers = {target.name: Tracer(target, traced) for target in targets if traced}
-        parts = min(max(round(seconds), 2), MOST_PARTS)
+        parts = parts_of(seconds)
         tallies = [[target.inspector.read(TALLY)] for target in targets]
         began = time.monotonic()
         for part in range(1, parts + 1):
@@ -56,7 +69,9 @@ class Reader(RunFixture):
                 taken.append(target.inspector.read(TALLY))
         for target, taken in zip(targets, tallies, strict=True):
             trace = tracers[target.name].finish() if tracers else None
-            self.latest[target.name] = replace(self.read(target), tallies=tuple(taken), trace=trace)
+            reading = self.latest[target.name] = replace(self.read(target), tallies=tuple(taken), trace=trace)
+            self._samples[target.name] = [*self._samples.get(target.name, [])[-1:], reading]
+            self._read_at[target.name, True] = time.monotonic()
         return [self.latest[target.name] for target in targets]
 
     def views(self) -> list[NodeView]:

@@ -9,8 +9,9 @@ from support.engine.run import Run
 from support.engine.world import World
 from support.errors import NotRun, SuiteError
 from support.kube.nfd_keys import qualified
-from support.node.files import NodeFiles, offline_cpus_of, topology_of
+from support.node.files import NodeFiles
 from support.node.inspector import TOPOLOGY
+from support.node.sysfs_topology import offline_cpus_of, topology_of
 from support.node.system import SYSTEM
 from support.node.target import TargetNode
 from support.subjects.nfd.e2e_config import load_e2e_config

@@ -1,0 +1,82 @@
+"""`nodespec capture`: saves the readings of nodes in one archive, or prints a script that does so from a root shell."""
+
+import argparse
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from nodespec import behave_loader
+from nodespec.read_only_session import named_nodes, reading_run, sample_seconds
+from support import progress
+from support.bundles import capture, shell_capture
+from support.checks.registry import DECLARED_PROBES
+from support.cpu.cpulist import counted
+from support.engine.needs import Audit
+from support.engine.planner import Planner
+from support.engine.run import Run, connect
+from support.errors import BadInput, NotRun, SuiteError
+from support.node.reading import PROBES
+from support.report.text import size
+from support.run.launch import check_input
+from support.subjects.audit.decisive_reading import decisive_reading
+from support.subjects.audit.reader import parts_of
+
+
+def main(args: argparse.Namespace) -> int:
+    settings, seconds = check_input(behave_loader.userdata(args.behave_arguments), reports=False), sample_seconds(args)
+    if args.script:
+        if args.names or args.output:
+            raise BadInput("--script prints a script to run on a node: leave out the node's name and -o")
+        print(shell_capture.script(seconds, parts_of(seconds)), end="")
+        return 0
+    if settings.bundle:
+        raise BadInput("a capture is taken of a cluster: leave out the setting `bundle`")
+    if not args.output:
+        raise BadInput("name the file to write with -o FILE")
+    if not (args.names or settings.nodes):
+        raise BadInput("name a node, or several with -D nodes=SELECTOR")
+    with _replacing(args.output) as file:
+        workspace = connect(settings)
+        nodes = named_nodes(workspace, args.names)
+        with reading_run(workspace, nodes) as session, capture.writing(file, [*PROBES, *DECLARED_PROBES]) as writer:
+            _capture_all(session.run, writer, seconds)
+        for problem in session.problems:
+            progress.complain(problem)
+        if not (read := writer.index.nodes):
+            raise SuiteError(f"no node could be read, so {args.output} was not written")
+    progress.say(f"Wrote {args.output}: {counted(len(read), 'node')}, {size(args.output.stat().st_size)}")
+    return 1 if writer.index.unread or session.problems else 0
+
+
+def _capture_all(run: Run, writer: capture.CaptureWriter, seconds: float) -> None:
+    for number, target in enumerate(run.targets, 1):
+        progress.say(f"[{number}/{len(run.targets)}] Reading {target.name}")
+        try:
+            Planner(run, [Audit()]).place([target])
+            writer.add(decisive_reading(run, target, seconds))
+        except BadInput:
+            raise
+        except (NotRun, SuiteError) as error:
+            writer.add_unread(target.name, str(error).removeprefix(f"{target.name} "))
+            progress.complain(f"{target.name} could not be read: {error}")
+        else:
+            target.dismiss_inspector()
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Yield a draft, which takes the file's place only once it is whole."""
+    if path.exists() and not path.is_file():
+        raise BadInput(f"cannot write {path}: it is not a regular file")
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("xb") as file:
+            yield file
+        draft.replace(path)
+    except OSError as error:
+        raise BadInput(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        if draft.exists():
+            draft.unlink()

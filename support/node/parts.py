@@ -1,0 +1,23 @@
+"""The parts of a node's state that a bundle may lack. A live node has them all."""
+
+from enum import Enum
+
+
+class Part(Enum):
+    """Each value reads on from "the bundle lacks"."""
+
+    NODE = "the Node object"
+    PODS = "the pods' specs"
+    KUBELET = "the kubelet's settings"
+    CONFIGZ = "the running kubelet's own account of its settings"
+    ASSIGNMENTS = "a full account of which CPUs are pinned"
+    PINNED = "a pinned container"  # The CPUs that the kernel isolates then stand in for one.
+    CGROUPS = "the containers' cgroups"
+    DEVICES = "a list of each container's devices"
+    PROCESSES = "the host's processes"
+    THREADS = "each thread's affinity and policy"
+    SAMPLE = "a sample of time"
+    NUMA = "the NUMA nodes"
+    MEMORY = "each NUMA node's memory"
+    HUGE_PAGES = "each NUMA node's huge pages"
+    PCI = "the PCI devices"

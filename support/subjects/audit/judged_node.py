@@ -1,0 +1,79 @@
+"""What is left of a reading once checks have judged it. It is small, so that a run can keep that of a whole fleet."""
+
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from support.bundles.check_basis import examined_by, observations_of
+from support.checks.base import Cause, Check, Gap, Note, Observation
+from support.cpu.allocation import NodeSnapshot
+from support.node.parts import Part
+from support.node.reading import Reading
+from support.subjects.audit.confirmation import Key, age_of, key_of
+from support.subjects.audit.explanation import explained
+
+
+@dataclass
+class CheckResult:
+    """What one check has made of one node."""
+
+    examined: list[str]
+    causes: list[Cause] = field(default_factory=list)  # Those that count.
+    brief: list[str] = field(default_factory=list)  # What was seen too briefly to count.
+    notes: list[str] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class JudgedNode(NodeSnapshot):
+    """A node with only its pinned containers, and the results of some checks."""
+
+    has_victims: bool
+    results: dict[str, CheckResult]  # By what each check expects.
+
+    @classmethod
+    def of(cls, reading: Reading, results: Mapping[Check[Any], CheckResult]) -> "JudgedNode":
+        snapshot = {each.name: getattr(reading, each.name) for each in fields(NodeSnapshot)}
+        snapshot["containers"] = tuple(each for each in reading.containers if each.pinned)
+        by_text = {check.expected: result for check, result in results.items()}
+        return cls(**snapshot, has_victims=bool(reading.victims), results=by_text)
+
+
+def result_of(
+    check: Check[Any], node: Reading, observed: Iterable[Observation], confirmed: Container[Key]
+) -> CheckResult:
+    result, counting = CheckResult(examined_by(check, node)), []
+    for each in observed:
+        if isinstance(each, Note):
+            result.notes.append(each.text)
+        elif isinstance(each, Gap):
+            result.gaps.append(each.text)
+        elif key_of(each) in confirmed:
+            counting.append(each)
+        else:
+            result.brief.append(each.text)
+    result.causes = [replace(each, explains=None) for each in explained(node, check, counting)]
+    return result
+
+
+def stored_result_of(check: Check[Any], node: Reading) -> CheckResult:
+    """Judge a node of a bundle. It cannot be read again, so what only a later reading would decide is a gap."""
+    observed = observations_of(check, node)
+    causes = [each for each in observed if isinstance(each, Cause)]
+    result = result_of(check, node, observed, lasting(check, node, causes))
+    result.gaps += (f"this had only just begun, so capture the node again: {text}" for text in result.brief)
+    return replace(result, brief=[])
+
+
+def lasting(check: Check[Any], node: Reading, causes: list[Cause]) -> set[Key]:
+    """Return the findings that have settled, and that the reading before has too, if there is one."""
+    keys = {key_of(each) for each in causes if has_settled(each, node)}
+    if keys and node.before:
+        earlier = observations_of(check, node.before.about(node.chosen))
+        keys &= {key_of(each) for each in earlier if isinstance(each, Cause)}
+    return keys
+
+
+def has_settled(found: Cause, node: Reading) -> bool:
+    """Return whether the kubelet has had its time to mend it. Without the threads' start times it is taken to have."""
+    return Part.THREADS in node.files.lacks or age_of(found, node) >= node.settling_seconds
