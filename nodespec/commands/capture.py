@@ -11,13 +11,11 @@ from nodespec import behave_loader
 from nodespec.read_only_session import named_nodes, reading_run, sample_seconds
 from support import progress
 from support.bundles import capture, shell_capture
-from support.checks.registry import DECLARED_PROBES
 from support.cpu.cpulist import counted
 from support.engine.needs import Audit
 from support.engine.planner import Planner
 from support.engine.run import Run, connect
 from support.errors import BadInput, NotRun, SuiteError
-from support.node.reading import PROBES
 from support.report.text import size
 from support.run.launch import check_input
 from support.subjects.audit.decisive_reading import decisive_reading
@@ -40,7 +38,7 @@ def main(args: argparse.Namespace) -> int:
     with _replacing(args.output) as file:
         workspace = connect(settings)
         nodes = named_nodes(workspace, args.names)
-        with reading_run(workspace, nodes) as session, capture.writing(file, [*PROBES, *DECLARED_PROBES]) as writer:
+        with reading_run(workspace, nodes) as session, capture.writing(file) as writer:
             _capture_all(session.run, writer, seconds)
         for problem in session.problems:
             progress.complain(problem)

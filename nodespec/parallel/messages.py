@@ -16,6 +16,7 @@ class Assignment:
     behave_arguments: list[str]
     nodes: list[tuple[Object, bool]]  # Each with whether it is disposable.
     pulls: Pulls  # Those of the whole run so far.
+    more_to_come: bool = False  # The worker may get another node, and may leave its run open for that.
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,22 @@ class Ended:
 
 @dataclass(frozen=True)
 class Finished:
-    """From a worker: its run has ended and cleaned up. The report has no results, since each came in an `Ended`."""
+    """From a worker: its run has ended, and has cleaned up unless it `stays_open`.
+
+    The report has no results, since each came in an `Ended`.
+    """
 
     report: Report
     tested: set[str]
     bad_input: str | None
+    stays_open: bool = False
+
+
+@dataclass(frozen=True)
+class Closed:
+    """From a worker that was sent None while its run stayed open: it has cleaned up, and exits."""
+
+    problems: list[str]
 
 
 @dataclass(frozen=True)

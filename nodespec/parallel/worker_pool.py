@@ -18,6 +18,7 @@ from support.errors import AT_BAD_INPUT, AT_FAILURE, INTERRUPTED, SuiteError
 from support.report.model import Result
 from support.run.hooks import be_patient, handle_signals
 
+DIED = "died (exit status {}). `nodespec clean` removes what it left"
 UNSTARTED = (0, -signal.SIGTERM)  # The exit statuses of a worker that is interrupted before it has opened a run.
 
 
@@ -39,6 +40,7 @@ class WorkerPool:
         self._waiting: dict[WorkerProcess, KubeletForecast | None] = {}
         self._free: list[WorkerProcess] = []
         self._kept: WorkerProcess | None = None  # Has left its job queue, but keeps its run open for the next queue.
+        self._open: set[WorkerProcess] = set()  # Those whose run stays open for another node.
 
     def work_off(self, queue: JobQueue, at_a_time: int) -> None:
         """Run the queue's jobs, with at most `at_a_time` workers at once."""
@@ -48,11 +50,12 @@ class WorkerPool:
             kept.send(MoreNodes(list(self._nodes.values())))
         while self._busy.keys() - {self._kept} or (unassigned and not self.stopped):
             while unassigned and not self.stopped and len(self._busy) < at_a_time:
-                self._assign(unassigned.popleft())
+                self._assign(unassigned.popleft(), more_to_come=bool(unassigned))
             ready = wait([worker.fileno() for worker in self._busy])
             for worker in [worker for worker in self._busy if worker.fileno() in ready]:
                 self._hear(worker, queue)
             self._hand_out(queue)
+        self._close_open_runs()
 
     def interrupt(self, number: int, frame: FrameType | None) -> None:
         """Handle a signal by interrupting the workers. It raises nothing, so they clean up and report as usual."""
@@ -66,12 +69,22 @@ class WorkerPool:
         for worker in (*self._free, *self._busy):
             worker.close()
 
-    def _assign(self, node: str) -> None:
+    def _close_open_runs(self) -> None:
+        for worker in self._open:
+            worker.send(None)
+        while self._open:
+            worker = self._open.pop()
+            closed, status = worker.receive(), worker.close()
+            self._free.remove(worker)
+            self._collector.problems += closed.problems if closed else [f"a worker {DIED.format(status)}"]
+
+    def _assign(self, node: str, more_to_come: bool) -> None:
         worker = self._free.pop() if self._free else WorkerProcess()
         self._busy[worker] = node
         nodes = list(self._nodes.values()) if node == ALL_NODES else [self._nodes[node]]
         workspace = self._run.workspace
-        worker.send(Assignment(f"{workspace.id}-{next(self._numbers)}", self._behave_arguments, nodes, workspace.pulls))
+        run_id = f"{workspace.id}-{next(self._numbers)}"
+        worker.send(Assignment(run_id, self._behave_arguments, nodes, workspace.pulls, more_to_come))
 
     def _hear(self, worker: WorkerProcess, queue: JobQueue) -> None:
         match worker.receive():
@@ -83,6 +96,7 @@ class WorkerPool:
                 self._record(ended, self._busy[worker], queue)
             case Finished() as finished:
                 self._collector.add_run(finished)
+                (self._open.add if finished.stays_open else self._open.discard)(worker)
                 self._free.append(worker)
                 self._release(worker, queue, "ended early", complain=False)
             case Failed(reason):
@@ -90,8 +104,8 @@ class WorkerPool:
                 self._release(worker, queue, f"could not start: {reason}", complain=not self.stopped)
             case _:
                 status = worker.close()
-                fate = f"died (exit status {status}). `nodespec clean` removes what it left"
-                self._release(worker, queue, fate, complain=status not in UNSTARTED or not self.stopped)
+                self._open.discard(worker)
+                self._release(worker, queue, DIED.format(status), complain=status not in UNSTARTED or not self.stopped)
 
     def _record(self, ended: Ended, node: str, queue: JobQueue) -> None:
         result, pulls = ended.result, self._run.workspace.pulls

@@ -13,6 +13,7 @@ from support.bundles.api_objects import Node, load
 from support.bundles.damage import refusing_damage
 from support.bundles.printout import ONLY_ON_THE_NODE, BundleFiles
 from support.bundles.tree import Tree
+from support.checks.registry import DECLARED_PROBES
 from support.errors import BadInput, NotCaptured, NotRun, SuiteError
 from support.kube.kinds import Object, name_of
 from support.kubelet.settings import KubeletSettings
@@ -20,13 +21,14 @@ from support.node import saved_reading
 from support.node.files import NodeFiles
 from support.node.parts import Part
 from support.node.probe import AnyProbe
-from support.node.reading import Reading
+from support.node.reading import PROBES, Reading
 from support.node.saved_reading import SavedReading
 from support.settings import Name
 from support.version import VERSION
 
 INDEX = "nodespec-capture.json"
 FORMAT = 1
+CAPTURED_PROBES: list[AnyProbe] = [*PROBES, *DECLARED_PROBES]
 
 
 class _Version(BaseModel):
@@ -52,9 +54,9 @@ class _Summary(BaseModel):
 class CaptureWriter:
     """Adds nodes to a capture one at a time. The index comes last, so a capture without its end has none."""
 
-    def __init__(self, archive: zipfile.ZipFile, probes: Sequence[AnyProbe]) -> None:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
-        names = sorted({probe.name for probe in probes})
+        names = sorted({probe.name for probe in CAPTURED_PROBES})
         self.index = _Index(format=1, nodespec=VERSION, taken=datetime.now(UTC), probes=names, nodes=[], unread={})
 
     def add(self, reading: Reading) -> None:
@@ -69,9 +71,9 @@ class CaptureWriter:
 
 
 @contextmanager
-def writing(file: IO[bytes], probes: Sequence[AnyProbe]) -> Iterator[CaptureWriter]:
+def writing(file: IO[bytes]) -> Iterator[CaptureWriter]:
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        yield (writer := CaptureWriter(archive, probes))
+        yield (writer := CaptureWriter(archive))
         archive.writestr(INDEX, writer.index.model_dump_json(indent=2))
 
 

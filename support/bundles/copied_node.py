@@ -109,7 +109,8 @@ def _print_checkpoints(tree: Tree, root: str, besides: Besides, has_huge_pages: 
     """Without the huge pages the memory manager's checkpoint is left out, since it would seem not to fit."""
     found = Printout()
     found.copy_or_miss(tree, *(f"{root.lstrip('/')}/{form.file}" for form in (CpuCheckpoint, MemoryCheckpoint)))
-    if not has_huge_pages and found.texts.pop(path := f"{root}/{MemoryCheckpoint.file}", None):
+    if not has_huge_pages:
+        found.texts.pop(path := f"{root}/{MemoryCheckpoint.file}", "")
         found.missing.add(path)
     if devices := besides.devices or tree.text(DEVICE_CHECKPOINT):
         found.texts["devices"] = re.sub(r'"AllocResp": ?"[^"]*"', '"AllocResp":null', devices)

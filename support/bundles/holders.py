@@ -79,7 +79,8 @@ def by_cgroups(
     for uid, own in group_by(in_containers, lambda each: str(pod_uid_in(each.cgroup))).items():
         entries, states = assignments.get(uid, {}), dict(_states(files, own))
         names = {id_: known[id_].container for id_ in states if id_ in known}
-        found.titles |= {uid: known[id_].pod for id_ in names}
+        if names:
+            found.titles[uid] = known[min(names)].pod
         nameless = [id_ for id_ in states if id_ not in names]
         for id_, state in states.items():
             if not state:

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from support.bundles import capture
+from support.bundles.capture import CAPTURED_PROBES
 from support.bundles.holders import ContainerName, PodProcess, container_id_in
 from support.bundles.identity import node_from_files, node_name
 from support.bundles.kubelet import KNOWN_KEYS, BundleSettings, config_of, no_config
 from support.bundles.podless_node import Evidence, PodlessNode
 from support.bundles.printout import ONLY_ON_THE_NODE, Printout
 from support.bundles.tree import Tree
-from support.checks.registry import DECLARED_PROBES
 from support.errors import NotCaptured
 from support.flags import flags_in
 from support.kubelet.table import SETTINGS
@@ -21,7 +21,6 @@ from support.node.mounts import MOUNTS
 from support.node.owners import pod_uid_in
 from support.node.parts import Part
 from support.node.probe import SCRIPTS, AnyProbe
-from support.node.reading import PROBES
 from support.node.tally import TALLY
 from support.node.threads import THREADS
 from support.redaction import SECRET_WORDS
@@ -32,7 +31,7 @@ _TEMPLATE = Path(__file__).with_name("shell_capture.sh")
 
 def script(seconds: float, parts: int) -> str:
     """Return the script, which needs only a POSIX shell, awk, tar and gzip. Its sample has so many parts."""
-    probes = dict.fromkeys([*PROBES, *DECLARED_PROBES])
+    probes = list(dict.fromkeys(CAPTURED_PROBES))
     flags = [*(row.flag for row in SETTINGS), *KNOWN_KEYS, "config", "config-dir", "root-dir"]
     values = {
         "index": INDEX,

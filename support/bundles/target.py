@@ -30,7 +30,7 @@ class _Inspector(Inspector):
         raise NotCaptured("a shell on the node") if name == "shell" else AttributeError(name)
 
     @property
-    def machine(self) -> NodeFiles:  # type: ignore[override]  # It is not kept, since it has the whole reading.
+    def machine(self) -> NodeFiles:  # It is not kept, since it has the whole reading.
         return self._source.files()
 
     def kubelet_log(self) -> str:

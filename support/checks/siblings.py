@@ -13,9 +13,8 @@ REMEDY = "ask for whole cores, and turn on the policy option full-pcpus-only"
 def _shared_cores(node: Reading) -> Iterator[Cause]:
     holders = {each.name: each.cgroup.cpus for each in node.containers if each.pinned}
     holders["the system's reservation"] = node.reserved
-    holders["the rest of the node" if Part.KUBELET in node.files.lacks else "the shared pool"] = (
-        node.topology.online - union(holders.values())
-    )
+    rest = "the rest of the node" if Part.KUBELET in node.files.lacks else "the shared pool"
+    holders[rest] = node.topology.online - union(holders.values())
     for victim in node.victims:
         own = victim.cgroup.cpus
         cores = node.topology.split_cores(own)

@@ -63,6 +63,8 @@ class Workspace:
 
     def check(self) -> None:
         """Raise BadInput if the namespace, pull secret or owner in the settings does not exist. This only reads."""
+        if self.is_open:
+            return
         if self.settings.namespace and not self.cluster.get(NAMESPACE, self.namespace):
             raise BadInput(f"settings: namespace {self.namespace} does not exist")
         if self.settings.pull_secret and not self.pull_secret:

@@ -60,6 +60,11 @@ class Run:
         self.fixtures: dict[type[RunFixture], RunFixture] = {}
         workspace.check()
 
+    @property
+    def is_part(self) -> bool:
+        """Whether this is a worker, which may have only some of the given nodes."""
+        return self._survey is not None
+
     def widen(self, nodes: list[tuple[Object, bool]]) -> None:
         """Add those of the nodes that the run does not have yet, and tell its fixtures about them."""
         known = {target.name for target in self.targets}

@@ -16,11 +16,8 @@ from support.settings import CoreSettings
 from support.userfile import suggestion
 
 
-def given_nodes(cluster: Cluster, settings: CoreSettings, may_have_left: bool = False) -> list[tuple[Object, bool]]:
-    """Return the nodes that the run may use, each with whether it is disposable. Raises BadInput if there are none.
-
-    Each of `node_names` must be there, unless `may_have_left` says that they were checked when the run began.
-    """
+def given_nodes(cluster: Cluster, settings: CoreSettings) -> list[tuple[Object, bool]]:
+    """Return the nodes that the run may use, each with whether it is disposable. Raises BadInput if there are none."""
     if settings.bundle:
         settings = settings.model_copy(update={"nodes": settings.nodes or "all"})
     disposable = {} if settings.bundle else selected_nodes(cluster, "disposable", settings.disposable)
@@ -28,7 +25,7 @@ def given_nodes(cluster: Cluster, settings: CoreSettings, may_have_left: bool = 
     if nodes and settings.node_names:
         named = {name: nodes[name] for name in settings.node_names if name in nodes}
         missing = [name for name in settings.node_names if name not in nodes]
-        if missing and not (named and may_have_left):
+        if missing:
             among = f"nodes={settings.nodes}" if settings.nodes else f"disposable={settings.disposable}"
             hint = suggestion(missing[0], nodes.keys() - named.keys())
             raise BadInput(f"settings: node_names: no node that matches {among} is named {some_names(missing)}{hint}")

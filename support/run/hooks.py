@@ -112,7 +112,10 @@ class Hooks(Reporter):  # type: ignore[misc]
         atexit.unregister(self.after_all)
         handle_signals(be_patient)
         if self.session:
-            self.session.clean_up()
+            self.clean_up(self.session)
+
+    def clean_up(self, session: Session) -> None:
+        session.clean_up()
 
     def feature(self, feature: Any) -> None:
         """Do nothing: results are recorded as each scenario ends."""

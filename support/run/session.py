@@ -90,6 +90,16 @@ class Session(Executor):
         except SuiteError as failure:
             self.problems.append(f"the run's leases or CRDs are left: {failure}")
 
+    def leave_node(self) -> bool:
+        """If the run has only read its one node, delete the inspector and return True. The rest can then wait."""
+        target, workspace = self.run.targets[0], self.run.workspace
+        if not self._reach() or target.leased or target.lost or target.no_inspector:
+            return False
+        if self.stopped or workspace.pulls.unpulled() or self._lost_lease():
+            return False
+        target.dismiss_inspector()
+        return True
+
     def _reach(self) -> Reach | None:
         workspace, targets = self.run.workspace, self.run.targets
         is_plain = workspace.kinds_made <= PLAIN and workspace.namespaces <= {workspace.namespace}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from support.checks.base import Cause
+from support.checks.base import Cause, Observation
 from support.matchers.checks import Satisfy
 from support.node.reading import Reading
 
@@ -25,6 +25,10 @@ class Confirmation:
 def key_of(finding: Cause) -> Key:
     """Return what makes two findings the same, whatever their figures."""
     return finding.kind, finding.node, finding.offender, finding.victims if finding.kind == "shared-core" else ()
+
+
+def keys_of(observed: Iterable[Observation]) -> set[Key]:
+    return {key_of(each) for each in observed if isinstance(each, Cause)}
 
 
 def age_of(finding: Cause, node: Reading) -> float:

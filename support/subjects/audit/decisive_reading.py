@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
-from support.checks.base import Cause
 from support.checks.registry import applying
 from support.deadlines import attempts
 from support.engine.run import Run
 from support.node.reading import Reading
 from support.node.target import TargetNode
-from support.subjects.audit.confirmation import Key, key_of
+from support.subjects.audit.confirmation import Key, keys_of
 from support.subjects.audit.judged_node import lasting
 from support.subjects.audit.reader import Reader
 
@@ -29,6 +28,6 @@ def decisive_reading(run: Run, target: TargetNode, seconds: float) -> Reading:
 def _doubts(node: Reading) -> set[Key]:
     found: set[Key] = set()
     for check in (each for each in applying(node.settings) if each.then):
-        causes = [each for each in check.observations(node) if isinstance(each, Cause)]
-        found |= set(map(key_of, causes)) - lasting(check, node, causes)
+        observed = check.observations(node)
+        found |= keys_of(observed) - lasting(check, node, observed)
     return found

@@ -12,7 +12,7 @@ from support.checks.registry import applying
 from support.cluster.pods import pod_title
 from support.node.reading import Reading
 from support.report.view import CauseView
-from support.subjects.audit.confirmation import key_of
+from support.subjects.audit.confirmation import key_of, keys_of
 from support.subjects.audit.judged_node import has_settled
 
 # What the offenders of each kind are called, where nobody has promised that they stay away.
@@ -42,10 +42,7 @@ def _observations(node: Reading) -> Iterator[tuple[Check[Any], Observation]]:
             yield from ((check, each) for each in causes)
             continue
         yield from ((check, each) for each in observed if not isinstance(each, Cause))
-        twice = causes and before and not check.sampled
-        earlier = (
-            {key_of(each) for each in observations_of(check, before) if isinstance(each, Cause)} if twice else None
-        )
+        earlier = keys_of(observations_of(check, before)) if causes and before and not check.sampled else None
         for each in causes:
             if earlier is not None and key_of(each) not in earlier:
                 yield check, Note(f"only at the end of the sample, {each.offender} {each.evidence}")

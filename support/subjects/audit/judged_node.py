@@ -9,7 +9,7 @@ from support.checks.base import Cause, Check, Gap, Note, Observation
 from support.cpu.allocation import NodeSnapshot
 from support.node.parts import Part
 from support.node.reading import Reading
-from support.subjects.audit.confirmation import Key, age_of, key_of
+from support.subjects.audit.confirmation import Key, age_of, key_of, keys_of
 from support.subjects.audit.explanation import explained
 
 
@@ -59,18 +59,16 @@ def result_of(
 def stored_result_of(check: Check[Any], node: Reading) -> CheckResult:
     """Judge a node of a bundle. It cannot be read again, so what only a later reading would decide is a gap."""
     observed = observations_of(check, node)
-    causes = [each for each in observed if isinstance(each, Cause)]
-    result = result_of(check, node, observed, lasting(check, node, causes))
+    result = result_of(check, node, observed, lasting(check, node, observed))
     result.gaps += (f"this had only just begun, so capture the node again: {text}" for text in result.brief)
     return replace(result, brief=[])
 
 
-def lasting(check: Check[Any], node: Reading, causes: list[Cause]) -> set[Key]:
+def lasting(check: Check[Any], node: Reading, observed: list[Observation]) -> set[Key]:
     """Return the findings that have settled, and that the reading before has too, if there is one."""
-    keys = {key_of(each) for each in causes if has_settled(each, node)}
+    keys = {key_of(each) for each in observed if isinstance(each, Cause) and has_settled(each, node)}
     if keys and node.before:
-        earlier = observations_of(check, node.before.about(node.chosen))
-        keys &= {key_of(each) for each in earlier if isinstance(each, Cause)}
+        keys &= keys_of(observations_of(check, node.before.about(node.chosen)))
     return keys
 
 

@@ -6,10 +6,9 @@ from support.cluster.leases import RUN_LABEL
 from support.cluster.pods import has_ended, is_leaving, pod_title
 from support.engine.needs import Audit, EachGivenNode, Need
 from support.engine.run import Run
-from support.engine.survey import given_nodes
 from support.engine.world import World
 from support.errors import BadInput, DoesNotApply, NotRun
-from support.kube.kinds import POD, Object, name_of
+from support.kube.kinds import POD, Object
 from support.kube.selectors import label_selector
 from support.node.target import TargetNode
 from support.workloads.containers import Workload, Workloads
@@ -28,26 +27,33 @@ class RunningPods(Audit):
         return f"with {self.selector} in {self.namespace}"
 
     def pods(self, run: Run, node: str | None = None) -> list[Object]:
-        fields = f"spec.nodeName={node}" if node else None
+        fields = f"spec.nodeName={node}" if node is not None else None
         found = run.cluster.each(POD, self.namespace, labels=f"{self.selector},!{RUN_LABEL}", fields=fields)
         return [pod for pod in found if not (has_ended(pod) or is_leaving(pod))]
 
     def check_cluster(self, run: Run) -> None:
         """Raise NotRun if no given node has such a pod, so that a slip in the selector cannot excuse every node."""
+        if len(run.targets) == 1 and self.pods(run, run.targets[0].name):
+            return
+        if run.is_part and self._any_exists(run):
+            return  # The verdict of the whole run fails a scenario that has applied to no node.
         nodes = {node_of(pod) for pod in self.pods(run)}
         if nodes.isdisjoint(target.name for target in run.targets):
-            given = given_nodes(run.cluster, run.settings, may_have_left=True)  # A worker has only one of them.
-            if nodes.isdisjoint(name_of(node) for node, _ in given):
-                raise NotRun(f"no pod {self} runs on {'a given node' if nodes else 'the cluster'}")
+            raise NotRun(f"no pod {self} runs on {'a given node' if nodes else 'the cluster'}")
+
+    def _any_exists(self, run: Run) -> bool:
+        if run.settings.bundle:
+            return True
+        query = {"labelSelector": f"{self.selector},!{RUN_LABEL}", "limit": 1}
+        return bool(run.cluster.call("GET", POD.path(self.namespace), query=query)["items"])
 
     def check_applies(self, run: Run, target: TargetNode) -> None:
         if not self.pods(run, target.name):
             raise DoesNotApply(f"runs no pod {self}")
 
     def provide(self, world: World) -> None:
-        for pod in self.pods(world.run):
-            if not node_of(pod):
-                world.leave_out(f"pod {pod_title(pod)} is on no node")
+        for pod in self.pods(world.run, node=""):
+            world.leave_out(f"pod {pod_title(pod)} is on no node")
 
     def pick(self, world: World) -> None:
         """Let the following steps refer to the pods on the scenario's node, and assert that they run."""
