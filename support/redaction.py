@@ -85,6 +85,11 @@ def _plain(text: str) -> str:
     return text._original if isinstance(text, Redacted) else text
 
 
+def is_lost(value: object) -> bool:
+    """Return whether the value was redacted before it was stored, so that nothing can be compared with it."""
+    return isinstance(value, str) and bool(re.fullmatch(r"\(redacted( \d+)?\)", _plain(value)))
+
+
 def is_secret(name: str, value: str) -> bool:
     """Return whether the value of an argument or a flag counts as secret."""
     inner = re.findall(rf"{_NAME}=([^,;&]*)", value)

@@ -18,6 +18,8 @@ from support.engine.run import Run, Survey, connect
 from support.engine.survey import Program
 from support.errors import SuiteError
 from support.report.model import Report, Result
+from support.report.spool import json_of
+from support.report.view import NodeView
 from support.run.hooks import Hooks, be_patient, handle_signals
 from support.run.selection import Scenario, select
 from support.run.session import Session
@@ -81,7 +83,8 @@ class WorkerHooks(Hooks):
         self._channel.send(Failed(self._complaint))
 
     def conclude(self, session: Session, report: Report) -> int:
-        rest = report.model_copy(update={"scenarios": []})
+        views = [NodeView.model_validate_json(json_of(each)) for each in report.views]  # Not in this process's spool.
+        rest = report.model_copy(update={"scenarios": [], "views": views})
         self._channel.send(Finished(rest, session.tested, session.bad_input, bool(self._open_run.session)))
         return 0
 

@@ -163,7 +163,7 @@ class Executor:
             views = [view for fixture in run.fixtures.values() for view in fixture.views()]
         except Exception as error:  # The results must not be lost with the pictures.
             problems.append(f"the nodes could not be pictured ({type(error).__name__}: {error})")
-        return Report(
+        report = Report(
             run=run.workspace.id,
             started=self.started,
             seconds=cluster.stopwatch.elapsed,
@@ -172,12 +172,13 @@ class Executor:
             versions={"nodespec": VERSION} | run.versions,
             images=run.workspace.images,
             nodes=[_node_record(target) for target in run.targets if target.name in self.tested],
-            views=views,
             unjudged={target.name: why for target in unused if (why := self._why_out_of_reach(target))},
             timings=cluster.stopwatch.split(),
             problems=problems + [f"{target.name} {target.lost}" for target in run.targets if target.lost],
             scenarios=self.results,
         )
+        report.views = views  # They may be in a spool, which the model would refuse.
+        return report
 
     def _why_out_of_reach(self, target: TargetNode) -> str | None:
         """Return why some selected scenario could not have used the node. A taint that all tolerate is no cause."""

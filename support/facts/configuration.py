@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from support.cpu.topology import Topology
+from support.errors import NotCaptured
 from support.kube.kinds import Object, labels_of
 from support.kube.nfd_metadata import metadata_of
 from support.kube.nodes import versions_of
@@ -93,7 +94,8 @@ class NodeConfiguration:
     @property
     def capacity(self) -> dict[str, str]:
         """The resources that the kubelet advertises."""
-        self.target.require(Part.NODE)
+        if Part.NODE in self.target.lacks:
+            raise NotCaptured("what the kubelet advertises")
         return dict(self.target.node["status"].get("capacity", {}))
 
     def read(self, path: str) -> str:

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from support.errors import BadInput
+from support import redaction
+from support.errors import BadInput, NotCaptured
 from support.quantities import is_quantity, quantity, seconds
 
 NOT_SET, ANY, AT_LEAST, AT_MOST, EXACTLY = "(not set)", "(any)", "at least", "at most", "exactly"
@@ -77,6 +78,8 @@ class Wanted:
 
     def allows(self, found: Any) -> bool:
         """Return whether a node's value meets the requirement. None means that the value is not set."""
+        if self.operand and redaction.is_lost(found):
+            raise NotCaptured("a value that was redacted")
         if found is None or self.form in (NOT_SET, ANY):
             return self.form == (NOT_SET if found is None else ANY)
         if self.form in (AT_LEAST, AT_MOST):

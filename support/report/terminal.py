@@ -101,7 +101,7 @@ def _print_nodes(report: Report) -> None:
     for group in node_groups(report):
         say(some_names([node.name for node in group]), depth=1)
         for facts in filter(None, (group[0].versions, group[0].hardware)):
-            say(", ".join(f"{name}: {value}" for name, value in facts.items()), "dim", depth=2)
+            say(", ".join(f"{name}: {value}" for name, value in facts.items() if value), "dim", depth=2)
     untested = [f"{counted(kind.count, 'node')} like {kind.example}: {kind.description}" for kind in report.untested]
     section("Kinds of node not tested", untested)
 

@@ -20,13 +20,6 @@ def captured(path, *nodes, unread=()):
     return path
 
 
-def named(name, node):
-    node.object["metadata"]["name"] = name
-    for pod in node.pods:
-        pod["spec"]["nodeName"] = name
-    return node
-
-
 def machine_files(node):
     """The files of /sys and of /proc/irq, and the kernel's arguments."""
     printed, cpus = node.printed(), sorted(node.topology.online)

@@ -140,13 +140,17 @@ def test_without_pods_the_isolated_cpus_are_judged_and_do_not_pass(tmp_path, jud
     assert "interrupt 30 (eth0-rx-1) goes to CPU 7. That affects the isolated CPUs" in results["ISO-02/1"]["reason"]
 
 
-def test_a_profile_names_what_it_leaves_out_and_its_node_passes_it(tmp_path, command, judge):
+def test_a_profile_names_what_it_leaves_out(tmp_path, command, judge):
     bundle = write(tmp_path / "copy.tar.gz", machine_files(Node()))
     code, said = command("profile", "--from", bundle)
     assert code == 0 and "# Labels left out: the bundle lacks the Node object." in said
     (tmp_path / "pool.feature").write_text(said[said.index("Feature") :])
-    code, results = judge(bundle, "pool.feature")
-    assert (code, list(results)) == (0, ["PROFILE-02/1", "PROFILE-03/1", "PROFILE-06/1"])
+    _, results = judge(bundle, "pool.feature")
+    assert {case: each["reason"] for case, each in results.items()} == {
+        "PROFILE-02/1": None,
+        "PROFILE-03/1": "the bundle lacks what the kubelet advertises",
+        "PROFILE-06/1": None,
+    }
 
 
 def test_a_damaged_file_is_an_error_of_its_node(tmp_path, command):

@@ -11,8 +11,9 @@ from nodespec.bundle_use import for_the_lab
 from support.catalog import Settings
 from support.errors import BadInput
 from tests.audit.nodes import Node
-from tests.bundles.sources import captured, named, sosreport
+from tests.bundles.sources import captured, sosreport
 from tests.cpu.machines import server
+from tests.standin.live_nodes import named
 
 
 def shape_of(path, **settings):

@@ -78,7 +78,8 @@ def _in_one_line(lacking: list[str], unread: list[str]) -> list[str]:
 
 
 def _was_throttled(node: Reading, container: RunningContainer) -> bool:
-    return bool(container.cgroup.throttled_periods and (waits := waits_of(node, container)) and waits.throttled_periods)
+    waits = waits_of(node, container) if node.sample and container.cgroup.throttled_periods else None
+    return bool(waits and waits.throttled_periods)
 
 
 def _cpus(node: Reading) -> Iterator[view.CpuView]:
@@ -117,7 +118,7 @@ def _container(node: Reading, container: RunningContainer) -> view.ContainerView
         quota=min(quotas, default=None),
         throttled_periods=cgroup.throttled_periods,
         devices=[f"{each.resource} {each.id}" for each in node.devices_of(container)],
-        waited=waits_view(node, container),
+        waited=waits_view(node, container) if node.sample else None,
     )
 
 
