@@ -7,9 +7,11 @@ from support.vocabulary import bound
 from tests.audit.nodes import Node
 from tests.engine.specification import scenarios
 
+QUICK = {"cpuManagerReconcilePeriod": "40ms"}  # The pause between two readings is a quarter of it.
+
 
 def damaged():
-    node = Node()
+    node = Node(**QUICK)
     node.cgroup_file(node.pod("db", "4-5"), "cpu.max", "1000 100000")
     node.pod("web", cpus="0-1,4-11")["spec"]["nodeSelector"] = {"pool": "gone"}
     node.thread("ptp4l", "3", "/system.slice/ptp.service", policy=1, ran=0.3)
@@ -30,4 +32,6 @@ def audit(run):
 
 
 def findings(results):
-    return {case: sorted(each.text for each in result.findings) for case, result in results.items() if result.findings}
+    """Each with its first words. Its figures depend on whether a sample had been taken by then."""
+    found = ((case, each) for case, result in results.items() for each in result.findings)
+    return sorted((case, each.kind, each.text.split()[:6]) for case, each in found)

@@ -9,7 +9,7 @@ from support.engine.scenario import Scenario, Step
 from support.kube.kinds import NODE, POD
 from support.subjects.audit.assertion import assert_of_nodes
 from support.subjects.audit.needs import OtherPeoplesPinnedPods
-from tests.audit.audits import audit, damaged
+from tests.audit.audits import QUICK, audit, damaged
 from tests.audit.nodes import Node
 from tests.standin.builders import run_on
 from tests.standin.live_nodes import named, read_from, server_of
@@ -40,7 +40,7 @@ def test_a_second_sample_confirms_all_that_the_first_has_found(serve):
 
 
 def test_after_a_users_scenario_the_node_is_read_again(serve):
-    _, run, _ = serve(node := Node())
+    _, run, _ = serve(node := Node(**QUICK))
     assert audit(run)["AUDIT-02/1"].outcome == "passed"
     steps = [
         Step("Given", "pinned pods", lambda world: None, [EVERY_NODE, OtherPeoplesPinnedPods()]),

@@ -6,12 +6,14 @@ import pytest
 from nodespec import cli
 from support.run.hooks import SIGNALS
 from tests.command.conftest import environment, nodespec  # noqa: F401
+from tests.engine.specification import scenarios
 
 
 @pytest.fixture
 def command(tmp_path, monkeypatch, capsys):
     """Runs a command that needs no behave in this process, and returns its exit code and all that it has printed."""
     handlers = {number: signal.getsignal(number) for number in SIGNALS}
+    scenarios()  # behave knows a step by its path from the working folder, and would later find it defined twice.
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "none"))
     monkeypatch.delenv("NODESPEC_SETTINGS", raising=False)

@@ -95,7 +95,7 @@ def test_processes_side_by_side_find_the_same(tmp_path, monkeypatch):
     alone = audit(run_from(path))
     monkeypatch.setattr(stored_audit, "NODES_FOR_A_PROCESS", 1)
     monkeypatch.setattr(stored_audit.os, "cpu_count", lambda: 2)
-    assert findings(audit(run_from(path))) == findings(alone) != {}
+    assert findings(audit(run_from(path))) == findings(alone) != []
 
 
 def test_a_node_that_could_not_be_read_is_not_judged(tmp_path, live, command, judge):

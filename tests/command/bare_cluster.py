@@ -76,19 +76,23 @@ class OnlyNodes(BaseHTTPRequestHandler):
         pass
 
 
+def kubeconfig_for(server):
+    config = {
+        "current-context": "c",
+        "contexts": [{"name": "c", "context": {"cluster": "c", "user": "c"}}],
+        "clusters": [{"name": "c", "cluster": {"server": f"http://127.0.0.1:{server.server_port}"}}],
+        "users": [{"name": "c", "user": {}}],
+    }
+    return json.dumps(config)
+
+
 @pytest.fixture(autouse=True)
 def cluster(tmp_path, environment, team):
     (team / "steps/own.py").write_text(STEPS)
     (team / "own.feature").write_text(NUMBERS)
     with ThreadingHTTPServer(("127.0.0.1", 0), OnlyNodes) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        config = {
-            "current-context": "c",
-            "contexts": [{"name": "c", "context": {"cluster": "c", "user": "c"}}],
-            "clusters": [{"name": "c", "cluster": {"server": f"http://127.0.0.1:{server.server_port}"}}],
-            "users": [{"name": "c", "user": {}}],
-        }
-        (tmp_path / "kubeconfig").write_text(json.dumps(config))
+        (tmp_path / "kubeconfig").write_text(kubeconfig_for(server))
         yield
         server.shutdown()
 

@@ -7,6 +7,7 @@ from support.cpu.topology import Core, Topology
 from support.engine import run
 from support.engine.planner import Planner
 from support.errors import NotRun
+from support.kube.kinds import POD
 from tests.cpu.machines import LAB
 from tests.engine.specification import scenarios
 from tests.standin.builders import STATIC_KUBELET, api_server, node, pod, run_on
@@ -71,3 +72,10 @@ def test_no_disruptive_scenario_runs_without_consent_even_on_a_kubelet_that_fits
         (candidate,) = Planner(run_on(api_server(node("a", disposable=True))), needs[name]).place().candidates
         with pytest.raises(NotRun, match="a is not disposable"):
             Planner(run_on(api_server(node("a"), kubelet=candidate.settings.config), passive), needs[name]).place()
+
+
+def test_the_pods_of_each_node_are_listed_once(ask_doctor):
+    server = api_server(node("a"), node("b", disposable=True), pod("du", "a", 2))
+    ask_doctor(server, "not @none")
+    selectors = [each.query.get("fieldSelector") or "" for each in server.requests if each.kind == POD]
+    assert [each for each in selectors if "nodeName" in each] == ["spec.nodeName=a", "spec.nodeName=b"]

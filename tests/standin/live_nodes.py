@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import PurePosixPath
 from types import SimpleNamespace
 
-from support.kube.kinds import POD
+from support.kube.kinds import POD, SCC
 from support.node import inspector
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall
 from support.node.tally import TALLY
@@ -23,6 +23,7 @@ def named(name, node):
 def server_of(nodes):
     """A server with these nodes and their pods, on which an inspector runs at once."""
     server = api_server(*(each for node in nodes.values() for each in (node.object, *node.pods)))
+    server.kinds.remove(SCC)
     server.kubelets = {name: node.running for name, node in nodes.items()}
 
     def start(request):

@@ -22,7 +22,7 @@ from support.report.text import size
 from support.report.view import CauseView
 from support.subjects.audit.diagnosis import diagnose
 
-Values = Mapping[str, str]  # A PartialMap says nothing of the names that it lacks.
+Values = Mapping[str, str]  # With a PartialMap, only the names on both sides are compared.
 
 
 @dataclass
@@ -56,9 +56,9 @@ def _except(these: list[CauseView], those: list[CauseView]) -> list[CauseView]:
 
 
 def _differences(topic: str, old: Values, new: Values) -> Iterator[Difference]:
-    for name in sorted(old.keys() | new.keys(), key=natural):
-        is_known = all(name in side or not isinstance(side, PartialMap) for side in (old, new))
-        if is_known and old.get(name) != new.get(name):
+    is_partial = isinstance(old, PartialMap) or isinstance(new, PartialMap)
+    for name in sorted(old.keys() & new.keys() if is_partial else old.keys() | new.keys(), key=natural):
+        if old.get(name) != new.get(name):
             yield Difference(topic, name, old.get(name), new.get(name))
 
 
@@ -115,7 +115,10 @@ def _labels(node: Reading) -> Values:
 
 def _pinned(node: Reading) -> Values:
     node.files.require(Part.ASSIGNMENTS)
-    return {} if Part.PINNED in node.files.lacks else {it.name: format_list(it.cgroup.cpus) for it in node.victims}
+    found = {} if Part.PINNED in node.files.lacks else {it.name: format_list(it.cgroup.cpus) for it in node.victims}
+    if any(each.pod_uid in each.name.split("/")[1:2] for each in node.victims):
+        raise NotCaptured("the names of their pods")
+    return found
 
 
 def _interrupts(node: Reading) -> Values:

@@ -105,7 +105,7 @@ def _numa_nodes(node: Reading) -> Iterator[view.NumaView]:
 
 
 def _container(node: Reading, container: RunningContainer) -> view.ContainerView:
-    cgroup, pages = container.cgroup, pages_of(node, container).resident
+    cgroup, pages = container.cgroup, None if Part.KUBELET in node.files.lacks else pages_of(node, container).resident
     quotas = [each.share for each in (cgroup.quota, cgroup.pod_quota) if each]
     return view.ContainerView(
         name=container.name,
