@@ -3,10 +3,12 @@
 import math
 import re
 from decimal import Decimal
+from functools import lru_cache
 
 import durationpy
 
 
+@lru_cache(maxsize=1024, typed=True)
 def quantity(text: str | int) -> Decimal:
     from kubernetes.utils import parse_quantity
 

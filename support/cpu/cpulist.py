@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import groupby
 
 Cpus = frozenset[int]
 HIGHEST = 99_999  # Far above any kernel's limit, and low enough that a damaged list cannot fill the memory.
 
 
+@lru_cache(maxsize=1024)
 def parse_list(text: str) -> Cpus:
     members: set[int] = set()
     for part in text.split(",") if text.strip() else ():
@@ -25,6 +27,11 @@ def parse_mask(text: str) -> Cpus:
 
 
 def format_list(members: Iterable[int]) -> str:
+    return _formatted(frozenset(members))
+
+
+@lru_cache(maxsize=1024)
+def _formatted(members: Cpus) -> str:
     runs = groupby(enumerate(sorted(members)), lambda pair: pair[1] - pair[0])
     spans = [[member for _, member in run] for _, run in runs]
     return ",".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]) for span in spans)

@@ -23,7 +23,8 @@ def print_view(view: NodeView) -> None:
         _print_findings(view)
     else:
         for facts in (view.versions, view.kubelet, {"kernel arguments": " ".join(view.kernel_arguments)}):
-            _wrapped(", ".join(f"{name}: {value}" for name, value in facts.items()), 1, "dim")
+            if known := ", ".join(f"{name}: {value}" for name, value in facts.items() if value):
+                _wrapped(known, 1, "dim")
     say()
     say(draw(view.cpu_map, WIDTH))
     for table in tables(view):

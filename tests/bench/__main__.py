@@ -6,9 +6,24 @@ import tempfile
 from pathlib import Path
 
 from lab.state import State
-from tests.bench import audit, ci, core, explore, first, fleet, jobs, nfd, nightly, reading, reports, scale, start
+from tests.bench import (
+    audit,
+    captures,
+    ci,
+    core,
+    explore,
+    first,
+    fleet,
+    jobs,
+    nfd,
+    nightly,
+    reading,
+    reports,
+    scale,
+    start,
+)
 
-MODULES = (first, ci, core, start, reading, audit, reports, explore, nfd, jobs, scale, fleet, nightly)
+MODULES = (first, ci, core, start, reading, audit, captures, reports, explore, nfd, jobs, scale, fleet, nightly)
 PARTS = {module.__name__.rpartition(".")[2]: module for module in MODULES}
 
 

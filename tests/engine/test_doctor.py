@@ -76,6 +76,6 @@ def test_no_disruptive_scenario_runs_without_consent_even_on_a_kubelet_that_fits
 
 def test_the_pods_of_each_node_are_listed_once(ask_doctor):
     server = api_server(node("a"), node("b", disposable=True), pod("du", "a", 2))
-    ask_doctor(server, "not @none")
+    ask_doctor(server, "@core or not @core")
     selectors = [each.query.get("fieldSelector") or "" for each in server.requests if each.kind == POD]
     assert [each for each in selectors if "nodeName" in each] == ["spec.nodeName=a", "spec.nodeName=b"]

@@ -1,5 +1,6 @@
 """Puts each node of a bundle through all checks at once, so that no node is loaded twice, and none stays in memory."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -82,6 +83,8 @@ class StoredAudit(RunFixture):
 
 def _start_process() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The run ends this process itself.
+    gc.freeze()
+    gc.set_threshold(100_000)  # A reading is many small objects, which the collector would visit again and again.
     open_bundle.cache_clear()  # An inherited file has one position for all processes.
 
 
