@@ -84,11 +84,12 @@ class StoredAudit(RunFixture):
 def _start_process() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The run ends this process itself.
     gc.freeze()
-    gc.set_threshold(100_000)  # A reading is many small objects, which the collector would visit again and again.
+    gc.disable()  # A reading is many small objects, which the collector would visit again and again.
     open_bundle.cache_clear()  # An inherited file has one position for all processes.
 
 
 def _audited_in(bundle: Path, name: str) -> tuple[AuditedNode | str, bytes]:
+    gc.collect()
     return _audited(open_bundle(bundle).nodes[name])
 
 
