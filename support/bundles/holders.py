@@ -1,7 +1,7 @@
 """Who holds which CPUs on a node whose bundle has no pods: by the checkpoint, by pod resources, or by the kernel."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from support.report.grouping import group_by
 
 ISOLATED = "the isolated CPUs"
 _CONTAINER_ID = re.compile(r"[0-9a-f]{64}")
-_SANDBOXES = {"pause", "pod"}  # The names of their processes.
+_SANDBOXES = {"pause", "pod"}  # The usual names of their processes.
 
 
 class PodProcess(NamedTuple):
@@ -77,7 +77,7 @@ def by_cgroups(
     """Return the containers that have a process. One whose name is not known is told by its CPUs in the checkpoint."""
     found, in_containers = Holders(), (each for each in processes if "conmon" not in each.cgroup)
     for uid, own in group_by(in_containers, lambda each: str(pod_uid_in(each.cgroup))).items():
-        entries, states = assignments.get(uid, {}), dict(_states(files, own))
+        entries, states = assignments.get(uid, {}), dict(_states(files, own, known))
         names = {id_: known[id_].container for id_ in states if id_ in known}
         if names:
             found.titles[uid] = known[min(names)].pod
@@ -99,14 +99,20 @@ def by_cgroups(
     return found
 
 
-def _states(files: NodeFiles, processes: list[PodProcess]) -> Iterator[tuple[str, CgroupState | None]]:
+def _states(
+    files: NodeFiles, processes: list[PodProcess], known: Container[str]
+) -> Iterator[tuple[str, CgroupState | None]]:
     """Yield the id and the state of each container of one pod. The state is None if its files were not copied."""
-    for id_, own in group_by(processes, lambda each: container_id_in(each.cgroup)).items():
-        if id_ and not {each.name for each in own} <= _SANDBOXES:
-            try:
-                yield id_, cgroup_state_of(files, id_)
-            except NotCaptured:
-                yield id_, None
+    scopes = group_by((it for it in processes if container_id_in(it.cgroup)), lambda it: container_id_in(it.cgroup))
+    nameless = [id_ for id_ in scopes if id_ not in known]
+    sandboxes = [id_ for id_ in nameless if {each.name for each in scopes[id_]} <= _SANDBOXES]
+    if not sandboxes and "crio" not in processes[0].cgroup:  # Only CRI-O may do without. A pod's is its oldest.
+        sandboxes = nameless[:1]
+    for id_ in (each for each in scopes if each not in sandboxes):
+        try:
+            yield id_, cgroup_state_of(files, id_)
+        except NotCaptured:
+            yield id_, None
 
 
 def isolated_cpus(files: NodeFiles, topology: Topology) -> Cpus:

@@ -28,7 +28,7 @@ class Evidence:
     printout: Printout
     settings: KubeletSettings
     kubelet_root: str
-    processes: Sequence[holders.PodProcess]
+    processes: Sequence[holders.PodProcess]  # The oldest first.
     names: Mapping[str, holders.ContainerName]  # By the container's id.
     assignments: Assignments | None = None  # By each pod's namespace and name. For a bundle without the checkpoint.
     tallies: tuple[NodeFiles, ...] = ()

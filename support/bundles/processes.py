@@ -51,7 +51,7 @@ class Process:
 
 def processes_in(tree: Tree) -> list[Process]:
     found = []
-    for pid in filter(str.isdecimal, tree.names("proc")):
+    for pid in sorted(filter(str.isdecimal, tree.names("proc")), key=int):
         if membership := tree.text(f"proc/{pid}/cgroup"):
             status = re.findall(
                 r"(?m)^(Name|State|PPid|Cpus_allowed_list):\s*(.*)", tree.text(f"proc/{pid}/status") or ""

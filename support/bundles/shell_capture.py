@@ -85,7 +85,8 @@ class ShellNode(PodlessNode):
         contents = {path: tree.content(f"kubelet/file-{number}") for number, path in enumerate(paths, 1)}
         flags = flags_in((tree.text("kubelet/flags") or "").splitlines())
         threads = THREADS.of(files)
-        processes = (PodProcess(threads.cgroups[it.pid], it.name) for it in threads.threads if it.pid == it.tid)
+        by_age = sorted(threads.threads, key=lambda each: each.started)
+        processes = (PodProcess(threads.cgroups[each.pid], each.name) for each in by_age if each.pid == each.tid)
         tallies = sorted(tree.glob("tally-*"), key=lambda name: int(name.partition("-")[2]))
         return Evidence(
             printout,

@@ -11,6 +11,7 @@ from tests.audit.nodes import KERNEL, Node
 from tests.bundles.archives import write
 from tests.bundles.public import capture
 from tests.bundles.sources import machine_files, must_gather, sos_files, sosreport
+from tests.node.readings import constructed_v2
 
 ISOLATED = "-Disolated=all"
 CRITERIA = """\
@@ -104,6 +105,15 @@ def test_the_kubelets_flags_count(tmp_path, flags, policy):
     else:
         with pytest.raises(NotCaptured, match="the kubelet's /gone"):
             _ = settings.policy
+
+
+def test_a_sandbox_that_does_not_run_pause_is_no_container(tmp_path, show):
+    node = Node(empty=True)
+    node.pod("du", "2-3", sandbox="0-11")
+    (sandbox,) = (each for each in node.threads if each[0] == "pause")
+    sandbox[0] = "sleep"
+    node.files |= constructed_v2(sandbox[2])
+    assert show(sosreport(tmp_path / "sos.zip", node))["findings"] == []
 
 
 def test_crictl_names_the_containers(tmp_path, show):
