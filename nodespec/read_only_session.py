@@ -48,4 +48,4 @@ def reading_run(workspace: Workspace, nodes: list[Object]) -> Iterator[Session]:
             yield session
         finally:
             handle_signals(be_patient)
-            session.clean_up()
+            session.clean_up(awaits_namespace=False)  # That would take as long as all the rest.

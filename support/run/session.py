@@ -65,7 +65,7 @@ class Session(Executor):
         error = (failed[-1].exception or SuiteError(failed[-1].error_message)) if failed else None
         return self.finish(result_of(scenario, "not-run"), error, getattr(scenario, "skip_reason", None))
 
-    def clean_up(self) -> None:
+    def clean_up(self, awaits_namespace: bool = True) -> None:
         workspace = self.run.workspace
         self.bad_input = self.bad_input or workspace.pulls.unpulled()
         if not workspace.is_open:
@@ -77,8 +77,8 @@ class Session(Executor):
         else:
             progress.say(f"Cleaning up after run {workspace.id}")
             lost = {target.name for target in self.run.targets if target.in_use and target.is_down()}
-            made = workspace.kinds_made
-            problems = Sweep(self.run.cluster, workspace.id, self._target_of, lost, made, self._reach()).run()
+            made, reach = workspace.kinds_made, self._reach()
+            problems = Sweep(self.run.cluster, workspace.id, self._target_of, lost, made, reach, awaits_namespace).run()
             self.problems += [f"{problem}. Run `nodespec clean` to try again" for problem in problems]
             if not problems:
                 self._check_kubelets()

@@ -57,6 +57,7 @@ class Sweep:
     # The kinds that the run created, if they are known. The sweep then needs no permissions for others.
     made: Collection[Kind] | None = None
     reach: Reach | None = None
+    awaits_namespace: bool = True  # Otherwise Kubernetes is left to remove it, once it is empty and deleted.
 
     def __post_init__(self) -> None:
         self._namespace = self.reach.namespace if self.reach else None
@@ -88,7 +89,7 @@ class Sweep:
                         self._restore(node)
             with self._noting():
                 self._dismiss_inspectors()
-            for kind in DELETE_AFTER_RESTORE:
+            for kind in (each for each in DELETE_AFTER_RESTORE if self.awaits_namespace or each != kinds.NAMESPACE):
                 self._remove(kind, self._selector)
             for kind, remove in REMOVE_LAST.items():
                 self._remove_each(kind, remove)

@@ -4,9 +4,12 @@ import pytest
 
 from nodespec.cli import parse
 from nodespec.commands import show
+from support.cluster.leases import RUN_LABEL
 from support.errors import BadInput
-from support.kube.kinds import POD, PRIORITY_CLASS
+from support.kube.kinds import NAMESPACE, POD, PRIORITY_CLASS
+from tests.audit.nodes import Node
 from tests.standin.builders import api_server, node, pod, workspace_on
+from tests.standin.live_nodes import read_from, server_of
 
 
 @pytest.mark.parametrize(
@@ -31,6 +34,24 @@ def test_bad_input_is_named(monkeypatch, arguments, message):
     with pytest.raises(BadInput, match=message):
         show.main(parse(["show", *arguments.split()]))
     assert not server.all(PRIORITY_CLASS)
+
+
+def test_it_ends_once_its_pod_has_gone_and_does_not_wait_for_the_namespace(monkeypatch):
+    nodes = {"worker-1": Node()}
+    server = server_of(nodes)
+    read_from(nodes, monkeypatch.setattr)
+
+    def linger(request):
+        if (request.verb, request.kind) == ("create", NAMESPACE):
+            request.body["metadata"]["finalizers"] = ["kubernetes"]
+
+    server.hooks.append(linger)
+    monkeypatch.delenv("NODESPEC_SETTINGS", raising=False)
+    monkeypatch.setattr(show, "connect", lambda settings: workspace_on(server))
+    assert show.main(parse(["show", "--pod=default/du"])) == 0
+    (own,) = server.all(NAMESPACE, RUN_LABEL)
+    assert "deletionTimestamp" in own["metadata"]
+    assert (server.names(POD), server.names(PRIORITY_CLASS)) == (["du"], [])
 
 
 def test_a_node_that_goes_down_is_named_before_the_clean_up_which_does_not_wait_for_it(monkeypatch):

@@ -20,10 +20,11 @@ from tests.bench import (
     reading,
     reports,
     scale,
+    show,
     start,
 )
 
-MODULES = (first, ci, core, start, reading, audit, captures, reports, explore, nfd, jobs, scale, fleet, nightly)
+MODULES = (first, ci, core, start, reading, show, audit, captures, reports, explore, nfd, jobs, scale, fleet, nightly)
 PARTS = {module.__name__.rpartition(".")[2]: module for module in MODULES}
 
 
