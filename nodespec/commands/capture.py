@@ -12,7 +12,6 @@ from nodespec.read_only_session import named_nodes, reading_run, sample_seconds
 from support import progress
 from support.bundles import capture, shell_capture
 from support.cpu.cpulist import counted
-from support.engine.needs import Audit
 from support.engine.planner import Planner
 from support.engine.run import Run, connect
 from support.errors import BadInput, NotRun, SuiteError
@@ -20,6 +19,7 @@ from support.report.text import size
 from support.run.launch import check_input
 from support.subjects.audit.decisive_reading import decisive_reading
 from support.subjects.audit.reader import parts_of
+from support.subjects.pools.needs import OwnConfiguration
 
 
 def main(args: argparse.Namespace) -> int:
@@ -52,7 +52,7 @@ def _capture_all(run: Run, writer: capture.CaptureWriter, seconds: float) -> Non
     for number, target in enumerate(run.targets, 1):
         progress.say(f"[{number}/{len(run.targets)}] Reading {target.name}")
         try:
-            Planner(run, [Audit()]).place([target])
+            Planner(run, [OwnConfiguration()]).place([target])
             writer.add(decisive_reading(run, target, seconds))
         except BadInput:
             raise

@@ -149,6 +149,8 @@ class Executor:
 
     def untested(self) -> list[NodeKind]:
         """Return the cluster's kinds of node on which no scenario ran, or the run's if the nodes cannot be listed."""
+        if self.run.settings.bundle:  # Most do not tell of which kind their nodes are.
+            return []
         try:
             return untested_kinds(self.run.cluster.each(NODE), self.tested)
         except SuiteError:

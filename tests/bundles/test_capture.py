@@ -153,6 +153,17 @@ def test_a_users_criteria_about_running_pods(tmp_path, judge):
     assert "--seconds 60" in results["MINE-04/1"]["reason"]
 
 
+def test_each_node_gets_its_own_results_and_isolation_goes_by_its_labels(tmp_path, nodespec):
+    path = captured(tmp_path / "c.zip", named("a", damaged()), named("b", damaged()))
+    nodespec("run", "--from", path, "--each-node", "--jobs=1", "--tags=@ISO-02", "-Disolated=kubernetes.io/hostname=b")
+    found = json.loads((tmp_path / "reports/report.json").read_text())
+    assert [(each["node"], each["outcome"], each["applies"]) for each in found["scenarios"]] == [
+        ("a", "not-run", False),
+        ("b", "failed", True),
+    ]
+    assert ([each["name"] for each in found["views"]], found["problems"]) == (["b"], [])
+
+
 def test_show_answers_for_a_pod(tmp_path, show):
     view = show(captured(tmp_path / "c.zip", named("a", Node()), damaged()), "--pod=default/du")
     assert (view["name"], view["pod"], view["sample_seconds"]) == ("worker-1", "default/du", 2)

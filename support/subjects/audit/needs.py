@@ -114,7 +114,7 @@ class IsolatedNodes(RunFixture):
         with suppress(ValueError):  # The API server has the last word on what a selector is.
             if selector == "all" or label_selector(selector)(labels_of(target.node)):
                 return True
-            if self._any_exists:
+            if not self.run.settings.bundle and self._any_exists:
                 return False
         return target.name in self.names
 
