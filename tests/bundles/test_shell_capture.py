@@ -112,17 +112,29 @@ def test_it_overwrites_nothing(taken, arguments, message):
     assert done.returncode == 2 and message in done.stderr
 
 
-def test_its_containers_are_named_and_their_time_is_judged(tmp_path, show):
-    node, uid = Node(), Node().du["metadata"]["uid"]
-    node.mounts.append(f"{uid} app {len(node.threads)}")
-    node.thread("ptp4l", "3", "/system.slice/ptp.service", policy=1, ran=0.3)
+def as_the_script_prints(path, node):
     reading = node.sampled()
     files = {
         shell_capture.INDEX: '{"format": 1}',
         "probes": " ".join(probe.name for probe in shell_capture.CAPTURED_PROBES),
         "reading": reading.files.dump,
         "kubelet/root": reading.kubelet_root,
-        "pods": f"ran_du-0_{uid}",
+        "pods": "\n".join(f"ran_du-0_{uid}" for uid in reading.pods_by_uid),
     }
-    view = show(write(tmp_path / "c.zip", files | {f"tally-{n}": it.dump for n, it in enumerate(reading.tallies)}))
+    return write(path, files | {f"tally-{number}": each.dump for number, each in enumerate(reading.tallies)})
+
+
+def test_its_containers_are_named_and_their_time_is_judged(tmp_path, show):
+    node = Node()
+    node.mounts.append(f"{node.du['metadata']['uid']} app {len(node.threads)}")
+    node.thread("ptp4l", "3", "/system.slice/ptp.service", policy=1, ran=0.3)
+    view = show(as_the_script_prints(tmp_path / "c.zip", node))
     assert [(each["kind"], each["victims"]) for each in view["findings"]] == [("stolen-time", ["ran/du-0/app"])]
+
+
+def test_with_nothing_pinned_its_isolated_cpus_are_judged(tmp_path, show):
+    node = Node(empty=True)
+    node.pod("web")
+    node.thread("ptp4l", "3", "/system.slice/ptp.service", ran=0.3)
+    view = show(as_the_script_prints(tmp_path / "c.zip", node))
+    assert [(each["kind"], each["victims"]) for each in view["findings"]] == [("host-thread", ["the isolated CPUs"])]
