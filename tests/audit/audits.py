@@ -32,6 +32,4 @@ def audit(run):
 
 
 def findings(results):
-    """Each with its first words. Its figures depend on whether a sample had been taken by then."""
-    found = ((case, each) for case, result in results.items() for each in result.findings)
-    return sorted((case, each.kind, each.text.split()[:6]) for case, each in found)
+    return sorted((case, each.text) for case, result in results.items() for each in result.findings)

@@ -90,7 +90,7 @@ def world_of(monkeypatch):
         world = World(builders.run_on(builders.api_server(builders.node("worker-1"))), [])
         for number, node in enumerate(nodes, 1):
             name = node.object["metadata"]["name"] = f"worker-{number}"
-            facts = {"kubelet": node.reading(), "cpus": SimpleNamespace(reconcile_deadline=0)}
+            facts = {"kubelet": node.reading(), "cpus": SimpleNamespace(reconcile_deadline=0), "unchanged_since": None}
             world.candidates.append(SimpleNamespace(target=SimpleNamespace(name=name, node=node, **facts)))
         return world
 

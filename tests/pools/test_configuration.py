@@ -33,6 +33,8 @@ def configured(
         name="a",
         node=obj,
         refresh=lambda: None,
+        lacks=frozenset(),
+        require=lambda part: None,
         topology=machine.topology,
         kubelet=SimpleNamespace(original_settings=KubeletSettings.of(obj, machine.running)),
         inspector=SimpleNamespace(read=lambda *probes: machine.printed()),

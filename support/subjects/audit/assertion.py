@@ -87,6 +87,7 @@ def _confirmed(
     reader, targets, sampled = Reader.of(world.run), world.targets, matcher.check.sampled
     deadline = max(target.cpus.reconcile_deadline for target in targets)
     pause = min(target.kubelet.settings.reconcile_seconds for target in targets) / 4
+    reader.survey(targets)
     known, earlier = {}, []
     for target in (each for each in targets if each.name in reader.latest):
         if valid := reader.still_valid(target, sampled):

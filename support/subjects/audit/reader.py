@@ -37,6 +37,12 @@ class Reader(RunFixture):
         self._samples: dict[str, list[Reading]] = {}  # The last two readings that ended a sample.
         self._read_at: dict[tuple[str, bool], float] = {}  # By node, and by whether the reading ended a sample.
 
+    def survey(self, targets: Sequence[TargetNode]) -> None:
+        """Take the two readings and the sample that an audit shares, of each of its nodes that lacks them."""
+        audited = (target for target in targets if target.unchanged_since is not None)
+        if unread := [target for target in audited if not self.still_valid(target, sampled=True)]:
+            self.sample(unread, SAMPLE_SECONDS)
+
     def still_valid(self, target: TargetNode, sampled: bool) -> list[Reading]:
         """Return the node's last two readings or samples, unless a scenario may have changed it since the latest."""
         if target.unchanged_since is None or self._read_at.get((target.name, sampled), -1) < target.unchanged_since:
