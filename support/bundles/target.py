@@ -66,7 +66,7 @@ class _Cpus(NodeCpus):
         self._source = node.source
 
     def snapshot(self) -> NodeSnapshot:
-        return self._source.reading()
+        return self._source.reading().as_snapshot()
 
     def held_by_others(self) -> Cpus:
         return self._source.reading().held_by_others

@@ -1,6 +1,6 @@
 """The CPUs, memory nodes and quotas that a node's containers have, according to its kernel."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 from support.cpu.cpulist import Cpus, union
@@ -81,6 +81,10 @@ class NodeSnapshot:
     held_by_others: Cpus = frozenset()  # Pinned to other people's containers, even those not running.
     reserved_by_list: bool = True  # Otherwise the kubelet chose which CPUs, and promises only how many.
     unexamined: tuple[Unexamined, ...] = ()
+
+    def as_snapshot(self) -> "NodeSnapshot":
+        """Return these fields alone, without what a subclass holds."""
+        return NodeSnapshot(**{each.name: getattr(self, each.name) for each in fields(NodeSnapshot)})
 
     @cached_property
     def pinned(self) -> Cpus:

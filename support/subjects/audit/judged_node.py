@@ -1,7 +1,7 @@
 """What is left of a reading once checks have judged it. It is small, so that a run can keep that of a whole fleet."""
 
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from support.bundles.check_basis import examined_by, observations_of
@@ -33,8 +33,7 @@ class JudgedNode(NodeSnapshot):
 
     @classmethod
     def of(cls, reading: Reading, results: Mapping[Check[Any], CheckResult]) -> "JudgedNode":
-        snapshot = {each.name: getattr(reading, each.name) for each in fields(NodeSnapshot)}
-        snapshot["containers"] = tuple(each for each in reading.containers if each.pinned)
+        snapshot = vars(reading.as_snapshot()) | {"containers": tuple(it for it in reading.containers if it.pinned)}
         by_text = {check.expected: result for check, result in results.items()}
         return cls(**snapshot, has_victims=bool(reading.victims), results=by_text)
 
