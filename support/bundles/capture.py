@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import IO, Literal
 
 from pydantic import BaseModel
@@ -119,9 +119,10 @@ class CapturedNode:
         return BundleFiles(_saved_of(self).files, unparsed=self._uncaptured(probes))
 
     def reading(self, *probes: AnyProbe) -> Reading:
-        with refusing_damage():
-            uncaptured = self._uncaptured(probes)
-            return saved_reading.reading_from(_saved_of(self), lambda dump: BundleFiles(dump, unparsed=uncaptured))
+        return self._loaded(_saved_of(self), probes)
+
+    def reading_before(self, *probes: AnyProbe) -> Reading | None:
+        return self._loaded(before, probes) if (before := _saved_of(self).before) else None
 
     def text(self, path: str) -> str:
         raise NotCaptured(f"/{path.lstrip('/')}")
@@ -131,6 +132,11 @@ class CapturedNode:
             return load(self._tree.under(self._folder), "reading.json", SavedReading)
         except BadInput as error:  # The other nodes can still be judged.
             raise SuiteError(str(error)) from None
+
+    def _loaded(self, saved: SavedReading, probes: Sequence[AnyProbe]) -> Reading:
+        files_of = partial(BundleFiles, unparsed=self._uncaptured(probes))
+        with refusing_damage():
+            return saved_reading.reading_from(saved.model_copy(update={"before": None}), files_of)
 
     def _uncaptured(self, probes: Sequence[AnyProbe]) -> dict[object, str]:
         return {probe.parse: ONLY_ON_THE_NODE for probe in probes if probe.name not in self._probes}

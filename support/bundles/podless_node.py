@@ -90,6 +90,9 @@ class PodlessNode(ABC):
             checkpoint_flaw=known.checkpoint_flaw,
         )
 
+    def reading_before(self, *probes: AnyProbe) -> Reading | None:
+        return None
+
     @cached_property
     def _known(self) -> "_Known":
         with refusing_damage():

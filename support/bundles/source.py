@@ -33,5 +33,8 @@ class NodeSource(Protocol):
 
     def reading(self, *probes: AnyProbe) -> Reading: ...
 
+    def reading_before(self, *probes: AnyProbe) -> Reading | None:
+        """Return the earlier of two readings, which only a finding needs. `reading` comes without it."""
+
     def text(self, path: str) -> str:
         """Return the text of one file of the node."""

@@ -1,5 +1,6 @@
 """A target node that is in a bundle. Its inspector and its kubelet answer from there."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NoReturn
 
@@ -114,4 +115,4 @@ class BundleNode(TargetNode):
         return self.source.pods()
 
     def read(self, *probes: AnyProbe) -> Reading:
-        return self.source.reading(*probes)
+        return replace(self.source.reading(*probes), before=self.source.reading_before(*probes))

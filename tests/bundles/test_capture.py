@@ -177,7 +177,7 @@ def test_what_had_only_just_begun_is_neither_a_finding_nor_a_pass():
     node.cgroup_file(node.pod("new", "4-5", started=999), "cpuset.cpus.effective", "0,4-5")
     later = node.reading(before)
     for check, reading in ((NO_QUOTA, later), (EXCLUSIVE, node.reading(replace(later, before=None)))):
-        result = stored_result_of(check, reading)
+        result = stored_result_of(check, reading, lambda reading=reading: reading.before)
         assert result.causes == [] and result.gaps[0].startswith("this had only just begun")
 
 

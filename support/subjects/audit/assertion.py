@@ -46,7 +46,7 @@ def _as_stored(world: World, target: TargetNode, check: Check[Any]) -> JudgedNod
 
 def _judged_anew(stored: Reading, check: Check[Any]) -> JudgedNode:
     with refusing_damage():
-        return JudgedNode.of(stored, {check: stored_result_of(check, stored)})
+        return JudgedNode.of(stored, {check: stored_result_of(check, stored, lambda: stored.before)})
 
 
 def _require_pinned(world: World, nodes: Sequence[JudgedNode]) -> None:

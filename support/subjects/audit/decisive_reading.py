@@ -29,5 +29,5 @@ def _doubts(node: Reading) -> set[Key]:
     found: set[Key] = set()
     for check in (each for each in applying(node.settings) if each.then):
         observed = check.observations(node)
-        found |= keys_of(observed) - lasting(check, node, observed)
+        found |= keys_of(observed) - lasting(check, node, observed, lambda: node.before)
     return found

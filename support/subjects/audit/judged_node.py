@@ -1,6 +1,6 @@
 """What is left of a reading once checks have judged it. It is small, so that a run can keep that of a whole fleet."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,6 +11,8 @@ from support.node.parts import Part
 from support.node.reading import Reading
 from support.subjects.audit.confirmation import Key, age_of, key_of, keys_of
 from support.subjects.audit.explanation import explained
+
+Earlier = Callable[[], Reading | None]  # Returns the reading before, which takes time to load.
 
 
 @dataclass
@@ -33,7 +35,7 @@ class JudgedNode(NodeSnapshot):
 
     @classmethod
     def of(cls, reading: Reading, results: Mapping[Check[Any], CheckResult]) -> "JudgedNode":
-        snapshot = vars(reading.as_snapshot()) | {"containers": tuple(it for it in reading.containers if it.pinned)}
+        snapshot = vars(replace(reading.as_snapshot(), containers=tuple(it for it in reading.containers if it.pinned)))
         by_text = {check.expected: result for check, result in results.items()}
         return cls(**snapshot, has_victims=bool(reading.victims), results=by_text)
 
@@ -55,19 +57,19 @@ def result_of(
     return result
 
 
-def stored_result_of(check: Check[Any], node: Reading) -> CheckResult:
+def stored_result_of(check: Check[Any], node: Reading, before: Earlier) -> CheckResult:
     """Judge a node of a bundle. It cannot be read again, so what only a later reading would decide is a gap."""
     observed = observations_of(check, node)
-    result = result_of(check, node, observed, lasting(check, node, observed))
+    result = result_of(check, node, observed, lasting(check, node, observed, before))
     result.gaps += (f"this had only just begun, so capture the node again: {text}" for text in result.brief)
     return replace(result, brief=[])
 
 
-def lasting(check: Check[Any], node: Reading, observed: list[Observation]) -> set[Key]:
+def lasting(check: Check[Any], node: Reading, observed: list[Observation], before: Earlier) -> set[Key]:
     """Return the findings that have settled, and that the reading before has too, if there is one."""
     keys = {key_of(each) for each in observed if isinstance(each, Cause) and has_settled(each, node)}
-    if keys and node.before:
-        keys &= keys_of(observations_of(check, node.before.about(node.chosen)))
+    if keys and (earlier := before()):
+        keys &= keys_of(observations_of(check, earlier.about(node.chosen)))
     return keys
 
 

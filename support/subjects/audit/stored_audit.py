@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from support.bundles.bundle import open_bundle
@@ -97,8 +97,8 @@ def _audited(source: NodeSource) -> tuple[AuditedNode | str, bytes]:
     """Return the node's results and its view as JSON, or else why it cannot be judged."""
     try:
         with refusing_damage():
-            node = source.reading(*DECLARED_PROBES)
-            results = {check: stored_result_of(check, node) for check in applying(node.settings) if check.then}
+            node, before = source.reading(*DECLARED_PROBES), cache(partial(source.reading_before, *DECLARED_PROBES))
+            results = {check: stored_result_of(check, node, before) for check in applying(node.settings) if check.then}
             audited = AuditedNode(JudgedNode.of(node, results), None, None)
             if Part.PODS not in node.files.lacks:
                 theirs = (pod for pod in node.pods if kubelet_uid(pod) not in node.own_pods)
