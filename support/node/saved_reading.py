@@ -71,6 +71,10 @@ def save(reading: Reading) -> str:
     return saved_form(reading).model_dump_json()
 
 
+def load(text: str) -> Reading:
+    return reading_from(SavedReading.model_validate_json(text))
+
+
 def without_kubelet_files(files: NodeFiles) -> str:
     """Return what the probes have printed, except the kubelet's configuration, which is not yet redacted."""
     return "\n".join(line for line in files.dump.splitlines() if not line.startswith(CONTENT))

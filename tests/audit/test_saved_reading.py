@@ -2,13 +2,9 @@
 
 import pytest
 
-from support.node.saved_reading import SavedReading, reading_from, save
+from support.node.saved_reading import load, save
 from support.subjects.audit.node_view import view_of
 from tests.audit.nodes import CONFIG, Node
-
-
-def load(text):
-    return reading_from(SavedReading.model_validate_json(text))
 
 
 def kinds(reading):

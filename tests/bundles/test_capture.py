@@ -1,6 +1,7 @@
 """A capture is judged as its nodes are, keeps no secret, and passes nothing that it lacks."""
 
 import json
+import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -19,8 +20,10 @@ from support.subjects.audit import stored_audit
 from support.subjects.audit.judged_node import stored_result_of
 from tests.audit.audits import audit, damaged, findings
 from tests.audit.nodes import Node
+from tests.audit.test_recorded import recorded
 from tests.bundles.archives import write
 from tests.bundles.sources import captured
+from tests.faults.accounts import FAULTS
 from tests.standin.builders import node as node_object
 from tests.standin.builders import run_on
 from tests.standin.live_nodes import named, read_from, server_of
@@ -88,6 +91,14 @@ def test_a_capture_gets_the_findings_of_the_live_audit(tmp_path, live, command):
         case: each.outcome for case, each in on_the_nodes.items()
     }
     assert sum(each.outcome == "failed" for each in offline.values()) >= 8
+
+
+@pytest.mark.parametrize("fault", [each for each in FAULTS if each.case], ids=lambda fault: fault.name)
+def test_a_capture_of_a_real_node_fails_where_its_fault_is(tmp_path, fault):
+    with (tmp_path / "c.zip").open("wb") as file, capture.writing(file) as writer:
+        writer.add(replace(recorded(fault.name), before=None))  # Those readings have no second sample.
+    result = audit(run_from(tmp_path / "c.zip"))[fault.case]
+    assert result.outcome == "failed" and re.search(fault.first, result.reason)
 
 
 def test_processes_side_by_side_find_the_same(tmp_path, monkeypatch):
