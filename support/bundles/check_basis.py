@@ -14,6 +14,7 @@ from support.checks.interrupt_time import NO_INTERRUPT_TIME
 from support.checks.interrupts import NO_INTERRUPT
 from support.checks.kernel_arguments import ISOLATED_BY_THE_KERNEL
 from support.checks.locality import LOCAL_MEMORY_AND_DEVICES
+from support.checks.offline_cpus import STILL_ONLINE
 from support.checks.packet_steering import NO_STEERED_PACKETS
 from support.checks.quota import NO_QUOTA
 from support.checks.sandboxes import NO_OTHER_SANDBOX
@@ -41,6 +42,7 @@ _WITH_PODS = Basis((Part.PODS,))
 BASES: dict[Check[Any], Basis] = {
     EXCLUSIVE: Basis(_CONTAINERS, (Part.ASSIGNMENTS, Part.KUBELET)),
     AS_CHECKPOINTED: Basis(_CONTAINERS),
+    STILL_ONLINE: Basis(_CONTAINERS),
     NO_QUOTA: Basis(_CONTAINERS),
     WHOLE_CORES_ONLY: Basis((Part.PINNED,), (Part.ASSIGNMENTS, Part.CGROUPS)),
     LOCAL_MEMORY_AND_DEVICES: Basis((*_CONTAINERS, Part.KUBELET, Part.NUMA), (Part.PODS,)),
