@@ -94,10 +94,9 @@ def memory_taken():
         yield hog.close
 
 
-@contextmanager
-def quota_on_all_burstable_pods():
-    with written(NODE, f"{WEB.cgroup}/../../cpu.max", "50000 100000"):
-        yield
+def quota_on_a_pod():
+    """Not on its QoS class, whose files the kubelet has systemd write again each minute."""
+    return written(NODE, f"{WEB.cgroup}/../cpu.max", "20000 100000")
 
 
 @contextmanager
@@ -212,9 +211,7 @@ FAULTS = [
         settles=True,
     ),
     Fault(other_cgroup_driver, "the runtime has put default/victim/app outside its pod's cgroup", "AUDIT-09/1"),
-    Fault(
-        quota_on_all_burstable_pods, "cpu.max of all burstable pods is 50000 100000, and .* max 100000", "AUDIT-09/2"
-    ),
+    Fault(quota_on_a_pod, "cpu.max of the pod default/web is 20000 100000, .* 50000 100000", "AUDIT-09/2"),
     Fault(huge_pages_taken, "hog.service holds 64 MiB of huge pages: 0 .* yet to take 20 MiB", "AUDIT-09/3"),
     Fault(memory_taken, "hog.service holds .* pods have yet to take"),
     Fault(card_removed, r"nodespec.test/nic \S+ is no PCI device of the node any more", "AUDIT-09/4"),
