@@ -9,7 +9,7 @@ from support.checks.bursts import steady
 from support.checks.packet_steering import RPS_MASKS
 from support.checks.shares import LARGE, NOTICEABLE, gaps_in_time, took
 from support.cpu.allocation import RunningContainer
-from support.cpu.cpulist import Cpus, counted, named
+from support.cpu.cpulist import Cpus, counted, named, union
 from support.node.cpu_time import CpuTime, cpu_time
 from support.node.reading import Reading
 from support.node.sample import Sample
@@ -18,14 +18,10 @@ from support.report.text import some_names
 
 # In a second, on one CPU.
 FREQUENT = 20  # From here on, interrupts may be what the kernel has left untimed.
+STEERED = 50  # From here on, what an RPS mask sends counts whatever time it takes.
 OWN_SHOOTDOWNS, ANY_SHOOTDOWNS = 50, 1000
-_OWN_WORK = (
-    "NET_RX",
-    "NET_TX",
-    "BLOCK",
-    "TASKLET",
-    "HRTIMER",
-)  # A container's own packets, I/O and timers raise these.
+# A container's own packets, I/O and timers raise these.
+_OWN_WORK = ("NET_RX", "NET_TX", "BLOCK", "TASKLET", "HRTIMER")
 Source = tuple[str, str, str]  # The offender, what it does, and the remedy.
 
 
@@ -35,30 +31,39 @@ def _interrupted(node: Reading) -> Iterator[Observation]:
         return
     taken: dict[Source, dict[int, float]] = defaultdict(dict)
     counts: dict[Source, int] = defaultdict(int)
+    steered, flooding = _steered(node, sample), set()
     for victim in node.victims:
         for cpu in victim.cgroup.cpus & time.uses.keys():
             timed = sum(each.share for each in time.uses[cpu] if each.kind in ("interrupts", "softirq"))
             untimed = max(time.unexplained(cpu) - sum(time.unplaced[cpu].values()), 0)
-            if timed + untimed >= NOTICEABLE and (found := _source(node, sample, time, victim, cpu, timed)):
+            if (timed + untimed >= NOTICEABLE or cpu in steered) and (
+                found := _source(node, sample, time, victim, cpu, timed)
+            ):
                 source, count = found
                 taken[source][cpu] = timed + (untimed if count >= FREQUENT * sample.seconds else 0)
                 counts[source] += count
+                if cpu in steered and source[2] == packet_steering.REMEDY:
+                    flooding.add(source)
         yield from _shootdowns(node, sample, victim)
     for source, shares in taken.items():
-        if (lost := sum(shares.values())) >= NOTICEABLE:
+        if (lost := sum(shares.values())) >= NOTICEABLE or source in flooding:
             (offender, does, remedy), victims = source, [each.name for each in node.victims_on(Cpus(shares))]
             evidence = f"{does} {counted(counts[source], 'time')}, which took {took(shares, sample.seconds)}"
+            explains = _symptoms(offender, victims)
             yield cause(
-                node,
-                "interrupt-time",
-                offender,
-                victims,
-                evidence,
-                remedy,
-                lost=lost,
-                everyday=True,
-                explains=_symptoms(offender, victims),
+                node, "interrupt-time", offender, victims, evidence, remedy, lost=lost, explains=explains, everyday=True
             )
+
+
+def _steered(node: Reading, sample: Sample) -> Cpus:
+    """Return the pinned CPUs to which an RPS mask sends packets often. Most kernels only sample the time that takes.
+
+    Each batch of packets comes by a call from another CPU, which a container's own packets on its loopback do not.
+    """
+    masks = union(mask for queues in RPS_MASKS.of(node.files).values() for mask in queues.values()) & node.watched
+    calls = [sample.fired.get(each.id, {}) for each in node.interrupts if masks and "Function call" in each.name]
+    received, least = sample.softirqs.get("NET_RX", {}), STEERED * sample.seconds
+    return Cpus(cpu for cpu in masks if min(received.get(cpu, 0), sum(each.get(cpu, 0) for each in calls)) >= least)
 
 
 def _symptoms(offender: str, victims: list[str]) -> Callable[[Cause], bool]:

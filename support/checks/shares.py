@@ -2,6 +2,7 @@
 
 from support.checks.base import Gap
 from support.checks.host_threads import HIDDEN_HOST
+from support.cpu.cpulist import Cpus, named
 from support.node.owners import KERNEL
 from support.node.reading import Reading
 from support.node.waits import cgroups_in
@@ -29,7 +30,8 @@ def gaps_in_time(node: Reading) -> list[Gap]:
 def took(shares: dict[int, float], seconds: float) -> str:
     """Return the text of some CPUs' shares, such as `52% of CPU 2 and 7% of CPU 3 in 2.1 s`."""
     largest = sorted((cpu for cpu in shares if shares[cpu] >= 0.005), key=lambda cpu: -shares[cpu])
-    return f"{some_names([f'{shares[cpu]:.0%} of CPU {cpu}' for cpu in largest], 3)} in {seconds:.1f} s"
+    told = some_names([f"{shares[cpu]:.0%} of CPU {cpu}" for cpu in largest], 3)
+    return f"{told or f'under 1% of {named(Cpus(shares))}'} in {seconds:.1f} s"
 
 
 def seconds_of(node: Reading) -> float:

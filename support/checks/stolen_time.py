@@ -63,7 +63,12 @@ def _counts(node: Reading, time: CpuTime, victim: RunningContainer, owner: Owner
     """Return whether a visitor has harmed the container, or would whenever that needs its CPUs."""
     if (share := sum(each.share for each in uses)) < NOTICEABLE:
         return False
-    if time.bound[owner] >= NOTICEABLE or any(it.real_time for each in uses for it in each.threads[:1]):
+    # Each CPU has kernel threads of its own, so that those are bound to it tells of no mistake.
+    if owner.kind == "kernel":
+        is_placed = time.bound[owner] and share >= _tolerated(node)
+    else:
+        is_placed = time.bound[owner] >= NOTICEABLE or any(it.real_time for each in uses for it in each.threads[:1])
+    if is_placed:
         return True
     harm = min(share, _waited(node, victim))
     if _is_routine(node, owner):

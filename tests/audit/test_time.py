@@ -173,3 +173,13 @@ def test_a_lasting_process_counts_if_the_container_has_not_started_it(node, pare
     node.thread("md5sum", "2-3", node.du, ran=0.5, started=200)
     node.parents["md5sum"], node.sessions["md5sum"] = parent, session
     assert len(causes(NO_STOLEN_TIME, node)) == findings
+
+
+@pytest.mark.parametrize(("mask", "calls", "findings"), [("00c", 200, 1), ("00c", 0, 0), ("003", 200, 0)])
+def test_steered_packets_count_by_their_number(node, mask, calls, findings):
+    node.receive_queue("eth1", 0, mask)
+    node.softirqs["NET_RX"] = {2: 200}
+    node.files["interrupt"] = "CAL\t 2=1\t Function call interrupts"
+    node.interrupts = {"CAL": ("", "2", "2", "644", calls)}
+    found = causes(NO_INTERRUPT_TIME, node)
+    assert len(found) == findings and all(each.endswith("took under 1% of CPU 2 in 2.0 s") for each in found)

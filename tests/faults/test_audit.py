@@ -14,6 +14,7 @@ from lab.shape.like import read_shape
 from lab.shape.model import regular
 from support.subjects import audit
 from tests.faults import causes
+from tests.faults.accounts import FAULTS
 from tests.faults.cases import locations
 from tests.faults.causes import DU, NODE, container, running
 from tests.faults.exam import CAUSES, CAUSES_WITHOUT_WHOLE_CORES
@@ -26,7 +27,9 @@ OPTIONS = ("--nodes=1", "--without=nfd,local-path", "--isolated", "--hugepages=2
 KUBELET = Path(__file__).with_name("isolated-kubelet.yaml")
 ROLE = Path(audit.__file__).with_name("rbac.yaml")
 AUDIT = ("--tags=@audit and not @AUDIT-03", only(NODE), "-Dnamespace=nodespec-audit")
-CASES = sorted({entry.case for entry in CAUSES + CAUSES_WITHOUT_WHOLE_CORES} | {"AUDIT-02/1", "AUDIT-02/2"})
+CASES = sorted(
+    {entry.case for entry in CAUSES + CAUSES_WITHOUT_WHOLE_CORES + FAULTS if entry.case} | {"AUDIT-02/1", "AUDIT-02/2"}
+)
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +55,9 @@ def workload():
 
 
 def show(folder, env, *arguments):
-    return Command(folder, "nodespec", "show", *arguments, "-Dnamespace=nodespec-audit", env=env).finish()
+    return Command(
+        folder, "nodespec", "show", *arguments, "-Dnamespace=nodespec-audit", "-Disolated=all", env=env
+    ).finish()
 
 
 def json_of(run):
@@ -139,7 +144,7 @@ def test_show_gives_a_pod_its_worst_cause_first(seen):
     output = seen["pod"].output
     assert seen["pod"].code == 0, output
     found = re.findall(r"^  (AUDIT-\d+|ISO-\d+)  ", output, re.MULTILINE)
-    assert found == ["ISO-01", "AUDIT-07", "ISO-02", "AUDIT-05", "ISO-03"], output
+    assert found == ["AUDIT-07", "ISO-01", "AUDIT-09", "ISO-02", "ISO-03"], output
     assert re.search(r"Who did run(?s:.*)\n  2 .* yes \(\d+\) +default/du/app", output)
 
 
