@@ -138,15 +138,29 @@ def build_parser() -> Parser:
     capture.add_argument(
         "--script", action="store_true", help="print a script that takes a capture from a root shell, with no cluster"
     )
+    capture.add_argument(
+        "--file",
+        dest="files",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="also keep these in /proc or /sys",
+    )
     profile = add(
         "profile",
         "print a feature that states what a node is, as the standard for its pool",
         "nodespec profile worker-1 > pool/standard.feature",
         "nodespec run -D nodes=pool=telco pool/",
+        "nodespec profile worker-1 worker-2 worker-3",
         "nodespec profile --from must-gather/ worker-1",
     )
     _add_from(profile)
-    profile.add_argument("name", nargs="?", metavar="NODE", help="default: a bundle's only node")
+    profile.add_argument(
+        "names",
+        nargs="*",
+        metavar="NODE",
+        help="the standard, then those to compare with it; default: all that are given",
+    )
     explore = add(
         "explore",
         "generate scenarios, and write out each that shows a fault of the kubelet",

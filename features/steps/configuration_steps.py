@@ -7,14 +7,18 @@ from hamcrest import assert_that
 
 from support.engine.needs import Need
 from support.facts.configuration import NodeConfiguration
+from support.facts.cpu_settings import GROUPS, has_cpu_settings, no_slower_idle_state
 from support.facts.fact import Fact
 from support.facts.kernel_arguments import KERNEL_ARGUMENTS, has_kernel_arguments, lacks_kernel_argument
 from support.facts.kubelet_settings import has_kubelet_settings
 from support.facts.labels import has_label
+from support.facts.pci_devices import shares_a_switch
 from support.facts.profile import FACTS
 from support.matchers.base import Expectation
 from support.subjects.pools.needs import EVERY_GIVEN_NODE
-from support.vocabulary import Context, Table, then
+from support.vocabulary import Context, Table, parameter_type, then
+
+parameter_type("CpuGroup", "|".join(group for group in GROUPS if group != "all"))
 
 
 def every_node_has(
@@ -47,3 +51,11 @@ every_node_has(
     lambda key, value: has_kubelet_settings([{"setting": key, "value": value}]),
 )
 every_node_has('the label "{label}"', has_label)
+every_node_has(
+    "no idle state slower than {limit:d} microseconds", lambda limit: has_cpu_settings(no_slower_idle_state(limit))
+)
+every_node_has(
+    "no idle state slower than {limit:d} microseconds on its {group:CpuGroup} CPUs",
+    lambda limit, group: has_cpu_settings(no_slower_idle_state(limit, group)),
+)
+every_node_has('each device "{name}" under a PCIe switch with a device "{other}"', shares_a_switch)

@@ -17,6 +17,10 @@ from support.checks.sandboxes import NO_OTHER_SANDBOX
 from support.checks.siblings import NO_SHARED_CORE
 from support.checks.strays import NO_STRAY, NO_STRAY_CONTAINER
 from support.checks.time_limits import others_take_at_most, waits_at_most
+from support.engine.needs import Need
+from support.facts.configuration import NodeConfiguration
+from support.facts.cpu_settings import OWN_COLUMNS, has_cpu_settings, no_slower_idle_state
+from support.facts.fact import Rows
 from support.matchers import cpus
 from support.node.reading import Reading
 from support.subjects.audit.assertion import assert_of_containers
@@ -116,6 +120,27 @@ def nothing_else(context: Context, who: str) -> None:
     no_host_thread(context, who)
     no_interrupt(context, who)
     audit(context, who, NO_OTHER_SANDBOX)
+
+
+def assert_cpu_settings(context: Context, who: str, rows: Rows) -> None:
+    node = NodeConfiguration(context.world.target)
+    for container in pinned(context, who):
+        assert_that(node, has_cpu_settings(rows, Workloads.of(context).allocation(container).cpus))
+
+
+def needs_of_settings(who: str, table: Rows) -> list[Need]:
+    has_cpu_settings(table)  # A mistake in the table then stops the run before it starts.
+    return []
+
+
+@then("{who:Whose} have these settings:", needs_of_settings, OWN_COLUMNS)
+def have_settings(context: Context, who: str) -> None:
+    assert_cpu_settings(context, who, context.table)
+
+
+@then("{who:Whose} have no idle state slower than {limit:d} microseconds")
+def have_no_slow_idle_state(context: Context, who: str, limit: int) -> None:
+    assert_cpu_settings(context, who, no_slower_idle_state(limit))
 
 
 @then("no stray process is beside {who:Who}")

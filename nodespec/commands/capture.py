@@ -15,6 +15,7 @@ from support.cpu.cpulist import counted
 from support.engine.planner import Planner
 from support.engine.run import Run, connect
 from support.errors import BadInput, NotRun, SuiteError
+from support.node import globs, tuning
 from support.report.text import size
 from support.run.launch import check_input
 from support.subjects.audit.decisive_reading import decisive_reading
@@ -24,7 +25,11 @@ from support.subjects.pools.needs import OwnConfiguration
 
 def main(args: argparse.Namespace) -> int:
     settings, seconds = check_input(behave_loader.userdata(args.behave_arguments), reports=False), sample_seconds(args)
+    for glob in args.files:
+        globs.require_readable(glob)
     if args.script:
+        if args.files:
+            raise BadInput("--script keeps only the usual files: leave out --file")
         if args.names or args.output:
             raise BadInput("--script prints a script to run on a node: leave out the node's name and -o")
         print(shell_capture.script(seconds, parts_of(seconds)), end="")
@@ -39,7 +44,7 @@ def main(args: argparse.Namespace) -> int:
         workspace = connect(settings)
         nodes = named_nodes(workspace, args.names)
         with reading_run(workspace, nodes) as session, capture.writing(file) as writer:
-            _capture_all(session.run, writer, seconds)
+            _capture_all(session.run, writer, seconds, args.files)
         for problem in session.problems:
             progress.complain(problem)
         if not (read := writer.index.nodes):
@@ -48,12 +53,12 @@ def main(args: argparse.Namespace) -> int:
     return 1 if writer.index.unread or session.problems else 0
 
 
-def _capture_all(run: Run, writer: capture.CaptureWriter, seconds: float) -> None:
+def _capture_all(run: Run, writer: capture.CaptureWriter, seconds: float, files: list[str]) -> None:
     for number, target in enumerate(run.targets, 1):
         progress.say(f"[{number}/{len(run.targets)}] Reading {target.name}")
         try:
             Planner(run, [OwnConfiguration()]).place([target])
-            writer.add(decisive_reading(run, target, seconds))
+            writer.add(decisive_reading(run, target, seconds), target.inspector.tuning(*tuning.CAPTURED, *files))
         except BadInput:
             raise
         except (NotRun, SuiteError) as error:

@@ -23,6 +23,7 @@ from support.node.parts import Part
 from support.node.probe import AnyProbe
 from support.node.reading import PROBES, Reading
 from support.node.saved_reading import SavedReading
+from support.node.tuning import Tuning
 from support.settings import Name
 from support.version import VERSION
 
@@ -59,11 +60,13 @@ class CaptureWriter:
         names = sorted({probe.name for probe in CAPTURED_PROBES})
         self.index = _Index(format=1, nodespec=VERSION, taken=datetime.now(UTC), probes=names, nodes=[], unread={})
 
-    def add(self, reading: Reading) -> None:
+    def add(self, reading: Reading, tuning: Tuning | None = None) -> None:
         saved = saved_reading.saved_form(reading)
         summary = _Summary(node=Node.model_validate(saved.node), kubelet=saved.kubelet)
         self._archive.writestr(f"nodes/{reading.node}/summary.json", summary.model_dump_json())
         self._archive.writestr(f"nodes/{reading.node}/reading.json", saved.model_dump_json())
+        if tuning:
+            self._archive.writestr(f"nodes/{reading.node}/tuning.txt", tuning.dump)
         self.index.nodes.append(reading.node)
 
     def add_unread(self, node: str, reason: str) -> None:
@@ -127,6 +130,12 @@ class CapturedNode:
     def text(self, path: str) -> str:
         raise NotCaptured(f"/{path.lstrip('/')}")
 
+    def tuning(self, *queries: str) -> Tuning:
+        return _tuning_of(self)
+
+    def saved_tuning(self) -> str:
+        return self._tree.under(self._folder).text("tuning.txt") or ""
+
     def saved(self) -> SavedReading:
         try:
             return load(self._tree.under(self._folder), "reading.json", SavedReading)
@@ -147,6 +156,11 @@ def _saved_of(node: CapturedNode) -> SavedReading:
     return node.saved()
 
 
+@lru_cache(maxsize=1)
+def _tuning_of(node: CapturedNode) -> Tuning:
+    return Tuning(node.saved_tuning())
+
+
 class UnreadNode(CapturedNode):
     """A node that was to be captured, and could not be read. Nothing passes on it."""
 
@@ -160,6 +174,9 @@ class UnreadNode(CapturedNode):
 
     @cached_property
     def settings(self) -> KubeletSettings:
+        raise NotRun(self._refusal)
+
+    def saved_tuning(self) -> str:
         raise NotRun(self._refusal)
 
     def saved(self) -> SavedReading:

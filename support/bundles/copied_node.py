@@ -14,6 +14,7 @@ from support.bundles.printout import ONLY_ON_THE_NODE, Printout, patterns_in
 from support.bundles.processes import print_cgroups, print_host_threads, processes_in
 from support.bundles.processors import print_topology
 from support.bundles.tree import Tree
+from support.bundles.tuning import tuning_in
 from support.checks.packet_steering import RPS_MASKS
 from support.errors import NotCaptured
 from support.kube.kinds import Object
@@ -28,6 +29,7 @@ from support.node.owners import pod_uid_in
 from support.node.parts import Part
 from support.node.probe import AnyProbe
 from support.node.threads import THREADS
+from support.node.tuning import Tuning
 
 DEVICE_CHECKPOINT = "/var/lib/kubelet/device-plugins/kubelet_internal_checkpoint"
 _TRANSLATED = (TOPOLOGY, HARDWARE, INTERRUPTS, RPS_MASKS, CGROUPS, THREADS, KUBELET_FILES)
@@ -56,6 +58,9 @@ class CopiedNode(PodlessNode):
         if (text := self._tree().text(path)) is None:
             raise NotCaptured(f"/{path.lstrip('/')}")
         return f"{text}\n"
+
+    def tuning(self, *queries: str) -> Tuning:
+        return tuning_in(self._tree(), queries)
 
     def gather(self) -> Evidence:
         tree, besides = self._tree(), self._besides()

@@ -16,6 +16,7 @@ from support.bundles.tree import Tree
 from support.errors import NotCaptured
 from support.flags import flags_in
 from support.kubelet.table import SETTINGS
+from support.node import tuning
 from support.node.files import NodeFiles
 from support.node.mounts import MOUNTS
 from support.node.owners import pod_uid_in
@@ -23,6 +24,7 @@ from support.node.parts import Part
 from support.node.probe import SCRIPTS, AnyProbe
 from support.node.tally import TALLY
 from support.node.threads import THREADS
+from support.node.tuning import Tuning
 from support.redaction import SECRET_WORDS
 
 INDEX = "nodespec-shell-capture.json"
@@ -46,6 +48,7 @@ def script(seconds: float, parts: int) -> str:
     functions = {
         "print_reading": "".join(probe.text for probe in probes),
         "print_tally": TALLY.text,
+        "print_tuning": f"set -- {shlex.join(tuning.arguments_for(tuning.CAPTURED))}\n{tuning.SCRIPT.read_text()}",
         "print_kubelet": (SCRIPTS / "kubelet.sh").read_text(),
     }
     head, _, body = _TEMPLATE.read_text().partition("\n\n")
@@ -73,6 +76,9 @@ class ShellNode(PodlessNode):
 
     def text(self, path: str) -> str:
         raise NotCaptured(f"/{path.lstrip('/')}")
+
+    def tuning(self, *queries: str) -> Tuning:
+        return Tuning(self._tree().text("tuning") or "")
 
     def gather(self) -> Evidence:
         tree = self._tree()

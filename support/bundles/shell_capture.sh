@@ -1,7 +1,7 @@
 #!/bin/sh
 # Takes a capture of this node for `nodespec show --from FILE`. It needs no kubelet and no API server.
 # Run it as root:  sh THIS-SCRIPT FILE [the kubelet's flags, such as --root-dir=DIR, if they are not found]
-# It reads /proc, /sys and the kubelet's files, runs `kubelet --version`, and writes FILE and a temporary folder.
+# It reads /proc, /sys and the kubelet's files, runs `kubelet --version` and `ethtool -i`, and writes FILE and a temporary folder.
 
 fail() { echo "$1" >&2; exit 2; }
 case $1 in
@@ -128,6 +128,7 @@ while [ $((number += 1)) -le "$parts" ]; do
     print_tally > "$work/tally-$number"
 done
 print_reading "$root" "" "" "" | redacted > "$work/reading"
+print_tuning > "$work/tuning"
 
 program=$(printf '%s\n' "$words" | grep '^/.*/kubelet$' | while read -r path; do [ ! -f "$path" ] || echo "$path"; done | tail -n 1)
 "${program:-kubelet}" --version 2> /dev/null > "$work/kubelet/version"

@@ -8,6 +8,7 @@ from support.node.files import NodeFiles
 from support.node.parts import Part
 from support.node.probe import AnyProbe
 from support.node.reading import Reading
+from support.node.tuning import Tuning
 
 
 class NodeSource(Protocol):
@@ -38,3 +39,6 @@ class NodeSource(Protocol):
 
     def text(self, path: str) -> str:
         """Return the text of one file of the node."""
+
+    def tuning(self, *queries: str) -> Tuning:
+        """Return as much of the answer to these queries as the bundle has."""

@@ -21,6 +21,7 @@ from support.node.parts import Part
 from support.node.probe import AnyProbe
 from support.node.reading import Reading
 from support.node.target import TargetNode
+from support.node.tuning import Tuning
 
 
 class _Inspector(Inspector):
@@ -42,6 +43,9 @@ class _Inspector(Inspector):
 
     def text(self, path: str) -> str:
         return self._source.text(path)
+
+    def tuning(self, *queries: str) -> Tuning:
+        return self._source.tuning(*queries)
 
 
 class _Kubelet(NodeKubelet):

@@ -1,8 +1,9 @@
 """A node's configuration as its owner has made it, whatever the run has changed since."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from support.cpu.cpulist import Cpus
 from support.cpu.topology import Topology
 from support.errors import NotCaptured
 from support.kube.kinds import Object, labels_of
@@ -13,6 +14,7 @@ from support.node.partial_map import PartialMap
 from support.node.parts import Part
 from support.node.record import record_of
 from support.node.target import TargetNode
+from support.node.tuning import Tuning
 
 
 @dataclass
@@ -23,6 +25,7 @@ class NodeConfiguration:
     """
 
     target: TargetNode
+    _answers: dict[tuple[str, ...], Tuning] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -70,6 +73,12 @@ class NodeConfiguration:
         return self.target.topology
 
     @property
+    def reserved_cpus(self) -> Cpus:
+        """Those that the kubelet lists as reserved, or else those that its static policy keeps."""
+        settings = self.target.kubelet.original_settings
+        return settings.reserved_list or settings.reserved(self.topology)
+
+    @property
     def processors(self) -> dict[str, str]:
         """The online CPUs, and the numbers of sockets, NUMA nodes, cores and threads per core."""
         found = self.topology.summary()
@@ -101,6 +110,12 @@ class NodeConfiguration:
     def read(self, path: str) -> str:
         """Return the text of a file on the node, such as one in /sys or /proc. Raises SuiteError if there is none."""
         return self.target.inspector.text(path)
+
+    def tuning(self, *queries: str) -> Tuning:
+        """Return the answer to these queries of support/node/tuning.py. The node is asked once."""
+        if queries not in self._answers:
+            self._answers[queries] = self.target.inspector.tuning(*queries)
+        return self._answers[queries]
 
     @cached_property
     def _hardware(self) -> Hardware:

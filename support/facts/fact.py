@@ -1,16 +1,21 @@
 """A fact: something that a table can state of a node, with how to check it and how to write it down."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TypeVar
 
-from support.errors import BadInput, NotCaptured
+from support.errors import BadInput, NotCaptured, NotRun, SuiteError
 from support.facts.configuration import NodeConfiguration
 from support.facts.values import NOT_SET, Wanted
 from support.matchers.base import Expectation, Finding
+from support.report.text import some_names
 from support.step_data import Table
 from support.userfile import suggestion
 
 Rows = Iterable[Mapping[str, str]]
+Key = TypeVar("Key")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -23,13 +28,17 @@ class Fact:
     matcher: Callable[[Rows], Expectation[NodeConfiguration]]  # Raises BadInput for a mistake in the rows.
     rows_of: Callable[[NodeConfiguration], Iterable[Sequence[str]]]  # Those that this node, and any like it, passes.
 
+    def cells(self, row: Sequence[str]) -> dict[str, str]:
+        """Return a row that has each column, by heading."""
+        return dict(zip((*self.columns.required, *self.columns.optional), row, strict=True))
+
 
 def node_with(
     what: str, kind: str, items: Iterable[str], complaints: Callable[[NodeConfiguration], Iterable[str]]
 ) -> Expectation[NodeConfiguration]:
     """Return a matcher that names each of these items as examined. A complaint reads on from the node's name.
 
-    What a bundle lacks keeps the node from passing, and not from failing.
+    What cannot be known keeps the node from passing, and not from failing.
     """
     names = list(items)
 
@@ -39,7 +48,7 @@ def node_with(
             for each in complaints(node):
                 count += 1
                 yield Finding(kind, f"{node.name} {each}", node.name)
-        except NotCaptured:
+        except NotRun:
             if not count:
                 raise
 
@@ -48,22 +57,60 @@ def node_with(
     )
 
 
-def of_each(
-    keys: Iterable[str], complaints: Callable[[NodeConfiguration, str], Iterable[str]]
-) -> Callable[[NodeConfiguration], Iterator[str]]:
-    """Return the complaints about all rows of a table. One that a bundle cannot tell does not hide the later ones."""
+def all_of(lacks: Sequence[NotRun]) -> NotRun:
+    """Return one reason that stands for these."""
+    lacking = [each.what for each in lacks if isinstance(each, NotCaptured)]
+    return NotCaptured(some_names(list(dict.fromkeys(lacking)))) if len(lacking) == len(lacks) else lacks[0]
 
-    def of_all(node: NodeConfiguration) -> Iterator[str]:
-        lacking = []
+
+def of_each(
+    keys: Iterable[Key], results: Callable[[NodeConfiguration, Key], Iterable[Result]]
+) -> Callable[[NodeConfiguration], Iterator[Result]]:
+    """Return the complaints or rows for all keys of a table. One that cannot be told does not hide the later ones."""
+
+    def of_all(node: NodeConfiguration) -> Iterator[Result]:
+        lacks = []
         for key in keys:
             try:
-                yield from complaints(node, key)
-            except NotCaptured as lack:
-                lacking.append(lack.what)
-        if lacking:
-            raise NotCaptured(", ".join(dict.fromkeys(lacking)))
+                yield from results(node, key)
+            except NotRun as lack:
+                lacks.append(lack)
+        if lacks:
+            raise all_of(lacks)
 
     return of_all
+
+
+@contextmanager
+def judging(
+    things: Iterable[Key], value_of: Callable[[Key], str | None], wanted: Wanted
+) -> Iterator[dict[str | None, list[Key]]]:
+    """Yield the things whose value is wrong, by that value. Afterwards, raise NotRun if some value is not known."""
+    wrong: dict[str | None, list[Key]] = {}
+    lacks = []
+    for thing in things:
+        try:
+            if not wanted.allows(value := value_of(thing)):
+                wrong.setdefault(value, []).append(thing)
+        except NotRun as lack:
+            lacks.append(lack)
+    yield wrong
+    if lacks:
+        raise lacks[0]
+
+
+@contextmanager
+def parsing(node: NodeConfiguration) -> Iterator[None]:
+    """Turn what a parser raises at a malformed mask, list or number into an error of the node."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        raise SuiteError(f"{node.name} has a setting that cannot be understood: {str(error)[:200]}") from None
+
+
+def mismatch(name: str, value: str | None, wanted: Wanted, where: str = "") -> str:
+    """Return the complaint about a value: `has governor powersave on CPU 2, not performance`."""
+    return f"has {name} {NOT_SET if value is None else value}{where}, not {wanted}"
 
 
 def has_values(
@@ -79,6 +126,11 @@ def has_values(
     return node_with(f"these {what}s", f"wrong-{what}", wanted, of_each(wanted, complaints))
 
 
+def require_known(key: str, known: Collection[str], what: str) -> None:
+    if key not in known:
+        raise BadInput(f"there is no {what} {key!r}{suggestion(key, known) or '; there are ' + ', '.join(known)}")
+
+
 def pairs_in(rows: Rows, columns: Table, known: Collection[str] | None = None) -> dict[str, str]:
     """Return the second column by the first. Raises BadInput for a key that is empty, repeated or not `known`."""
     first, second = columns.required
@@ -87,7 +139,7 @@ def pairs_in(rows: Rows, columns: Table, known: Collection[str] | None = None) -
         key = row[first]
         if not key or key in found:
             raise BadInput(f"the {first} {key} is given twice" if key else f"a row has no {first}")
-        if known is not None and key not in known:
-            raise BadInput(f"there is no {first} {key!r}{suggestion(key, known) or '; there are ' + ', '.join(known)}")
+        if known is not None:
+            require_known(key, known, first)
         found[key] = row[second]
     return found

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from support import redaction
+from support.cpu.cpulist import parse_list
 from support.errors import BadInput
 from support.facts.configuration import NodeConfiguration
 from support.facts.fact import Fact, Rows, node_with
@@ -23,7 +25,12 @@ _INDIVIDUAL = re.compile(
     r"|.*(uuid|machine_id|hostname|token|secret|password|key|url).*|\(redacted\)"
 )
 # One argument of a cell. A value has spaces only within quotes, or as part of a form.
-_WORD = re.compile(rf'[^\s"=]+=(?:\(not set\)|(?:{AT_LEAST}|{AT_MOST}|{EXACTLY}) +\S+)|(?:[^\s"]|"[^"]*")+')
+_CHOICE = r"(?:\(not set\)|\S+?)"
+_FORM = (
+    rf"\(not set\)|(?:{AT_LEAST}|{AT_MOST}|{EXACTLY}|from +\S+ +to) +\S+|one of +{_CHOICE}(?:, +{_CHOICE})*(?!\S)(?<!,)"
+)
+_WORD = re.compile(rf'[^\s"=]+=(?:{_FORM})|(?:[^\s"]|"[^"]*")+')
+_TAKES_CPUS = ("isolcpus", "nohz_full", "rcu_nocbs", "irqaffinity")
 
 
 class _KernelValues(Scale):
@@ -35,6 +42,19 @@ class _KernelValues(Scale):
     def ordered(self, text: str, found: Any) -> list[tuple[Any, Any]]:
         one, other = (re.sub(r"(?i)(?<=\d)[kmgt]$", lambda unit: f"{unit[0].upper()}i", each) for each in (text, found))
         return super().ordered(one, other)
+
+
+class _CpuArgument(_KernelValues):
+    """Flags and then a list of CPUs, in which 2,3 is 2-3."""
+
+    def is_same(self, text: str, found: Any) -> bool:
+        return super().is_same(text, found) or self._meaning(text) == self._meaning(found)
+
+    def _meaning(self, text: str) -> object:
+        with suppress(ValueError):
+            if parts := re.fullmatch(r"((?:[a-z_]+,)*)(\d.*)", text):
+                return set(parts[1].split(",")), parse_list(parts[2])
+        return text
 
 
 @dataclass(frozen=True)
@@ -49,6 +69,10 @@ class _Asked:
             return self.name
         is_secret = self.value.operand and redaction.is_secret(self.name, self.value.operand)
         return f"{self.name}={redaction.REDACTED if is_secret else self.value}"
+
+    @property
+    def may_be_absent(self) -> bool:
+        return self.value is not None and self.value.allows(None)
 
     def allows(self, argument: Argument, bare_is_exact: bool = False) -> bool:
         if argument.name != self.name:
@@ -71,8 +95,9 @@ def _asked_in(cell: str) -> Iterator[_Asked]:
         elif is_quoted:
             yield from (_Asked(each.name, Wanted("", str(each.value), Scale())) for each in argument.options())
         else:
-            for each in argument.options():
-                yield _Asked(each.name, Wanted.of(str(each.value), _KernelValues(), f"the argument {each.name}"))
+            scale = _CpuArgument() if argument.name in _TAKES_CPUS else _KernelValues()
+            for each in [argument] if argument.value.startswith("one of ") else argument.options():
+                yield _Asked(each.name, Wanted.of(str(each.value), scale, f"the argument {each.name}"))
 
 
 def has_kernel_arguments(rows: Rows, no_others: bool = False) -> Expectation[NodeConfiguration]:
@@ -85,7 +110,7 @@ def has_kernel_arguments(rows: Rows, no_others: bool = False) -> Expectation[Nod
             namesakes = " ".join(str(each) for each in found if each.name == asked.name)
             if asked.value and asked.value.form == NOT_SET:
                 complaint = namesakes and f"has the kernel argument {namesakes}"
-            elif any(asked.allows(each, no_others) for each in found):
+            elif any(asked.allows(each, no_others) for each in found) or (not namesakes and asked.may_be_absent):
                 complaint = ""
             else:
                 complaint = f"has the kernel argument {namesakes}, not {asked}"
@@ -104,7 +129,7 @@ def has_kernel_arguments(rows: Rows, no_others: bool = False) -> Expectation[Nod
 def lacks_kernel_argument(text: str) -> Expectation[NodeConfiguration]:
     """Match a node on which the argument is not in force. A name alone rules out every value."""
     unwanted = list(_asked_in(text))
-    if any(each.value and each.value.form == NOT_SET for each in unwanted):
+    if any(each.may_be_absent for each in unwanted):
         raise BadInput(f"`no kernel argument` takes no {NOT_SET}: write the argument's name alone")
 
     def complaints(node: NodeConfiguration) -> Iterator[str]:

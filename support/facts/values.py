@@ -1,6 +1,7 @@
 """The forms in which every table states a value, and how a node's value is compared with each."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +11,12 @@ from support.errors import BadInput, NotCaptured
 from support.quantities import is_quantity, quantity, seconds
 
 NOT_SET, ANY, AT_LEAST, AT_MOST, EXACTLY = "(not set)", "(any)", "at least", "at most", "exactly"
-FORMS = f"a value, {AT_LEAST} X, {AT_MOST} X, {EXACTLY} X, {ANY} or {NOT_SET}"
+ONE_OF, FROM = "one of", "from"
+FORMS = f"a value, {AT_LEAST} X, {AT_MOST} X, {FROM} X to Y, {ONE_OF} X, Y, {EXACTLY} X, {ANY} or {NOT_SET}"
 # Text that is meant as a condition. Taken for a plain value, it would fail on every node.
 _CONDITION = re.compile(
-    r"(?i)\([^()]*\)?$|[<>≤≥]|[!=]=|(at (least|most)|exactly|not set)$"
-    r"|(at|up to|exactly|\w+ than|above|below|over|under|between|not?|min|max) "
+    r"(?i)\([^()]*\)?$|[<>≤≥]|[!=]=|(at (least|most)|exactly|not set|one of)$"
+    r"|(at|up to|exactly|\w+ than|above|below|over|under|between|not?|min|max|(one|any) of|either|from) "
     r"|.* or (more|less|fewer|later|earlier|newer|older|higher|lower|above|below)$"
 )
 
@@ -59,12 +61,22 @@ class Wanted:
     form: str
     operand: str
     scale: Scale
+    parts: tuple["Wanted", ...] = ()  # The choices of `one of`, or the two ends of a range.
 
     @classmethod
     def of(cls, text: str, scale: Scale, what: str) -> "Wanted":
         """Read a cell about `what`. Raises BadInput for an unknown form, or a value that `what` cannot have."""
         if text in (NOT_SET, ANY):
             return cls(text, "", scale)
+        if listed := re.fullmatch(rf"{ONE_OF} +(\S.*)", text):
+            if len(choices := re.split(r", +", listed[1])) < 2 or any(re.match("or |one of ", it) for it in choices):
+                raise BadInput(f"{what} cannot be {text!r}: put a comma and a space between the choices, and no `or`")
+            return cls(ONE_OF, listed[1], scale, tuple(cls.of(each, scale, what) for each in choices))
+        if ends := re.fullmatch(rf"{FROM} +((\S.*?) +to +(\S.*))", text):
+            least, most = cls.of(f"{AT_LEAST} {ends[2]}", scale, what), cls.of(f"{AT_MOST} {ends[3]}", scale, what)
+            if not (least.allows(most.operand) or most.allows(least.operand)):
+                raise BadInput(f"{what} cannot be {text!r}: no value is in that range")
+            return cls(FROM, ends[1], scale, (least, most))
         found = re.fullmatch(rf"({AT_LEAST}|{AT_MOST}|{EXACTLY}) +(\S.*)", text)
         if not found and is_condition(text):
             raise BadInput(f"{what} cannot be {text!r}: write {FORMS}")
@@ -80,6 +92,8 @@ class Wanted:
         """Return whether a node's value meets the requirement. None means that the value is not set."""
         if self.operand and redaction.is_lost(found):
             raise NotCaptured("a value that was redacted")
+        if self.parts:
+            return (any if self.form == ONE_OF else all)(each.allows(found) for each in self.parts)
         if found is None or self.form in (NOT_SET, ANY):
             return self.form == (NOT_SET if found is None else ANY)
         if self.form in (AT_LEAST, AT_MOST):
@@ -90,6 +104,17 @@ class Wanted:
 
 def is_condition(text: str) -> bool:
     return bool(_CONDITION.match(text))
+
+
+def cell_for(values: Iterable[str | None], scale: Scale) -> str:
+    """Return a cell that allows just these values of a node, or "" if none can be written."""
+    distinct = list(dict.fromkeys(values))
+    for value in (each for each in distinct if each is not None):
+        is_hidden = isinstance(value, redaction.Redacted) or redaction.is_lost(value)
+        if is_hidden or scale.why_not(value) or (distinct[1:] and ", " in value):
+            return ""
+    cells = sorted(NOT_SET if value is None else stated(value) for value in distinct)
+    return f"{ONE_OF} {', '.join(cells)}" if cells[1:] else "".join(cells)
 
 
 def stated(value: str) -> str:

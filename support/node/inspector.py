@@ -13,6 +13,7 @@ from support.node.files import NodeFiles
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall, install_in
 from support.node.probe import SCRIPTS, AnyProbe, Probe
 from support.node.sysfs_topology import topology_of
+from support.node.tuning import SCRIPT, Tuning, arguments_for
 
 ON_NODE = ("nsenter", "-t", "1", "-m", "--")  # Prefix that runs a command in the node's mount namespace.
 
@@ -89,6 +90,13 @@ class Inspector:
     def text(self, path: str) -> str:
         """Return the text of a file on the node. Raises SuiteError if there is none."""
         return self.shell.run("cat", f"/proc/1/root/{path}")
+
+    def tuning(self, *queries: str) -> Tuning:
+        """Answer these queries in one exec. It enters the node's IPC namespace, on which some sysctls depend."""
+        text = (SCRIPTS / "library.sh").read_text() + SCRIPT.read_text()
+        return Tuning(
+            self.shell.run("nsenter", "-t", "1", "-i", "--", "sh", "-c", text, "probe", *arguments_for(queries))
+        )
 
     def kubelet_log(self) -> str:
         """Return the last 100 lines of the kubelet's journal, or "" if it is not a systemd service."""

@@ -38,3 +38,21 @@ Feature: Phrases that the specification itself does not use
     And every given node has these processors:
       | property | value |
       | sockets  | 2     |
+
+  Scenario: A node's tuning
+    Then every given node has these files:
+      | path                                         | line      | value       |
+      | /sys/devices/system/machinecheck/*/ignore_ce |           | 1           |
+      | /proc/meminfo                                | SwapTotal | 0           |
+    And every given node has these processes:
+      | process | policy | priority    |
+      | stalld  | fifo   | at least 10 |
+    And every given node has these PCI devices:
+      | device    | count | driver | link | ACS |
+      | 8086:1593 | 4     | ice    | full | on  |
+    And every given node has each device "10de:*" under a PCIe switch with a device "class 02"
+    And every given node has no idle state slower than 20 microseconds
+    And every given node has no idle state slower than 2 microseconds on its unreserved CPUs
+    And every given node has these CPU settings:
+      | setting     | value | CPUs       |
+      | work queues | off   | unreserved |
