@@ -152,9 +152,17 @@ def build_parser() -> Parser:
         "nodespec profile worker-1 > pool/standard.feature",
         "nodespec run -D nodes=pool=telco pool/",
         "nodespec profile worker-1 worker-2 worker-3",
+        "nodespec profile --import performance-profile.yaml",
         "nodespec profile --from must-gather/ worker-1",
     )
     _add_from(profile)
+    profile.add_argument(
+        "--import",
+        dest="imported",
+        type=Path,
+        metavar="FILE",
+        help="use no node, but a PerformanceProfile, or a tuned profile's folder or tuned.conf",
+    )
     profile.add_argument(
         "names",
         nargs="*",

@@ -9,7 +9,7 @@ from support.engine.needs import Need
 from support.facts.configuration import NodeConfiguration
 from support.facts.cpu_settings import GROUPS, has_cpu_settings, no_slower_idle_state
 from support.facts.fact import Fact
-from support.facts.kernel_arguments import KERNEL_ARGUMENTS, has_kernel_arguments, lacks_kernel_argument
+from support.facts.kernel_arguments import SOME_KERNEL_ARGUMENTS, has_kernel_arguments, lacks_kernel_argument
 from support.facts.kubelet_settings import has_kubelet_settings
 from support.facts.labels import has_label
 from support.facts.pci_devices import shares_a_switch
@@ -40,10 +40,9 @@ def define_step_of(fact: Fact) -> None:
     every_node_has(f"{fact.phrase}:", lambda table: fact.matcher(table), fact.columns)
 
 
-for each in FACTS:
+for each in (*FACTS, SOME_KERNEL_ARGUMENTS):
     define_step_of(each)
 
-every_node_has("these kernel arguments:", lambda table: has_kernel_arguments(table), KERNEL_ARGUMENTS.columns)
 every_node_has('the kernel argument "{argument}"', lambda argument: has_kernel_arguments([{"argument": argument}]))
 every_node_has('no kernel argument "{argument}"', lambda argument: lacks_kernel_argument(argument))
 every_node_has(

@@ -10,6 +10,7 @@ from support.engine.planner import Planner
 from support.engine.run import Run, connect
 from support.errors import BadInput, NodeLost, NoInspector, NotRun
 from support.facts.configuration import NodeConfiguration
+from support.facts.imports.formats import feature_from
 from support.facts.profile import profile_of
 from support.kube.kinds import name_of
 from support.node.target import TargetNode
@@ -19,6 +20,11 @@ from support.subjects.pools.needs import OwnConfiguration
 
 def main(args: argparse.Namespace) -> int:
     settings = check_input(behave_loader.userdata(args.behave_arguments), reports=False)
+    if args.imported:
+        if args.names or settings.bundle:
+            raise BadInput("--import reads only its file: leave out the node's name and --from")
+        print(feature_from(args.imported), end="")
+        return 0
     if not (args.names or settings.bundle or settings.nodes or settings.node_names):
         raise BadInput("name a NODE, or a bundle with --from PATH. See `nodespec profile --help`")
     workspace = connect(settings)

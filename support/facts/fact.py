@@ -60,7 +60,7 @@ def node_with(
 def all_of(lacks: Sequence[NotRun]) -> NotRun:
     """Return one reason that stands for these."""
     lacking = [each.what for each in lacks if isinstance(each, NotCaptured)]
-    return NotCaptured(some_names(list(dict.fromkeys(lacking)))) if len(lacking) == len(lacks) else lacks[0]
+    return NotCaptured(some_names(list(dict.fromkeys(lacking)), 4)) if len(lacking) == len(lacks) else lacks[0]
 
 
 def of_each(

@@ -38,9 +38,7 @@ class Interface:
         return self._tuning.links.get(f"{NET}/{self.name}/{name}")
 
     def driver(self) -> str | None:
-        if not (driver := self.link("device/driver")) and not self._tuning.is_whole(f"{NET}/*/mtu"):
-            raise NotCaptured(f"the driver of {self.name}")
-        return driver and driver.rpartition("/")[2]
+        return self._tuning.driver(f"{NET}/{self.name}/device")
 
     def firmware(self) -> str | None:
         if (version := self.node.tuning("firmware").pairs("firmware").get(self.name)) is None:

@@ -56,11 +56,8 @@ class Inventory(Generic[Thing]):
                     yield mismatch(column, value, cells[column], where)
 
         if not cells[COUNT].allows(str(len(things := self.pick(node, name)))):
-            yield (
-                f"has {len(things)} of {self.noun} {name}, not {cells[COUNT]}"
-                if things
-                else f"has no {self.noun} {name}"
-            )
+            what = f"{self.noun} {name}"
+            yield f"has {len(things)} of {what}, not {cells[COUNT]}" if things else f"has no {what}"
         yield from of_each([column for column in cells if column != COUNT], about)(node)
 
     def _rows(self, node: NodeConfiguration) -> Iterator[list[str]]:

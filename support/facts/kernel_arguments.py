@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -24,11 +24,10 @@ _INDIVIDUAL = re.compile(
     r"(?i)BOOT_IMAGE|BOOTIF|initrd|root|boot|resume(_offset)?|ip|ifname|nameserver|ostree|ds|rd\.(lvm|luks|md)\..*"
     r"|.*(uuid|machine_id|hostname|token|secret|password|key|url).*|\(redacted\)"
 )
-# One argument of a cell. A value has spaces only within quotes, or as part of a form.
 _CHOICE = r"(?:\(not set\)|\S+?)"
-_FORM = (
-    rf"\(not set\)|(?:{AT_LEAST}|{AT_MOST}|{EXACTLY}|from +\S+ +to) +\S+|one of +{_CHOICE}(?:, +{_CHOICE})*(?!\S)(?<!,)"
-)
+_CHOICES = rf"one of +{_CHOICE}(?:, +{_CHOICE})*(?!\S)(?<!,)"
+_FORM = rf"\(not set\)|(?:{AT_LEAST}|{AT_MOST}|{EXACTLY}|from +\S+ +to) +\S+|{_CHOICES}"
+# One argument of a cell. A value has spaces only within quotes, or as part of a form.
 _WORD = re.compile(rf'[^\s"=]+=(?:{_FORM})|(?:[^\s"]|"[^"]*")+')
 _TAKES_CPUS = ("isolcpus", "nohz_full", "rcu_nocbs", "irqaffinity")
 
@@ -145,7 +144,7 @@ def _shareable(arguments: list[Argument]) -> list[Argument]:
     return [each for each in arguments if not _INDIVIDUAL.fullmatch(each.name)]
 
 
-def _cell(argument: Argument) -> str:
+def cell_of(argument: Argument) -> str:
     if isinstance(argument.value, Redacted):
         return f"{argument.name}={ANY}"
     return f'"{argument}"' if " " in str(argument) or is_condition(argument.value or "") else str(argument)
@@ -156,5 +155,6 @@ KERNEL_ARGUMENTS = Fact(
     "these kernel arguments and no others",
     COLUMNS,
     partial(has_kernel_arguments, no_others=True),
-    lambda node: dict.fromkeys((_cell(each),) for each in _shareable(in_force(node.kernel_arguments))),
+    lambda node: dict.fromkeys((cell_of(each),) for each in _shareable(in_force(node.kernel_arguments))),
 )
+SOME_KERNEL_ARGUMENTS = replace(KERNEL_ARGUMENTS, phrase="these kernel arguments", matcher=has_kernel_arguments)

@@ -51,11 +51,7 @@ class Device:
         return fnmatchcase(self.id if re.fullmatch(_ID, name) else self.address, name)
 
     def driver(self) -> str | None:
-        if not (driver := self._tuning.links.get(f"{PCI}/{self.address}/driver")) and not self._tuning.is_whole(
-            _QUERIES[1]
-        ):
-            raise NotCaptured(f"the driver of {self.address}")
-        return driver and driver.rpartition("/")[2]
+        return self._tuning.driver(f"{PCI}/{self.address}")
 
     def measure(self, name: str) -> str | None:
         """Return a link's lanes or GT/s. A device without a link has no file, or one that says 0, 255 or Unknown."""

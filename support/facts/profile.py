@@ -39,7 +39,7 @@ def profile_of(node: NodeConfiguration, others: Iterable[NodeConfiguration] = ()
         try:
             rows.extend(fact.rows_of(node))
         except NotRun as lack:
-            lacking[f"{fact.title}{' in part' * bool(rows)}"] = lack
+            lacking[f"{fact.title}{' partly' * bool(rows)}"] = lack
         tables |= {fact: rows} if rows else {}
     if lacking and not tables:
         raise all_of(list(lacking.values()))
@@ -52,9 +52,8 @@ def profile_of(node: NodeConfiguration, others: Iterable[NodeConfiguration] = ()
     text = f"Feature: Nodes like {node.name}\n  Each node of the pool is set up as {node.name} is.\n"
     if names:
         where = ", ".join(fact.title for fact in tables if notes[fact])
-        text += comments(
-            [f"Compared with {some_names(names)}: {f'see the notes under {where}' if where else 'alike'}."]
-        )
+        outcome = f"see the notes under {where}" if where else "no difference"
+        text += comments([f"Compared with {some_names(names)}: {outcome}."])
     for fact, rows in tables.items():
         told = (f"{some_names(nodes)}: {difference}" for difference, nodes in notes[fact].items())
         text += scenario(f"PROFILE-{FACTS.index(fact) + 1:02}", fact, rows, told)

@@ -94,9 +94,8 @@ class Inspector:
     def tuning(self, *queries: str) -> Tuning:
         """Answer these queries in one exec. It enters the node's IPC namespace, on which some sysctls depend."""
         text = (SCRIPTS / "library.sh").read_text() + SCRIPT.read_text()
-        return Tuning(
-            self.shell.run("nsenter", "-t", "1", "-i", "--", "sh", "-c", text, "probe", *arguments_for(queries))
-        )
+        command = ("sh", "-c", text, "probe", *arguments_for(queries))
+        return Tuning(self.shell.run("nsenter", "-t", "1", "-i", "--", *command))
 
     def kubelet_log(self) -> str:
         """Return the last 100 lines of the kubelet's journal, or "" if it is not a systemd service."""

@@ -126,10 +126,15 @@ class Tuning:
         """The folders of the queues, by interface and by `rx` or `tx`."""
         found: dict[tuple[str, str], list[str]] = {}
         for path in self.record("queues"):
-            found.setdefault((path.removeprefix(f"{NET}/").partition("/")[0], path.rpartition("/")[2][:2]), []).append(
-                path
-            )
+            interface, _, queue = path.removeprefix(f"{NET}/").partition("/queues/")
+            found.setdefault((interface, queue[:2]), []).append(path)
         return found
+
+    def driver(self, device: str) -> str | None:
+        """Return the driver of a device's folder. Only a copy, for which no glob was asked, may lack that link."""
+        if not (target := self.links.get(f"{device}/driver")) and not any(map(globs.has_wildcard, self._asked)):
+            raise NotCaptured(f"{device}/driver")
+        return target and target.rpartition("/")[2]
 
     def _lines(self, name: str) -> list[str]:
         text = self._files.get(name)

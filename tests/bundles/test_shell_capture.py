@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -88,6 +89,12 @@ def test_it_says_why_the_kubelet_does_not_start(taken, show):
     assert view["findings"][-1]["evidence"].startswith("is of the policy static, and the next one is none")
     assert view["findings"][-1]["offender"] == "/mnt/data/kubelet/cpu_manager_state"
     assert len(view["cpus"]) == os.cpu_count() and view["sample_seconds"] is not None
+
+
+def test_it_has_the_tuning(taken):
+    (source,) = open_bundle(taken).nodes.values()
+    path = "/proc/sys/vm/stat_interval"
+    assert source.tuning(path).text(path) == Path(path).read_text().strip()
 
 
 def test_it_has_no_secret_and_leaves_nothing_else(taken):

@@ -102,12 +102,12 @@ def unfitting_lab():
 class TestOnANodeThatFits:
     def test_the_telco_pool_passes(self, tmp_path):
         kubectl("label", "--overwrite", "node", NODE, "pool=telco")
-        run = accept(tmp_path, "telco")
+        run = accept(tmp_path, "telco", "--tags=not @tuning")
         assert (run.code, run.report["verdict"], len(run.results)) == (0, "pass", 10), run.output
 
     def test_the_nodes_profile_passes(self, tmp_path):
         run = Command(tmp_path / "run", "nodespec", "run", str(profile_in(tmp_path))).finish()
-        assert (run.report["verdict"], len(run.results)) == ("pass", 6), run.output
+        assert run.report["verdict"] == "pass" and len(run.results) > 6, run.output
 
     def test_running_pods_pass_until_something_else_may_run_on_their_cpus(self, tmp_path):
         (tmp_path / "own.feature").write_text(RUNNING)

@@ -13,6 +13,7 @@ from support.facts.kernel_arguments import has_kernel_arguments, lacks_kernel_ar
 from support.facts.kubelet_settings import has_kubelet_settings
 from support.facts.profile import FACTS, profile_of
 from support.kubelet.settings import KubeletSettings
+from support.node.tuning import Tuning
 from support.run.feature_file import read_feature
 from support.subjects.pools.needs import EVERY_GIVEN_NODE
 from support.vocabulary import needs_of, registry
@@ -37,7 +38,7 @@ def configured(
         require=lambda part: None,
         topology=machine.topology,
         kubelet=SimpleNamespace(original_settings=KubeletSettings.of(obj, machine.running)),
-        inspector=SimpleNamespace(read=lambda *probes: machine.printed()),
+        inspector=SimpleNamespace(read=lambda *probes: machine.printed(), tuning=lambda *_: Tuning("")),
     )
     return NodeConfiguration(target)
 
@@ -91,6 +92,8 @@ def test_a_misspelt_setting_does_not_pass_as_not_set():
             ["a has the kernel argument intel_iommu=off, not intel_iommu=on"],
         ),
         ("iommu=pt iommu=nopt", "iommu=pt", ["a has the kernel argument iommu=nopt, not iommu=pt"]),
+        ("isolcpus=managed_irq,2,3 nohz_full=2,3", "isolcpus=managed_irq,2-3 nohz_full=2-3", []),
+        ("isolcpus=2", "isolcpus=managed_irq,2", ["a has the kernel argument isolcpus=2, not isolcpus=managed_irq,2"]),
         ("idle=poll", "idle=(not set)", ["a has the kernel argument idle=poll"]),
         ("nosmt", "nosmt=(not set)", ["a has the kernel argument nosmt"]),
         ("hugepagesz=1G hugepagesz=2M", "hugepagesz=1G", []),
@@ -128,6 +131,13 @@ ORDINARY = {
     ("title", "key", "passing", "failing"),
     [
         ("Versions", "kernel | ", "at least 6.6;6.12;6;at most 6.12;6.12.9-amd64;(any)", "at least 6.13;6.1;(not set)"),
+        ("Versions", "kernel | ", "from 6.6 to 6.12;one of 5.14, 6.12", "from 6.1 to 6.11;one of 6.1, (not set)"),
+        ("Labels", "other | ", "one of a, (not set)", "one of a, b;from 1 to 2"),
+        ("Kubelet settings", "maxPods | ", "from 100 to 250;one of 110, 250", "from 1 to 109;one of 1, at least 111"),
+        ("Huge pages", "2Mi | ", "from 32 to 64;one of 16, 32", "from 33 to 64;one of 1, 2"),
+        ("Processors", "online CPUs | ", "one of 0-3, 0-5,6-11", "one of 4, 8"),
+        ("Kernel arguments", "nosmt hugepages=16 default_hugepagesz=", "one of 2M, 1G;from 1G to 2G", "one of 2M, 4M"),
+        ("Kernel arguments", "hugepages=16 default_hugepagesz=1G nosmt idle=", "one of poll, (not set)", "one of a, b"),
         ("Versions", "kubelet | ", "1.34;v1.34;1.34.3;at least v1.9", "1.3;v1.34.3;exactly 1.34;at most 1.33"),
         ("Versions", "runtime | ", "1.7;containerd://1.7;at least containerd 1.6", "at least cri-o://1.0;2"),
         ("Versions", "os | ", "Ubuntu 22.04;at least Ubuntu 20.04", "Debian 22.04;Ubuntu"),
@@ -164,6 +174,9 @@ def test_every_table_takes_the_same_forms(title, key, passing, failing):
         ("Versions", "kernel | >= 6.6", "write a value, at least X"),
         ("Versions", "kernel | 6.6 or later", "write a value, at least X"),
         ("Versions", "kernel | at least new", "a bound ends with its numbers"),
+        ("Versions", "kernel | from 6.12 to 6.6", "no value is in that range"),
+        ("Versions", "kernel | one of 6.6 or 6.12", "put a comma and a space between the choices"),
+        ("Versions", "kernel | from 6.6", "write a value, at least X"),
         ("Versions", "kubelet | 1.34.x", "write a version such as 1.34"),
         ("Labels", "pool | (unset)", "write a value, at least X"),
         ("Labels", "pool | a or b", "a label's value has"),

@@ -16,6 +16,7 @@ from support.facts.profile import profile_of
 from support.kube.kinds import CONFIG_MAP, POD, SECRET
 from support.node import target
 from support.node.kubelet_install import DEFAULT_ROOT, install_in
+from support.node.tuning import Tuning
 from support.report import files
 from support.report.terminal import print_verdict
 from support.report.view_terminal import print_view
@@ -88,6 +89,7 @@ def run(monkeypatch):
         kubelet=install_in(constructed({f"/proc/2/{name}": text for name, text in process.items()})),
         checkpoint_folder=DEFAULT_ROOT,
         read=lambda *_: machine.reading().files,
+        tuning=lambda *_: Tuning(""),
         kubelet_log=lambda: KUBELET_LOG,
     )
     monkeypatch.setattr(target, "Inspector", lambda *_, **__: inspector)

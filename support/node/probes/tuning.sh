@@ -1,18 +1,21 @@
 # How the node is tuned. $1 matches the paths that must not be read, and $2 is the most files to list.
 # Each further argument is a query: a glob, which is expanded and never evaluated, or the name of a record below.
 closed=$1 most=$2 IFS= LC_ALL=C
-export closed LC_ALL
 shift 2
+asked=$(printf ' %s ' "$@")
+export closed asked LC_ALL
 
 listed=$(for query; do
     case $query in /*) for file in ${query#/}; do [ ! -f "$file" ] || printf '%s\n' "$file"; done ;; esac
 done | head -n "$most")
 
-# A file in /sys that only root may read is left alone. head reads the others, since some awks end at a read error.
+# A file that only root may read is left alone, unless it is a sysctl that was asked for by its name.
+# head reads the others, since some awks end at a read error.
 if [ -n "$listed" ]; then
     printf '%s\n' "$listed" | awk '{ print "listed\t/" $0 }'
     printf '%s\n' "$listed" | awk '!seen[$0]++ && ("/" $0) !~ ENVIRON["closed"]' | tr '\n' '\0' |
-        xargs -0 stat -L -c '%a %n' 2> /dev/null | awk '$1 ~ /[4-7]$/ || $2 ~ /^proc\/sys\// { sub(/^[0-7]+ /, ""); print }' |
+        xargs -0 stat -L -c '%a %n' 2> /dev/null |
+        awk '$1 ~ /[4-7]$/ || $2 ~ /^proc\/sys\// && index(ENVIRON["asked"], " /" $2 " ") { sub(/^[0-7]+ /, ""); print }' |
         tr '\n' '\0' | xargs -0 sh -c 'head -c 1048576 /dev/null "$@" /dev/null' sh 2> /dev/null | tr '\0\t' '? ' | awk '
         /^==> .* <==$/ {
             if (n && line[n] == "") n--
@@ -53,14 +56,14 @@ for query; do
             printf 'acs\t%s %s\n' "${device##*/}" "$control"
         done ;;
     processes)
-        for process in /proc/[0-9]*; do echo "$process"; done | awk "$library"' read_stat($0) {
+        for process in proc/[0-9]*; do echo "$process"; done | awk "$library"' read_stat($0) {
             file = $0 "/cgroup"; cgroup = "/"
             while ((getline line < file) > 0) if (sub(/^[0-9]+:(name=systemd)?:/, "", line) && length(line) > length(cgroup)) cgroup = line
             close(file); gsub(/[^!-~]/, "?", cgroup)
             print "processes\t" STAT[39], STAT[38], cgroup, NAME
         }' ;;
     irqbalance)  # What it was started with, which its file may no longer say.
-        for process in /proc/[0-9]*; do
+        for process in proc/[0-9]*; do
             { read -r name < "$process/comm"; } 2> /dev/null && [ "$name" = irqbalance ] || continue
             tr '\0' '\n' < "$process/environ" | awk '/^IRQBALANCE_BANNED_CPU(S|LIST)=/ { found = found " " $0 } END { if (NR) print "irqbalance\t" found }'
         done 2> /dev/null ;;

@@ -1,0 +1,1 @@
+"""Turns the tuning profiles of other tools into features."""
