@@ -128,7 +128,7 @@ while [ $((number += 1)) -le "$parts" ]; do
     print_tally > "$work/tally-$number"
 done
 print_reading "$root" "" "" "" | redacted > "$work/reading"
-print_tuning > "$work/tuning"
+print_tuning | awk '!/^\/proc\/sys\/.*(@|:\/\/)/' > "$work/tuning"
 
 program=$(printf '%s\n' "$words" | grep '^/.*/kubelet$' | while read -r path; do [ ! -f "$path" ] || echo "$path"; done | tail -n 1)
 "${program:-kubelet}" --version 2> /dev/null > "$work/kubelet/version"

@@ -8,6 +8,7 @@ from support.kube.kinds import POD, SCC
 from support.node import inspector
 from support.node.kubelet_install import DEFAULT_ROOT, KubeletInstall
 from support.node.tally import TALLY
+from support.node.tuning import Tuning
 from support.subjects.audit import reader
 from tests.standin.builders import api_server
 
@@ -49,6 +50,7 @@ def read_from(nodes, setattr_):
         return KubeletInstall(nodes[self.node].unit, nodes[self.node].flags, PurePosixPath("/"))
 
     setattr_(inspector.Inspector, "read", read)
+    setattr_(inspector.Inspector, "tuning", lambda self, *queries: Tuning("".join(f"asked\t{it}\n" for it in queries)))
     setattr_(inspector.Inspector, "machine", property(lambda self: nodes[self.node].printed()))
     setattr_(inspector.Inspector, "kubelet", property(install))
     setattr_(inspector.Inspector, "checkpoint_folder", DEFAULT_ROOT)

@@ -67,11 +67,13 @@ def test_a_profile_of_several_nodes_says_where_they_differ(tmp_path, command):  
     ("machine", "step", "good", "bad"),
     [
         ("32em64t-2n8c+dax+nvme+mic+dimms", "no idle state slower than {} microseconds", "93", "20"),
-        ("40intel64-2g2n4c+pcilocality", "these CPU settings:\n|setting|value|\n|RPS|{}|", "off", "on"),
+        ("40intel64-2g2n4c+pcilocality", "these network interfaces:\n|interface|receive queues|\n|eth0|{}|", "8", "4"),
         ("nvidia-dgx-gb10", "these CPU settings:\n|setting|value|\n|governor|{}|", "performance", "powersave"),
         ("32intel64-2p8co2t+8ve", "these host settings:\n|setting|value|\n|real-time kernel|{}|", "no", "yes"),
-        ("32em64t-2n8c+dax+nvme+mic+dimms", "these network interfaces:\n|interface|driver|\n|eth*|{}|", "igb", "ice"),
+        ("32em64t-2n8c+dax+nvme+mic+dimms", "these network interfaces:\n|interface|driver|\n|eth?|{}|", "igb", "ice"),
         ("32intel64-2p8co2t+8ve", "these PCI devices:\n|device|link width|\n|1bcf:*|{}|", "16", "8"),
+        ("32intel64-2p8co2t+8ve", "these PCI devices:\n|device|link|\n|{}|full|", "15b3:1013", "8086:37d2"),
+        ("32intel64-2p8co2t+8ve", 'each device "1bcf:*" under a PCIe switch with a device "{}"', "15b3:*", "8086:37d2"),
     ],
 )
 def test_a_then_passes_and_fails_on_a_real_machine(tmp_path, judge, machine, step, good, bad):  # noqa: F811
