@@ -1,6 +1,8 @@
 """`nodespec profile`: prints a feature that states what a node is."""
 
 import argparse
+import io
+import sys
 from collections.abc import Iterator
 
 from nodespec import behave_loader
@@ -20,6 +22,8 @@ from support.subjects.pools.needs import OwnConfiguration
 
 def main(args: argparse.Namespace) -> int:
     settings = check_input(behave_loader.userdata(args.behave_arguments), reports=False)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A feature is in UTF-8, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     if args.imported:
         if args.names or settings.bundle:
             raise BadInput("--import reads only its file: leave out the node's name and --from")
