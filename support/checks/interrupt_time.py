@@ -18,7 +18,7 @@ from support.report.text import some_names
 
 # In a second, on one CPU.
 FREQUENT = 20  # From here on, interrupts may be what the kernel has left untimed.
-STEERED = 50  # From here on, what an RPS mask sends counts whatever time it takes.
+STEERED, DIRECTED = 50, 200  # From here on, what an RPS mask or an affinity sends counts whatever time it takes.
 OWN_SHOOTDOWNS, ANY_SHOOTDOWNS = 50, 1000
 # A container's own packets, I/O and timers raise these.
 _OWN_WORK = ("NET_RX", "NET_TX", "BLOCK", "TASKLET", "HRTIMER")
@@ -31,18 +31,18 @@ def _interrupted(node: Reading) -> Iterator[Observation]:
         return
     taken: dict[Source, dict[int, float]] = defaultdict(dict)
     counts: dict[Source, int] = defaultdict(int)
-    steered, flooding = _steered(node, sample), set()
+    steered, directed, flooding = _steered(node, sample), _directed(node, sample), set()
     for victim in node.victims:
         for cpu in victim.cgroup.cpus & time.uses.keys():
             timed = sum(each.share for each in time.uses[cpu] if each.kind in ("interrupts", "softirq"))
             untimed = max(time.unexplained(cpu) - sum(time.unplaced[cpu].values()), 0)
-            if (timed + untimed >= NOTICEABLE or cpu in steered) and (
+            if (timed + untimed >= NOTICEABLE or cpu in steered or cpu in directed) and (
                 found := _source(node, sample, time, victim, cpu, timed)
             ):
                 source, count = found
                 taken[source][cpu] = timed + (untimed if count >= FREQUENT * sample.seconds else 0)
                 counts[source] += count
-                if cpu in steered and source[2] == packet_steering.REMEDY:
+                if (cpu in steered and source[2] == packet_steering.REMEDY) or source[0] in directed.get(cpu, ()):
                     flooding.add(source)
         yield from _shootdowns(node, sample, victim)
     for source, shares in taken.items():
@@ -64,6 +64,17 @@ def _steered(node: Reading, sample: Sample) -> Cpus:
     calls = [sample.fired.get(each.id, {}) for each in node.interrupts if masks and "Function call" in each.name]
     received, least = sample.softirqs.get("NET_RX", {}), STEERED * sample.seconds
     return Cpus(cpu for cpu in masks if min(received.get(cpu, 0), sum(each.get(cpu, 0) for each in calls)) >= least)
+
+
+def _directed(node: Reading, sample: Sample) -> dict[int, set[str]]:
+    """Return, by CPU, the interrupts that come often and that somebody has allowed only on pinned CPUs."""
+    found: dict[int, set[str]] = {}
+    for each in node.interrupts:
+        if each.of_a_device and not each.managed and each.allowed and each.allowed <= node.watched:
+            for cpu, count in sample.fired.get(each.id, {}).items():
+                if count >= DIRECTED * sample.seconds:
+                    found.setdefault(cpu, set()).add(str(each))
+    return found
 
 
 def _symptoms(offender: str, victims: list[str]) -> Callable[[Cause], bool]:

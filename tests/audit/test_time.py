@@ -183,3 +183,9 @@ def test_steered_packets_count_by_their_number(node, mask, calls, findings):
     node.interrupts = {"CAL": ("", "2", "2", "644", calls)}
     found = causes(NO_INTERRUPT_TIME, node)
     assert len(found) == findings and all(each.endswith("took under 1% of CPU 2 in 2.0 s") for each in found)
+
+
+@pytest.mark.parametrize(("allowed", "rate", "findings"), [("3", 700, 1), ("3", 50, 0), ("0-11", 700, 0)])
+def test_an_interrupt_that_was_sent_there_counts_by_its_number(node, allowed, rate, findings):
+    node.interrupt(30, "eth0-rx-1", allowed, "3", rate=rate)
+    assert len(causes(NO_INTERRUPT_TIME, node)) == findings
