@@ -162,12 +162,13 @@ def pod_amount(spec: Object, side: str, resource: str) -> int:
 
 def of_pod(settings: KubeletSettings, spec: Object, qos: str, pinned: bool, sizes: Iterable[str]) -> Promises:
     """Return the promises to a pod, whose spec has the resources that the kubelet has accepted."""
-    request = 0 if qos == "BestEffort" else pod_amount(spec, "requests", "cpu")
-    cpu = pod_amount(spec, "limits", "cpu") if settings.enforces_quotas else 0
+    is_limited = qos != "BestEffort"  # With empty pod-level resources it is that, whatever its containers ask.
+    request = pod_amount(spec, "requests", "cpu") if is_limited else 0
+    cpu = pod_amount(spec, "limits", "cpu") if is_limited and settings.enforces_quotas else 0
     quotas = (cpu,) if not pinned else (0, cpu) if settings.exempts_pinned_from_quota else (cpu, 0)
     found = _protection(settings) | weight(f"its CPU request of {request}m", request)
     found |= quota("what its containers are limited to", settings.quota_period, *quotas)
-    found |= memory("what its containers are limited to", pod_amount(spec, "limits", "memory"))
+    found |= memory("what its containers are limited to", pod_amount(spec, "limits", "memory") if is_limited else 0)
     for each in sizes:
         found |= huge_pages(f"its request of {each}", each, pod_amount(spec, "requests", each))
     pids = settings.config.get("podPidsLimit", -1)

@@ -4,7 +4,7 @@ from support.checks.cgroup_location import IN_PLACE
 from support.checks.cgroup_values import AS_ALLOCATED
 from support.checks.promised_devices import DEVICES_ARE_THERE
 from support.checks.promised_memory import MEMORY_IS_THERE
-from support.kubelet.cgroup_values import pod_amount, weight
+from support.kubelet.cgroup_values import of_pod, pod_amount, weight
 from support.subjects.audit.node_view import view_of
 from tests.audit.nodes import BURSTABLE, MIB, Node, causes, gaps
 
@@ -106,3 +106,9 @@ def test_a_container_needs_a_limit_on_huge_pages_where_the_others_have_one(node)
     for name in ("du", "agent", "idle"):
         node.tree[node.cgroups[name]]["hugetlb.2MB.max"] = "0"
     assert causes(AS_ALLOCATED, node)[0].startswith("hugetlb.2MB.max of default/web/app is max")
+
+
+def test_a_best_effort_pod_has_no_limit_even_if_its_container_has(node):
+    spec = {"containers": [{"resources": {"limits": {"cpu": "2", "memory": "50Mi"}}}], "resources": {}}
+    promises = of_pod(node.reading().settings, spec, "BestEffort", False, [])
+    assert (promises["cpu.max"].value, promises["memory.max"].value) == ("max 100000", "max")

@@ -68,7 +68,8 @@ class TestAnIsolatedNode:
             live, offline = live_and_captured(tmp_path / "good")
             assert offline.outcomes == live.outcomes and (offline.code, live.code) == (0, 0), offline.output
             assert_alike(tmp_path / "bad", CAUSES)
-        changes = Command(tmp_path, "nodespec", "compare", *(tmp_path / it / "node.zip" for it in ("good", "bad")))
+        bundles = (tmp_path / it / "node.zip" for it in ("good", "bad"))
+        changes = Command(tmp_path, "nodespec", "compare", *bundles, "-Disolated=all")
         assert changes.finish().code == 1
         assert "hugepages-2Mi of NUMA node 1: 16 -> 32" in changes.output and "rogue.service" in changes.output
 
