@@ -1,6 +1,7 @@
 """The cost of one more node in an audit with --each-node, and what follows from it for a fleet"""
 
 import re
+from urllib.parse import unquote
 
 from nodespec.commands.run import NODES_AT_A_TIME
 from nodespec.in_cluster.manifests import SHARDS_AT_A_TIME
@@ -19,7 +20,7 @@ def audit(folder, names):
     arguments = "run", "--each-node", "--jobs=1", "features/audit", "-Dnamespace=default", "-Das_is=yes"
     with proxied() as proxy:
         run = measured(folder, *arguments, "-Dnodes=all", f"-Dnode_names={names}", env=proxy.env)
-    lists = sum(bool(WHOLE_LIST.match(line)) for line in proxy.requests)
+    lists = sum(bool(WHOLE_LIST.match(unquote(line))) for line in proxy.requests)
     show(names, f"{run.seconds:.0f} s, {run.megabytes} MB, {len(proxy.requests)} requests; {outcomes(run)}")
     show("  of them, lists of all nodes or all pods", lists)
     return run.seconds, run.cpu_seconds, len(proxy.requests)

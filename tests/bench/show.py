@@ -1,6 +1,7 @@
 """`show --pod`, and `doctor`'s lists of pods"""
 
 import time
+from urllib.parse import unquote
 
 from tests.bench.measuring import measured, show
 from tests.onlab import tools
@@ -27,4 +28,7 @@ def main(folder, args):
             show("show --pod", f"first line {first:.1f} s, answer {answer:.1f} s, end {end:.1f} s")
         with proxied() as proxy:
             measured(folder / "doctor", "doctor", env=proxy.env)
-        show("doctor, lists of the pods of worker-1", sum("nodeName=worker-1" in each for each in proxy.requests))
+        show(
+            "doctor, lists of the pods of worker-1",
+            sum("nodeName=worker-1" in unquote(each) for each in proxy.requests),
+        )
