@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
+from support.checks import sandboxes
 from support.checks.base import Cause, Check, Observation, cause, symptoms, victim_names
 from support.checks.bursts import has_turnover, steady
 from support.checks.cpu_contention import RUNTIMES
@@ -113,7 +114,7 @@ def _remedy(node: Reading, owner: Owner) -> str:
     if owner.pod_uid:
         return "recreate its pod, and find what has given it those CPUs"
     if owner == ENDED_PODS:
-        return "keep sandboxes on the reserved CPUs, as with CRI-O's infra_ctr_cpuset or an NRI plugin"
+        return sandboxes.REMEDY
     if unit.endswith((*UNITS, ".slice")):
         return f"confine it, with `systemctl set-property {unit} AllowedCPUs={cpus}`"
     return f"move its threads, with `taskset -apc {cpus} PID`"
