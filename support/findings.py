@@ -22,12 +22,35 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Measurement:
+    """A number with its unit and its limits. Of several numbers, it is the one nearest to a limit, or furthest past."""
+
+    number: float
+    unit: str = ""
+    least: float | None = None
+    most: float | None = None
+    histogram: tuple[tuple[float, int], ...] = ()  # Each bucket's value in `unit`, and its count. None is empty.
+
+
+@dataclass(frozen=True)
+class Observed:
+    """A value that a matcher has seen, whether it was the wanted one or not."""
+
+    name: str  # It is the same on each node and in each run, as "vm.stat_interval" is.
+    value: str
+    wanted: str = ""
+    node: str | None = None
+    measurement: Measurement | None = None
+
+
+@dataclass(frozen=True)
 class Judgement:
     """The result of one matcher on one input: what it expected, examined and found wrong."""
 
     expected: str
     examined: tuple[str, ...]  # The names of the things examined; "" for one without a name.
     findings: tuple[Finding, ...]
+    observed: tuple[Observed, ...] = ()
 
 
 @dataclass
@@ -48,6 +71,9 @@ class Ledger:
         for expected, names in self._latest:
             things.setdefault(expected, {}).update(dict.fromkeys(names))
         return {expected: list(names) for expected, names in things.items() if names}
+
+    def observed(self) -> list[Observed]:
+        return list(dict.fromkeys(each for judgement in self._latest.values() for each in judgement.observed))
 
     def findings_behind(self, message: str) -> list[Finding]:
         """Return the findings of the mismatch that a failure message ends with. A bare `assert` has none."""

@@ -88,6 +88,7 @@ class Judge:
             ExaminedRecord(expected=expected, count=len(names), names=[name for name in names if name][:MOST_NAMES])
             for expected, names in world.ledger.examined().items()
         ]
+        result.observed = world.ledger.observed()
         if result.outcome == "failed":
             self._failures.describe(result)
         if not world.candidates or result.outcome == "not-run":

@@ -8,7 +8,7 @@ from hamcrest.core.base_matcher import BaseMatcher
 from hamcrest.core.description import Description
 
 from support.cpu.allocation import Allocation
-from support.findings import NOTHING_EXAMINED, UNTYPED, Finding, Judgement, record
+from support.findings import NOTHING_EXAMINED, UNTYPED, Finding, Judgement, Observed, record
 
 __all__ = ["Expectation", "Finding"]
 
@@ -21,6 +21,7 @@ class Expectation(BaseMatcher[T]):
 
     `examined` names the things in the input; without it the input counts as one thing. The text of a mismatch starts
     with `found` and ends with `picture`. A complaint in plain text is a finding that no known fault explains.
+    `observed` gives the values that the report shows, also for a pass.
     """
 
     expected: str
@@ -28,13 +29,14 @@ class Expectation(BaseMatcher[T]):
     found: Callable[[T], str] | None = None
     picture: Callable[[T], str] | None = None
     examined: Callable[[T], Iterable[str]] | None = None
+    observed: Callable[[T], Iterable[Observed]] | None = None
 
     def judge(self, item: T) -> Judgement:
         examined = tuple(self.examined(item)) if self.examined else ("",)
         findings = [Finding(UNTYPED, each) if isinstance(each, str) else each for each in self.complaints(item)]
         if not examined and not findings:
             findings.append(Finding(NOTHING_EXAMINED, "there was nothing to examine"))
-        return Judgement(self.expected, examined, tuple(findings))
+        return Judgement(self.expected, examined, tuple(findings), tuple(self.observed(item) if self.observed else ()))
 
     def _matches(self, item: T) -> bool:
         judgement = self.judge(item)

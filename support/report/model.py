@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, computed_field
 
 from support.cpu.picture import CpuMap
+from support.findings import Observed
 from support.report.view import NodeView
 
 Outcome = Literal["passed", "failed", "error", "not-run", "known-fault"]
@@ -80,6 +81,7 @@ class Result(BaseModel):
     steps: list[StepRecord] = []
     notes: list[str] = []
     examined: list[ExaminedRecord] = []
+    observed: list[Observed] = []
     left_out: list[str] = []  # Each a node, container or step that was not examined, with the reason.
     findings: list[FindingRecord] = []
     kubelet: dict[str, str] = {}  # The settings in force while it ran.
