@@ -9,6 +9,7 @@ from support.cpu.allocation import Allocation, NodeSnapshot
 from support.cpu.cpulist import named
 from support.findings import Finding
 from support.kubelet.settings import KubeletSettings
+from support.node.parts import WITH_PODS, Basis
 from support.node.probe import AnyProbe
 from support.node.reading import Reading
 from support.report.text import some_names
@@ -130,6 +131,7 @@ class Check(Generic[N]):
     examines: Callable[[N], Iterable[str]]  # Names what it looks at on a node.
     about: Literal["pinned containers", "pods", "the node"] = "pinned containers"
     probes: Sequence[AnyProbe] = ()  # Beyond those of every reading.
+    basis: Basis = WITH_PODS  # What a bundle must have for it.
     applies: Callable[[KubeletSettings], bool] = lambda settings: True
     inapplicable: str | None = None  # The reason to give if it examines none of the pinned containers.
     settles: bool = False  # A container or a sandbox can break it while it starts, or until the kubelet has reconciled.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from support.checks.base import Check, audited_names, each_pinned, given_the_checkpoint
 from support.cpu.allocation import Allocation
 from support.cpu.cpulist import named
+from support.node.parts import CONTAINERS, Basis
 
 REMEDY = "find what else writes its cpuset, such as an NRI plugin, and recreate the pod"
 
@@ -24,4 +25,5 @@ AS_CHECKPOINTED = Check(
     observe=given_the_checkpoint(each_pinned("not-as-checkpointed", _offences, REMEDY)),
     examines=audited_names,
     settles=True,
+    basis=Basis(CONTAINERS),
 )

@@ -8,6 +8,7 @@ from support.checks.next_start import next_start
 from support.cpu.cpulist import format_list, named, union
 from support.kubelet.checkpoints import BrokenCheckpoint, CpuCheckpoint, MemoryCheckpoint, UnusableCheckpoint
 from support.kubelet.settings import STRICT_RESERVATION, KubeletSettings
+from support.node.parts import Basis, Part
 from support.node.reading import Reading
 from support.report.text import size
 
@@ -124,4 +125,5 @@ CHECKPOINTS_FIT = Check(
     examines=_checkpoints,
     about="the node",
     drawn=False,
+    basis=Basis((Part.KUBELET,), (Part.CONFIGZ,)),
 )

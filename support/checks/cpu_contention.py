@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from support.checks.base import Cause, Check, Gap, Observation, cause, victim_names
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import Cpus, counted, named, union
+from support.node.parts import OF_TIME
 from support.node.reading import Reading
 from support.node.sample import Sample
 from support.node.waits import threads_in
@@ -82,4 +83,5 @@ NOT_SQUEEZED = Check(
     examines=victim_names,
     settles=True,
     sampled=True,
+    basis=OF_TIME,
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from support.checks.base import Check, audited_names, each_pinned
 from support.cpu.allocation import Allocation, RunningContainer
 from support.cpu.cpulist import Cpus, named, union
+from support.node.parts import CONTAINERS, Basis, Part
 from support.report.text import some_names
 
 REMEDY = "recreate the pod whose cpuset is wrong, since the kubelet never updates an ephemeral container or a drift"
@@ -38,4 +39,5 @@ EXCLUSIVE = Check(
     observe=each_pinned("not-exclusive", _offences, REMEDY),
     examines=audited_names,
     settles=True,
+    basis=Basis(CONTAINERS, (Part.ASSIGNMENTS, Part.KUBELET)),
 )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from support.checks.base import Cause, Check, Gap, Note, Observation, cause, victim_names
 from support.cpu.cpulist import counted, named, union
 from support.node.owners import KERNEL
+from support.node.parts import Basis, Part
 from support.node.reading import Reading
 from support.node.threads import Thread
 from support.report.grouping import group_by
@@ -68,4 +69,5 @@ NO_HOST_THREAD = Check(
     observe=_host_threads,
     examines=victim_names,
     isolation=True,
+    basis=Basis((Part.PROCESSES,), (Part.ASSIGNMENTS, Part.THREADS)),
 )

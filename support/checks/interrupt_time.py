@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from support.checks import interrupts, packet_steering
 from support.checks.base import Cause, Check, Observation, cause, either, symptoms, victim_names
@@ -11,6 +12,7 @@ from support.checks.shares import LARGE, NOTICEABLE, gaps_in_time, took
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import Cpus, counted, named, union
 from support.node.cpu_time import CpuTime, cpu_time
+from support.node.parts import OF_TIME
 from support.node.reading import Reading
 from support.node.sample import Sample
 from support.node.waits import threads_in
@@ -22,7 +24,20 @@ STEERED, DIRECTED = 50, 200  # From here on, what an RPS mask or an affinity sen
 OWN_SHOOTDOWNS, ANY_SHOOTDOWNS = 50, 1000
 # A container's own packets, I/O and timers raise these.
 _OWN_WORK = ("NET_RX", "NET_TX", "BLOCK", "TASKLET", "HRTIMER")
-Source = tuple[str, str, str]  # The offender, what it does, and the remedy.
+
+
+class Source(NamedTuple):
+    offender: str
+    does: str
+    remedy: str
+
+
+class Sent(NamedTuple):
+    """What one source has sent to one CPU."""
+
+    source: Source
+    times: int
+    floods: bool = False  # Somebody has aimed it there, and it comes so often that it counts whatever time it takes.
 
 
 def _interrupted(node: Reading) -> Iterator[Observation]:
@@ -30,45 +45,47 @@ def _interrupted(node: Reading) -> Iterator[Observation]:
     if not (time := cpu_time(node)) or not (sample := node.sample):
         return
     taken: dict[Source, dict[int, float]] = defaultdict(dict)
-    counts: dict[Source, int] = defaultdict(int)
-    steered, directed, flooding = _steered(node, sample), _directed(node, sample), set()
+    sendings: dict[Source, list[Sent]] = defaultdict(list)
     for victim in node.victims:
         for cpu in victim.cgroup.cpus & time.uses.keys():
             timed = sum(each.share for each in time.uses[cpu] if each.kind in ("interrupts", "softirq"))
             untimed = max(time.unexplained(cpu) - sum(time.unplaced[cpu].values()), 0)
-            if (timed + untimed >= NOTICEABLE or cpu in steered or cpu in directed) and (
-                found := _source(node, sample, time, victim, cpu, timed)
-            ):
-                source, count = found
-                taken[source][cpu] = timed + (untimed if count >= FREQUENT * sample.seconds else 0)
-                counts[source] += count
-                if (cpu in steered and source[2] == packet_steering.REMEDY) or source[0] in directed.get(cpu, ()):
-                    flooding.add(source)
+            is_suspect = (
+                timed + untimed >= NOTICEABLE or cpu in node.derived(_steered) or cpu in node.derived(_directed)
+            )
+            if is_suspect and (sent := _most_sent(node, sample, time, victim, cpu, timed)):
+                taken[sent.source][cpu] = timed + (untimed if sent.times >= FREQUENT * sample.seconds else 0)
+                sendings[sent.source].append(sent)
         yield from _shootdowns(node, sample, victim)
     for source, shares in taken.items():
-        if (lost := sum(shares.values())) >= NOTICEABLE or source in flooding:
+        if (lost := sum(shares.values())) >= NOTICEABLE or any(each.floods for each in sendings[source]):
             (offender, does, remedy), victims = source, [each.name for each in node.victims_on(Cpus(shares))]
-            evidence = f"{does} {counted(counts[source], 'time')}, which took {took(shares, sample.seconds)}"
+            times = sum(each.times for each in sendings[source])
+            evidence = f"{does} {counted(times, 'time')}, which took {took(shares, sample.seconds)}"
             explains = _symptoms(offender, victims)
             yield cause(
                 node, "interrupt-time", offender, victims, evidence, remedy, lost=lost, explains=explains, everyday=True
             )
 
 
-def _steered(node: Reading, sample: Sample) -> Cpus:
+def _steered(node: Reading) -> Cpus:
     """Return the pinned CPUs to which an RPS mask sends packets often. Most kernels only sample the time that takes.
 
     Each batch of packets comes by a call from another CPU, which a container's own packets on its loopback do not.
     """
+    if not (sample := node.sample):
+        return Cpus()
     masks = union(mask for queues in RPS_MASKS.of(node.files).values() for mask in queues.values()) & node.watched
     calls = [sample.fired.get(each.id, {}) for each in node.interrupts if masks and "Function call" in each.name]
     received, least = sample.softirqs.get("NET_RX", {}), STEERED * sample.seconds
     return Cpus(cpu for cpu in masks if min(received.get(cpu, 0), sum(each.get(cpu, 0) for each in calls)) >= least)
 
 
-def _directed(node: Reading, sample: Sample) -> dict[int, set[str]]:
+def _directed(node: Reading) -> dict[int, set[str]]:
     """Return, by CPU, the interrupts that come often and that somebody has allowed only on pinned CPUs."""
     found: dict[int, set[str]] = {}
+    if not (sample := node.sample):
+        return found
     for each in node.interrupts:
         if each.of_a_device and not each.managed and each.allowed and each.allowed <= node.watched:
             for cpu, count in sample.fired.get(each.id, {}).items():
@@ -84,9 +101,9 @@ def _symptoms(offender: str, victims: list[str]) -> Callable[[Cause], bool]:
     )
 
 
-def _source(
+def _most_sent(
     node: Reading, sample: Sample, time: CpuTime, victim: RunningContainer, cpu: int, timed: float
-) -> tuple[Source, int] | None:
+) -> Sent | None:
     """Return what sends the most work to the CPU, and how often. None if it is the container's own doing."""
     received = sample.softirqs.get("NET_RX", {}).get(cpu, 0)
     owners = node.derived(interrupts.pods_by_interrupt)
@@ -98,19 +115,22 @@ def _source(
     if steering and received > 2 * count:
         others = f", as do those of {some_names(steering[1:], 3)}," if steering[1:] else ""
         does = f"has an RPS mask that steers packets to a pinned CPU{others}: NET_RX ran there"
-        return (f"the interface {steering[0]}", does, packet_steering.REMEDY), received
+        source = Source(f"the interface {steering[0]}", does, packet_steering.REMEDY)
+        return Sent(source, received, floods=cpu in node.derived(_steered))
     is_busy = sum(each.share for each in time.uses[cpu] if each.kind in ("threads", "processes")) >= NOTICEABLE
     if device and count >= FREQUENT * sample.seconds:
         if victim.pod_uid in owners.get(device.id, ()) or (device.managed and is_busy):
             return None
         remedy = "boot with the pinned CPUs in isolcpus=managed_irq" if device.managed else interrupts.REMEDY
-        return (str(device), "came", remedy), count
+        return Sent(
+            Source(str(device), "came", remedy), count, floods=str(device) in node.derived(_directed).get(cpu, ())
+        )
     kinds = {kind: each[cpu] for kind, each in sample.softirqs.items() if cpu in each}
     kind = max(kinds, key=kinds.__getitem__, default=None)
     if timed < 2 * NOTICEABLE or not kind or (is_busy and (kind in _OWN_WORK or timed < LARGE)):
         return None
     remedy = "find what raises it with `nodespec show --trace`, and name the pinned CPUs in nohz_full and rcu_nocbs"
-    return (f"the softirq {kind}", "ran", remedy), kinds[kind]
+    return Sent(Source(f"the softirq {kind}", "ran", remedy), kinds[kind])
 
 
 def _shootdowns(node: Reading, sample: Sample, victim: RunningContainer) -> Iterator[Cause]:
@@ -146,4 +166,5 @@ NO_INTERRUPT_TIME = Check(
     probes=[RPS_MASKS],
     settles=True,
     sampled=True,
+    basis=OF_TIME,
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from support.checks.base import Check, Gap, Note, Observation, cause, victim_names
 from support.cpu.cpulist import counted, named
 from support.node.devices import pci_device_of
+from support.node.parts import Basis
 from support.node.reading import Reading
 from support.report.text import some_names
 
@@ -61,4 +62,5 @@ NO_INTERRUPT = Check(
     observe=_routed,
     examines=victim_names,
     isolation=True,
+    basis=Basis(),
 )

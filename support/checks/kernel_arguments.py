@@ -7,6 +7,7 @@ from support.checks.base import Check, Gap, Observation, cause, victim_names
 from support.cpu.cpulist import Cpus, named
 from support.node.kernel_command_line import Argument, in_force, isolation_flags
 from support.node.owners import KERNEL
+from support.node.parts import Basis, Part
 from support.node.reading import Reading
 
 NAMES = ("isolcpus", "nohz_full", "rcu_nocbs")
@@ -85,4 +86,5 @@ ISOLATED_BY_THE_KERNEL = Check(
     kinds={"kernel-argument": 160},
     observe=_mismatches,
     examines=victim_names,
+    basis=Basis((), (Part.ASSIGNMENTS, Part.KUBELET)),
 )

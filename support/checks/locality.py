@@ -12,6 +12,7 @@ from support.kubelet.settings import REJECTING, KubeletSettings
 from support.node.containers import spec_of
 from support.node.devices import AssignedDevice, pci_device_of
 from support.node.pages import Pages, elsewhere, pages_in, remote_resident
+from support.node.parts import CONTAINERS, Basis, Part
 from support.node.reading import Reading
 from support.report.text import size
 
@@ -152,4 +153,5 @@ LOCAL_MEMORY_AND_DEVICES = Check(
     observe=_remote,
     examines=_promised,
     inapplicable=UNPROMISED,
+    basis=Basis((*CONTAINERS, Part.KUBELET, Part.NUMA), (Part.PODS,)),
 )

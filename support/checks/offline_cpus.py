@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from support.checks.base import Cause, Check, cause, either, symptoms, victim_names
 from support.checks.cgroup_values import PINNING
 from support.cpu.cpulist import Cpus, named
+from support.node.parts import CONTAINERS, Basis
 from support.node.reading import Reading
 
 
@@ -26,4 +27,5 @@ STILL_ONLINE = Check(
     observe=_offline,
     examines=victim_names,
     explaining=True,
+    basis=Basis(CONTAINERS),
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from support.checks.base import Check, Gap, Observation, cause, victim_names
 from support.cpu.cpulist import Cpus, named, parse_mask, union
 from support.node.files import NodeFiles
+from support.node.parts import Basis
 from support.node.probe import SCRIPTS, Probe
 from support.node.reading import Reading
 from support.report.text import some_names
@@ -46,4 +47,5 @@ NO_STEERED_PACKETS = Check(
     examines=victim_names,
     isolation=True,
     probes=[RPS_MASKS],
+    basis=Basis(),
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from support.checks.base import Check, audited_names, each_pinned
 from support.cpu.allocation import Allocation, Quota
+from support.node.parts import CONTAINERS, Basis
 
 REMEDY = "recreate the pod, since one from before an upgrade keeps its quota"
 
@@ -33,4 +34,5 @@ NO_QUOTA = Check(
     observe=each_pinned("wrong-quota", _offences, REMEDY),
     examines=audited_names,
     applies=lambda settings: settings.exempts_pinned_from_quota,
+    basis=Basis(CONTAINERS),
 )

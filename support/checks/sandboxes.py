@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, victim_names
 from support.checks.host_threads import intrusion
+from support.node.parts import CONTAINERS, Basis, Part
 from support.node.reading import Reading
 from support.node.threads import Thread
 
@@ -37,4 +38,5 @@ NO_OTHER_SANDBOX = Check(
     examines=victim_names,
     isolation=True,
     settles=True,
+    basis=Basis((Part.THREADS, *CONTAINERS)),
 )

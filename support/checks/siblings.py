@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, cause, victim_names
 from support.cpu.cpulist import named, union
-from support.node.parts import Part
+from support.node.parts import Basis, Part
 from support.node.reading import Reading
 
 REMEDY = "ask for whole cores, and turn on the policy option full-pcpus-only"
@@ -34,4 +34,5 @@ NO_SHARED_CORE = Check(
     observe=_shared_cores,
     examines=victim_names,
     isolation=True,
+    basis=Basis(),
 )

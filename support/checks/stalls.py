@@ -9,6 +9,7 @@ from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import counted
 from support.kubelet.cgroup_values import amount_in
 from support.node.cgroup_tree import CGROUP_TREE, parent_of
+from support.node.parts import OF_TIME
 from support.node.reading import Reading
 from support.node.waits import Waits, waits_of
 from support.report.text import size
@@ -77,6 +78,7 @@ NOT_THROTTLED = Check(
     examines=victim_names,
     about="pods",
     sampled=True,
+    basis=OF_TIME,
 )
 NOT_STALLED = Check(
     id="AUDIT-10",
@@ -89,4 +91,5 @@ NOT_STALLED = Check(
     probes=[CGROUP_TREE],
     settles=True,
     sampled=True,
+    basis=OF_TIME,
 )

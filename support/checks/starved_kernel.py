@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from support.checks.base import Check, Observation, cause, symptoms, victim_names
 from support.checks.shares import LARGE, gaps_in_time
+from support.node.parts import OF_TIME
 from support.node.reading import Reading
 from support.node.sample import Activity
 from support.node.waits import threads_in
@@ -50,4 +51,5 @@ NO_STARVED_KERNEL = Check(
     observe=_starved,
     examines=victim_names,
     sampled=True,
+    basis=OF_TIME,
 )

@@ -15,6 +15,7 @@ from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import Cpus, format_list
 from support.node.cpu_time import ENDED_PODS, WORK_QUEUE, CpuTime, Use, cpu_time
 from support.node.owners import UNITS, Owner
+from support.node.parts import OF_TIME
 from support.node.reading import Reading
 from support.node.waits import waits_of
 from support.report.text import some_names
@@ -168,4 +169,5 @@ NO_STOLEN_TIME = Check(
     examines=victim_names,
     settles=True,
     sampled=True,
+    basis=OF_TIME,
 )

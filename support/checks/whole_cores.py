@@ -6,6 +6,7 @@ from support.checks.base import Check, audited_names, each_pinned
 from support.cpu.allocation import Allocation
 from support.cpu.cpulist import named
 from support.kubelet.settings import WHOLE_CORES
+from support.node.parts import Basis, Part
 
 REMEDY = "recreate the pod, since one from before full-pcpus-only keeps its CPUs"
 
@@ -24,4 +25,5 @@ WHOLE_CORES_ONLY = Check(
     observe=each_pinned("split-core", splits, REMEDY),
     examines=audited_names,
     applies=lambda settings: WHOLE_CORES in settings.options,
+    basis=Basis((Part.PINNED,), (Part.ASSIGNMENTS, Part.CGROUPS)),
 )

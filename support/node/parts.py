@@ -1,6 +1,8 @@
 """The parts of a node's state that a bundle may lack. A live node has them all."""
 
+from collections.abc import Collection
 from enum import Enum
+from typing import NamedTuple
 
 
 class Part(Enum):
@@ -21,3 +23,15 @@ class Part(Enum):
     MEMORY = "each NUMA node's memory"
     HUGE_PAGES = "each NUMA node's huge pages"
     PCI = "the PCI devices"
+
+
+class Basis(NamedTuple):
+    """The parts of a node that a check needs in order to find anything, and the further ones that a pass needs."""
+
+    to_find: Collection[Part] = ()
+    to_pass: Collection[Part] = (Part.ASSIGNMENTS,)
+
+
+CONTAINERS = (Part.PINNED, Part.CGROUPS)
+WITH_PODS = Basis((Part.PODS,))
+OF_TIME = Basis((Part.SAMPLE, Part.THREADS, *CONTAINERS))

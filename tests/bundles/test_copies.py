@@ -3,8 +3,8 @@
 import pytest
 
 from support.bundles.bundle import open_bundle
-from support.bundles.check_basis import observations_of
 from support.checks.base import Cause, Gap
+from support.checks.gaps import observations_of
 from support.checks.registry import CHECKS, DECLARED_PROBES
 from support.errors import NotCaptured
 from tests.audit.nodes import KERNEL, Node

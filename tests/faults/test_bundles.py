@@ -58,7 +58,8 @@ def from_a_shell(folder):
 
 class TestAnIsolatedNode:
     @pytest.fixture(scope="class", autouse=True)
-    def lab(self):
+    @classmethod
+    def lab(cls):
         with tools.lab(*test_audit.OPTIONS, f"--kubelet-config={test_audit.KUBELET}"):
             kubectl("label", "--overwrite", "node", NODE, "pool=telco")
             yield
@@ -97,7 +98,8 @@ class TestAnIsolatedNode:
 
 class TestAccounts:
     @pytest.fixture(scope="class", autouse=True)
-    def lab(self):
+    @classmethod
+    def lab(cls):
         with tools.lab(*loads.OPTIONS), loads.three_pods():
             yield
 

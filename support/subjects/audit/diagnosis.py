@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from support.bundles.check_basis import observations_of
 from support.checks.base import NEXT_START, Cause, Check, Gap, Note, Observation
 from support.checks.folding import fold
+from support.checks.gaps import observations_of
 from support.checks.registry import applying
 from support.cluster.pods import pod_title
 from support.node.reading import Reading

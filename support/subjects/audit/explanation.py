@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from support.bundles.check_basis import observations_of
 from support.checks.base import Cause, Check
 from support.checks.folding import fold
+from support.checks.gaps import observations_of
 from support.checks.registry import applying
 from support.node.reading import Reading
 

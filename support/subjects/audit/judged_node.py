@@ -4,8 +4,8 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from support.bundles.check_basis import examined_by, observations_of
 from support.checks.base import Cause, Check, Gap, Note, Observation
+from support.checks.gaps import examined_by, observations_of
 from support.cpu.allocation import NodeSnapshot
 from support.node.parts import Part
 from support.node.reading import Reading
