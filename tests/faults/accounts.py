@@ -153,9 +153,13 @@ def short_lived_processes():
 
 @contextmanager
 def two_thieves():
+    """containerd may run only on a pinned CPU, and a client keeps it at work."""
+    bind = 'taskset -apc {} "$(systemctl show --value -p MainPID containerd)"'.format
+    client = "while :; do ctr -n k8s.io containers ls > /dev/null; sleep 0.2; done"
     with (
-        unit("a-little", f"exec {LOAD} spin 0.12", "CPUAffinity=2"),
-        unit("a-lot", f"exec {LOAD} spin 0.95", "CPUAffinity=3"),
+        undone_by(bind("2"), bind('"$(cat /sys/devices/system/cpu/online)"')),
+        unit("client", client, "AllowedCPUs=0"),
+        unit("a-lot", f"exec {LOAD} spin 0.997", "CPUAffinity=3"),
     ):
         yield
 
@@ -168,13 +172,20 @@ def unmapping_thread():
 
 
 @contextmanager
-def throttled_sidecar():
-    sidecar = with_loads({"limits": {"cpu": "50m", "memory": "20Mi"}}, f"{LOAD} spin 0.1", name="sidecar")
+def thief_beside(sidecar):
     with (
         victim(with_loads(guaranteed("2")), sidecar),
         unit("thief", f"exec {LOAD} spin 0.2", f"CPUAffinity={VICTIM.cpus.split('-')[0]}"),
     ):
         yield
+
+
+def throttled_sidecar():
+    return thief_beside(with_loads({"limits": {"cpu": "50m", "memory": "20Mi"}}, f"{LOAD} spin 0.1", name="sidecar"))
+
+
+def idle_sidecar():
+    return thief_beside(with_loads({"limits": {"cpu": "200m", "memory": "20Mi"}}, f"{LOAD} overrun", name="sidecar"))
 
 
 @contextmanager

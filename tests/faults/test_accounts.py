@@ -8,6 +8,8 @@ import time
 
 import pytest
 
+from support.cluster.pods import ROLE_LABEL
+from support.cpu.cpulist import parse_list
 from support.node.saved_reading import save
 from tests.audit.test_recorded import RECORDED
 from tests.chaos.aftermath import expire_leases
@@ -51,7 +53,10 @@ def node():
 
 
 def show(folder, *arguments):
-    run = Command(folder, "nodespec", "show", "-o", "json", *arguments).finish()
+    return view_in(Command(folder, "nodespec", "show", "-o", "json", *arguments).finish())
+
+
+def view_in(run):
     assert run.code == 0, run.output
     (view,) = json.loads(run.output[run.output.index("{") :])["nodes"]
     return view
@@ -95,6 +100,27 @@ def test_the_cause_comes_first_and_its_remedy_works(fault, tmp_path):
         time.sleep(SETTLED if fault.settles and mend else 0)
         left = show(tmp_path / "mended", *about)["findings"]
         assert [each["offender"] for each in left] == [each["offender"] for each in view["findings"][1:]]
+
+
+def test_a_host_process_comes_before_containerd(tmp_path):
+    with accounts.two_thieves():
+        first, second = show(tmp_path, NODE, "--seconds=10")["findings"]
+    print(first["evidence"], second["evidence"], sep="\n")
+    assert (first["offender"], second["offender"]) == ("a-lot.service", "containerd.service")
+    assert first["lost"] > 0.9 and second["lost"] < 0.2
+
+
+def test_an_idle_sidecar_that_is_throttled_once_is_a_note(tmp_path):
+    with accounts.idle_sidecar():
+        run = Command(tmp_path, "nodespec", "show", "-o", "json", "--pod=default/victim", "--seconds=40")
+        run.await_moment(lambda: "Running" in kubectl("get", "pods", "-A", f"-l{ROLE_LABEL}=inspector"), "an inspector")
+        time.sleep(20)
+        on_node(NODE, 'kill -USR1 "$(grep -la "overru[n]" /proc/[0-9]*/cmdline | cut -d/ -f3)"')
+        view, pinned = view_in(run.finish()), accounts.VICTIM.cpus
+    assert [each["offender"] for each in view["findings"]] == ["thief.service"]
+    assert any(each.startswith("default/victim/sidecar was throttled in 1 period ") for each in view["notes"])
+    assert {each["number"] for each in view["cpus"] if each["time"]} == parse_list(pinned)
+    assert {each["cpu"] for each in view["threads"]} <= parse_list(pinned)
 
 
 def test_users_own_criteria_pass_and_fail(tmp_path):

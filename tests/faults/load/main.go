@@ -5,11 +5,14 @@
 //	unmap                 one thread maps and unmaps memory while another runs
 //	huge PAGES            holds so many huge pages of 2 MiB
 //	hold MIB              holds so much memory
+//	overrun               idles, and after SIGUSR1 runs until its cgroup has been throttled once
 package main
 
 import (
 	"os"
 	"os/exec"
+	"os/signal"
+	"regexp"
 	"runtime"
 	"strconv"
 	"syscall"
@@ -54,6 +57,16 @@ func touched(bytes, flags int) []byte {
 	return memory
 }
 
+func overrun() {
+	told, counter := make(chan os.Signal, 1), regexp.MustCompile(`nr_throttled \d+`)
+	throttled := func() string { return string(counter.Find(must(os.ReadFile("/sys/fs/cgroup/cpu.stat")))) }
+	signal.Notify(told, syscall.SIGUSR1)
+	for range told {
+		for before := throttled(); throttled() == before; {
+		}
+	}
+}
+
 func main() {
 	switch os.Args[1] {
 	case "burn":
@@ -75,6 +88,8 @@ func main() {
 	case "hold":
 		touched(int(number(2))<<20, 0)
 		time.Sleep(24 * time.Hour)
+	case "overrun":
+		overrun()
 	default:
 		panic("no such load: " + os.Args[1])
 	}
