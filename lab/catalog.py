@@ -20,6 +20,7 @@ OPTIONAL = {"local-path": LOCAL_PATH, "nfd": NFD}  # What --without can leave ou
 
 PAUSE = "localhost/nodespec/pause:1"
 RUNNER = "localhost/nodespec/runner:1"  # What the Containerfile gives.
+RT_TESTS = "localhost/nodespec/rt-tests:1"
 DEVICES = "localhost/nodespec/devices:1"  # The lab's own device plugin and DRA driver, and what each offers:
 DEVICE_RESOURCE, DEVICE_CLASS = "nodespec.test/nic", "nic.nodespec.test"
 

@@ -45,6 +45,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--kubelet-config", metavar="FILE", help="YAML to merge over the kubelet's starting settings")
     add("--runtime", choices=["runc", "crun"], help=f"the OCI runtime (default: {usual.runtime})")
     add("--cgroup-driver", choices=["systemd", "cgroupfs"], help=f"(default: {usual.cgroup_driver})")
+    add("--real-time", action="store_true", help="boot Debian's PREEMPT_RT kernel")
+    add("--rt-tests", action="store_true", help="add an image with Debian's cyclictest and oslat")
     add("--gvisor", action="store_true", help="add gVisor, as the RuntimeClass gvisor")
     add("--devices", action="store_true", help="add network cards, with a device plugin and a DRA driver for them")
     add("--runner", action="store_true", help="add an image of this checkout, for --in-cluster and the chart")

@@ -49,6 +49,8 @@ class Options:
     kernel_args: str = ""
     isolated: bool = False
     system: str = "debian-13"
+    real_time: bool = False
+    rt_tests: bool = False
     gvisor: bool = False
     devices: bool = False
     without: tuple[str, ...] = ()  # Keys of catalog.OPTIONAL.

@@ -20,6 +20,7 @@ class Wait(Enum):
     EXEC = ("exec", 60)
     POD_START = ("pod starts", 180)
     SETTLING = ("workloads settling", 20)  # How long a user's pod must stay Ready.
+    COMPLETION = ("workloads running", 1800)  # Of a workload that states no time of its own.
     DELETION = ("deletions", 180)
     KUBELET_RESTART = ("kubelet restarts", 150)
     REBOOT = ("reboots", 1200)

@@ -71,3 +71,16 @@ Feature: A pool for radio workloads
     Then the container "collector" has a CPU quota of 400m
     And the container "collector" has a memory limit of 200Mi
     And each pod still runs in the same containers
+
+  @TELCO-19
+  Scenario: A pod's VF is on the NUMA node of its CPUs
+    When the workload in "fronthaul.yaml" runs
+    Then its CPUs, memory, huge pages and devices are on one NUMA node
+
+  @TELCO-20 @disruptive
+  Scenario: A node holds four distributed units, and refuses a fifth
+    Given 4 replicas of the workload in "du.yaml" run
+    Then the container "phy" has whole cores
+    And their CPUs, memory, huge pages and devices are each on one NUMA node
+    When the workload in "du.yaml" is submitted
+    Then it is rejected

@@ -3,19 +3,21 @@ Feature: The tuning of a pool for radio workloads
   The values are one vendor's, for one kind of server. Put in your own, or take them from `nodespec profile`.
 
   @TELCO-11
-  Scenario: The physical layer's CPUs run at full speed, and sleep no deeper than C1
-    When the workload in "du.yaml" runs
-    Then the CPUs of the container "phy" have these settings:
+  Scenario: Whichever CPUs a pod gets, they run at full speed
+    Then every given node has these CPU settings:
       | setting  | value       |
       | governor | performance |
-    And its CPUs have no idle state slower than 2 microseconds
+
+  @TELCO-18
+  Scenario: They sleep no deeper than C1
+    Then every given node has no idle state slower than 2 microseconds
 
   @TELCO-12
   Scenario: The kernel neither merges its pages nor swaps them
     Then every given node has these host settings:
-      | setting                | value |
-      | transparent huge pages | never |
-      | swap                   | off   |
+      | setting                | value                   |
+      | transparent huge pages | one of never, (not set) |
+      | swap                   | off                     |
 
   @TELCO-13
   Scenario: The kernel's periodic work is off or rare

@@ -1,10 +1,10 @@
 """Your own manifests and running pods, and what their containers have to themselves."""
 
+from functools import partial
 from pathlib import Path
 
 from hamcrest import assert_that
 
-import support.workloads.phrases  # noqa: F401
 from support.checks.base import Check
 from support.checks.cgroup_location import IN_PLACE
 from support.checks.cgroup_values import AS_ALLOCATED
@@ -30,6 +30,8 @@ from support.vocabulary import Context, given, parameter_type, step, then
 from support.workloads.containers import Container, Workloads
 from support.workloads.manifest.needs import needs_of_manifest
 from support.workloads.manifest.running import run_manifest
+from support.workloads.manifest.timed import Lasts
+from support.workloads.phrases import DURATION, seconds_in
 
 
 def _share(text: str) -> float:
@@ -38,15 +40,8 @@ def _share(text: str) -> float:
     return share
 
 
-def _seconds(text: str) -> int:
-    count, unit = text.split()
-    if not 1 <= (seconds := int(count) * (60 if unit.startswith("minute") else 1)) <= MOST_SECONDS:
-        raise ValueError(f"a sample takes from 1 second to {MOST_SECONDS // 60} minutes")
-    return seconds
-
-
 parameter_type("Share", r"\d+(?:\.\d+)?%", _share)
-parameter_type("Period", r"\d+ (?:second|minute)s?", _seconds)
+parameter_type("Period", DURATION, partial(seconds_in, most=MOST_SECONDS))
 
 
 @step('the workload in "{file}" runs', needs=lambda file, feature_folder: needs_of_manifest(feature_folder / file))
@@ -154,11 +149,15 @@ def is_as_allocated(context: Context, who: str) -> None:
         audit_pinned_or_not(context, who, check)
 
 
-@then("over {seconds:Period}, others take at most {limit:Share} of each of {who:Whose}")
+def needs_of_sample(seconds: int, **_: object) -> list[Need]:
+    return [Lasts(seconds)]
+
+
+@then("over {seconds:Period}, others take at most {limit:Share} of each of {who:Whose}", needs_of_sample)
 def others_take_little(context: Context, seconds: int, limit: float, who: str) -> None:
     audit(context, who, others_take_at_most(limit), seconds)
 
 
-@then("over {seconds:Period}, {who:Who} waits for at most {limit:Share} of the time")
+@then("over {seconds:Period}, {who:Who} waits for at most {limit:Share} of the time", needs_of_sample)
 def waits_little(context: Context, seconds: int, who: str, limit: float) -> None:
     audit_pinned_or_not(context, who, waits_at_most(limit), seconds)

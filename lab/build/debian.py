@@ -15,6 +15,7 @@ VERSION_ID = "13"
 SUITES = {"debian-13": SUITE, "debian-14": "forky"}
 MIRROR = "http://deb.debian.org/debian"
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+KERNEL, REAL_TIME_KERNEL = "linux-image-cloud-amd64", "linux-image-rt-amd64"
 PACKAGES = (
     # Not busybox-static: its shell, nsenter and chroot prefer their own applets to the programs on PATH.
     "busybox",
@@ -27,7 +28,7 @@ PACKAGES = (
     "etcd-server",
     "iproute2",
     "kmod",
-    "linux-image-cloud-amd64",
+    KERNEL,
     "mount",
     "procps",
     "runc",
@@ -45,6 +46,8 @@ PARTS = {
     "os-release": "usr/lib/os-release",
     **{name: f"usr/lib/x86_64-linux-gnu/{name}" for name in (LOADER, *LIBRARIES)},
 }
+# What the real-time kernel needs, in this order, to mount its disk. The other one has these built in.
+EXT4_MODULES = ("lib/crc16", "crypto/crc32c_generic", "fs/mbcache", "fs/jbd2/jbd2", "fs/ext4/ext4")
 FILESYSTEM = ("-t", "ext4", "-O", "^has_journal,^metadata_csum", "-N", "262144", "-E", "lazy_itable_init=0")
 DISK_SIZE = "20G"
 
@@ -69,26 +72,30 @@ class Debian:
         return [str(self.folder / LOADER), "--library-path", str(self.folder), str(self.folder / program)]
 
 
-def build(system: str = "debian-13", gvisor: bool = False) -> Debian:
-    suite, packages = SUITES[system], [*PACKAGES, *(["runsc"] if gvisor else [])]
-    inputs = [suite, packages, PARTS, FILESYSTEM, DISK_SIZE]
-    return Debian(cache.folder("debian", inputs, partial(_build, suite, packages)))
+def build(system: str = "debian-13", gvisor: bool = False, real_time: bool = False) -> Debian:
+    suite, packages, parts = SUITES[system], [*PACKAGES, *(["runsc"] if gvisor else [])], dict(PARTS)
+    if real_time:
+        packages[packages.index(KERNEL)] = REAL_TIME_KERNEL
+        parts |= {f"{n}.ko.xz": f"usr/lib/modules/*/kernel/{name}.ko.xz" for n, name in enumerate(EXT4_MODULES)}
+    inputs = [suite, packages, parts, FILESYSTEM, DISK_SIZE]
+    return Debian(cache.folder("debian", inputs, partial(_build, suite, packages, parts)))
 
 
-def _build(suite: str, packages: list[str], target: Path) -> None:
+def _build(suite: str, packages: list[str], parts: dict[str, str], target: Path) -> None:
     with step(f"installing Debian {suite} for the nodes (about a minute)"):
         tree = target / "tree"
         bootstrap(suite, packages, tree)
-        for name, pattern in PARTS.items():
-            shutil.copy(next(tree.glob(pattern)), target / name)
+        for name, pattern in parts.items():
+            for found in tree.glob(pattern):  # A later kernel may have a module built in.
+                shutil.copy(found, target / name)
         _make_disk(tree, Debian(target).disk)
         shutil.rmtree(tree)
 
 
-def bootstrap(suite: str, packages: list[str], tree: Path) -> None:
-    """Install Debian's essential packages, and these, in a new folder."""
+def bootstrap(suite: str, packages: list[str], tree: Path, variant: str = "essential") -> None:
+    """Install these packages in a new folder. The variant `extract` only unpacks them and what they depend on."""
     archive = tree.with_suffix(".tar")
-    options = ["--variant=essential", f"--keyring={KEYRING}", f"--include={','.join(packages)}"]
+    options = [f"--variant={variant}", f"--keyring={KEYRING}", f"--include={','.join(packages)}"]
     run(
         ["mmdebstrap", *options, *host_apt_options(), suite, archive, MIRROR],
         failure="cannot install Debian for the nodes",

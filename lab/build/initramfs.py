@@ -25,7 +25,8 @@ def _build(debian: Debian, target: Path) -> None:
     for place, source in (recipes.busybox_program(debian) | {s.name: s for s in SCRIPTS}).items():
         shutil.copyfile(source, tree / place)
         (tree / place).chmod(0o755)
-    (tree / "virtio_blk.ko").write_bytes(lzma.decompress((debian.folder / "virtio_blk.ko.xz").read_bytes()))
+    for module in debian.folder.glob("*.ko.xz"):
+        (tree / module.stem).write_bytes(lzma.decompress(module.read_bytes()))
     run(
         ["cpio", "--create", "--format=newc", "--owner=0:0", "-O", target / "initramfs.cpio"],
         cwd=tree,

@@ -1,17 +1,25 @@
 """The images that the lab can build when it has no official one."""
 
+import shutil
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from lab import cache, catalog, paths
 from lab.build import archives, gobuild
-from lab.build.debian import LIBRARIES, LOADER, Debian
+from lab.build.debian import LIBRARIES, LOADER, SUITES, Debian, bootstrap
 from lab.build.tarball import Entry, Folder, Link, Tree
 from lab.commands import run
+from lab.progress import step
 
 NFD_MODULE = "sigs.k8s.io/node-feature-discovery"
 NFD_PROGRAMS = ("nfd-master", "nfd-worker", "nfd-topology-updater", "nfd-gc")
 SEARCH_PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+RT_TESTS = (
+    "usr/bin/cyclictest",
+    "usr/bin/oslat",
+    *(f"usr/lib/x86_64-linux-gnu/lib{it}" for it in ("numa.so.1", "m.so.6")),
+)
 GO_ENVIRONMENT = [SEARCH_PATH, "GOMAXPROCS=2", "GOGC=400"]  # Under emulation, all threads share one real CPU.
 
 
@@ -58,6 +66,20 @@ def local_path(_debian: Debian) -> Path:
 def devices() -> Path:
     folder = gobuild.programs("devices", ["."], {}, paths.PACKAGE / "devices")
     return _image(catalog.DEVICES, {"usr/bin/devices": folder / "devices"}, Cmd=["devices"], Env=GO_ENVIRONMENT)
+
+
+def rt_tests(debian: Debian, system: str) -> Path:
+    suite = SUITES[system]
+    folder = cache.folder("rt-tests", [suite, RT_TESTS], partial(_unpack_rt_tests, suite))
+    return _image(catalog.RT_TESTS, _busybox_tree(debian) | {it: folder / Path(it).name for it in RT_TESTS}, Cmd=["sh"])
+
+
+def _unpack_rt_tests(suite: str, target: Path) -> None:
+    with step("fetching Debian's rt-tests"):
+        bootstrap(suite, ["rt-tests"], target / "tree", variant="extract")
+    for path in RT_TESTS:
+        shutil.copy(target / "tree" / path, target)
+    shutil.rmtree(target / "tree")
 
 
 RECIPES: dict[str, Callable[[Debian], Path]] = {

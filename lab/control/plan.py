@@ -26,7 +26,7 @@ class Materials:
 
 def gather(options: Options) -> Materials:
     programs = binaries.gather(options.kubernetes, options.binaries, options.kubernetes_mirror)
-    system = debian.build(options.system, options.gvisor)
+    system = debian.build(options.system, options.gvisor, options.real_time)
     boot = accelerator.choose(options, system.folder / "vmlinuz", initramfs.build(system))
     if options.gvisor:
         gvisor.shim()

@@ -35,6 +35,8 @@ def gather(options: Options, debian: Debian) -> Images:
         files[catalog.PAUSE] = recipes.pause(debian)
     if options.devices:
         files[catalog.DEVICES], names[catalog.DEVICES] = recipes.devices(), catalog.DEVICES
+    if options.rt_tests:
+        files[catalog.RT_TESTS] = recipes.rt_tests(debian, options.system)
     if options.runner:
         files[catalog.RUNNER], names[catalog.RUNNER] = runner.image(), catalog.RUNNER
     if options.isolated:

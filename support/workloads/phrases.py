@@ -3,6 +3,7 @@
 import re
 
 from support.cpu import amounts
+from support.cpu.cpulist import counted
 from support.kubelet.settings import OPTIONS
 from support.kubelet.table import setting
 from support.vocabulary import parameter_type
@@ -11,6 +12,19 @@ from support.workloads.containers import QOS_CLASSES
 from support.workloads.hardware import RESERVATIONS
 from support.workloads.pod_table import SIZE
 
+DURATION = r"\d+ (?:second|minute|hour)s?"
+_SECONDS = {"hour": 3600, "minute": 60, "second": 1}
+LONGEST_RUN = 72 * 3600
+
+
+def seconds_in(text: str, most: int = LONGEST_RUN) -> int:
+    count, unit = text.split()
+    if not 1 <= (seconds := int(count) * _SECONDS[unit.removesuffix("s")]) <= most:
+        raise ValueError(f"the time must be from 1 second to {counted(most // 3600, 'hour')}")
+    return seconds
+
+
+parameter_type("Duration", DURATION, seconds_in)
 parameter_type("Amount", amounts.PATTERN, amounts.Amount)
 parameter_type("Size", SIZE, lambda text: int(text[:-2]) * {"Mi": 2**20, "Gi": 2**30}[text[-2:]])
 parameter_type("Qos", "|".join(QOS_CLASSES))

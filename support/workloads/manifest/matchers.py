@@ -43,3 +43,25 @@ def _lapses(pod: Object) -> Iterator[str]:
             yield f"container {name} is not Ready"
         if end := status.get("lastState", {}).get("terminated"):
             yield f"container {name} has exited before, with exit code {end['exitCode']} ({end.get('reason')})"
+
+
+def has_completed(seconds: int, is_over: bool) -> Expectation[Object]:
+    """Match a pod whose containers have all exited by themselves, with whatever code."""
+
+    def complaints(pod: Object) -> Iterator[Finding]:
+        statuses = pod["status"].get("containerStatuses", [])
+        has_exited = statuses and all("terminated" in each["state"] for each in statuses)
+        if not is_over:
+            yield wrong_state(pod, f"it has not ended after {seconds} s")
+        elif not has_exited or pod["status"].get("reason"):
+            yield wrong_state(pod, *_lapses(pod))
+
+    return about_pod("runs to completion", complaints)
+
+
+def has_lasted(seconds: int, so_far: float) -> Expectation[Object]:
+    def complaints(pod: Object) -> Iterator[Finding]:
+        if readiness.has_finished(pod):
+            yield wrong_state(pod, f"it ended after {so_far:.0f} s")
+
+    return about_pod(f"runs for {seconds} s", complaints)

@@ -21,12 +21,13 @@ MOST_REPLICAS = 100
 _SERVICE = Kind("v1", "Service", "services")
 
 
-def needs_of_manifest(path: Path, replicas: int = 1) -> list[Need]:
+def needs_of_manifest(path: Path, replicas: int = 1, must_run: bool = True) -> list[Need]:
     """Return the needs for running this many pods of each workload on every given node."""
     if not 1 <= replicas <= MOST_REPLICAS:
         raise BadInput(f"a node can be given 1 to {MOST_REPLICAS} replicas, not {replicas}")
     manifest = read_manifest(path)
-    pods = [request_of({"spec": template_of(each)["spec"]}) for each in manifest.workloads for _ in range(replicas)]
+    specs = [template_of(each)["spec"] for each in manifest.workloads]
+    pods = [request_of({"spec": spec}, must_run) for spec in specs for _ in range(replicas)]
     return [EachGivenNode(), OWN_SETTINGS, FitsManifest(manifest), *pods]
 
 

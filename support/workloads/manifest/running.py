@@ -14,11 +14,19 @@ from support.workloads.manifest.contents import WORKLOADS, Manifest, read_manife
 from support.workloads.manifest.documents import Written
 from support.workloads.manifest.lifetime import ManifestPods
 from support.workloads.manifest.rewrite import pod_of, supporting_object
+from support.workloads.outcomes import Outcomes
 
 
 def run_manifest(world: World, path: Path, replicas: int = 1) -> None:
     """Create the file's objects and this many pods of each of its workloads, and assert that those run."""
-    manifest, followed, workspace = read_manifest(path), ManifestPods.of(world), world.workspace
+    manifest = read_manifest(path)
+    Outcomes.of(world).latest = ManifestPods.of(world).expect_running(manifest, create_pods(world, manifest, replicas))
+
+
+def create_pods(world: World, manifest: Manifest, replicas: int = 1) -> list[tuple[Written, Object]]:
+    """Create the file's objects, and return this many pods of each of its workloads."""
+    workspace = world.workspace
+    ManifestPods.of(world).excuse_nothing()
     workspace.open()
     _tell_what_differs(world, manifest, replicas)
     _create_supporting(world, manifest)
@@ -33,7 +41,7 @@ def run_manifest(world: World, path: Path, replicas: int = 1) -> None:
             _require_known_fields(world, pod)
         except ApiError as error:
             raise _explained(error, written, WORKLOADS[written.kind][1]) from None
-    followed.expect_running(manifest, [(written, world.create(pod, await_deletion=True)) for written, pod in pods])
+    return [(written, world.create(pod, await_deletion=True)) for written, pod in pods]
 
 
 def _create_supporting(world: World, manifest: Manifest) -> None:
