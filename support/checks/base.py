@@ -7,7 +7,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from support.cpu.allocation import Allocation, NodeSnapshot
 from support.cpu.cpulist import named
-from support.findings import Finding
+from support.findings import Finding, Observed
 from support.kubelet.settings import KubeletSettings
 from support.node.parts import WITH_PODS, Basis
 from support.node.probe import AnyProbe
@@ -129,6 +129,7 @@ class Check(Generic[N]):
     kinds: Mapping[str, int]  # Each kind of finding, or a pattern with `*`, and its rank. The worst has the lowest.
     observe: Callable[[N], Iterable[Observation]]
     examines: Callable[[N], Iterable[str]]  # Names what it looks at on a node.
+    measures: Callable[[N], Iterable[Observed]] = lambda node: ()  # The numbers that a report shows of a node.
     about: Literal["pinned containers", "pods", "the node"] = "pinned containers"
     probes: Sequence[AnyProbe] = ()  # Beyond those of every reading.
     basis: Basis = WITH_PODS  # What a bundle must have for it.

@@ -15,8 +15,10 @@ def histogram_in(log: str) -> tuple[Counter[int], str | None]:
     for latency, named, row in _OSLAT.findall(log):
         counts[int(latency)] += sum(map(int, row.split()))
         unit = named
+    # With --histofall a last column has the sum.
+    threads = len(found[1].split()) if (found := re.search("# Min Latencies:(.*)", log)) else None
     for latency, row in _CYCLICTEST.findall(log.partition("# Histogram\n")[2]):
-        counts[int(latency)] += sum(map(int, row.split()))
+        counts[int(latency)] += sum(map(int, row.split()[:threads]))
     return +counts, unit
 
 

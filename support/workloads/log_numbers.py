@@ -58,7 +58,7 @@ def number_in(text: str) -> Decimal:
 def numbers_after(label: str, log: str) -> Iterator[Logged]:
     """Yield each number of each row of numbers that directly follows the label."""
     starts, ends = (r"(?<!\w)" * label[0].isalnum(), r"(?![^\W\d])" * label[-1].isalnum())
-    pattern = re.compile(starts + r"[ \t]+".join(map(re.escape, label.split())) + ends + "[ \t]*[:=]?")
+    pattern = re.compile(starts + r"[ \t]+".join(map(re.escape, label.split())) + ends + r'"?[ \t]*[:=]?')
     for line in filter(pattern.search, log.splitlines()):
         for found in pattern.finditer(line):
             yield from _row(line, found.end())

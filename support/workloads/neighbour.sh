@@ -7,8 +7,7 @@ count=0
 case $1 in
 cpu)
     for _ in $(seq "$2"); do
-        # The pause costs little, and without it a tickless CPU of an emulated node starves the others.
-        while :; do n=0; while [ $((n += 1)) -lt 20000 ]; do :; done; sleep 0.001; done &
+        while :; do :; done &
         stats="$stats /proc/$!/stat"
     done
     while :; do

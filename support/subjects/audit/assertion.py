@@ -152,7 +152,9 @@ def _conclude(world: World, check: Check[Any], nodes: Sequence[JudgedNode], esca
         judged: Check[JudgedNode] = replace(
             check, observe=lambda node: results[node.node].causes, examines=lambda node: results[node.node].examined
         )
-        assert_that(nodes, Satisfy(judged))
+        matcher = Satisfy(judged)
+        matcher.observed = lambda _: [each for result in results.values() for each in result.measured]
+        assert_that(nodes, matcher)
     if gaps:
         more = f"; and {len(gaps) - MOST_GAPS} more" if gaps[MOST_GAPS:] else ""
         raise NotRun(f"not everything could be read: {'; '.join(gaps[:MOST_GAPS])}{more}")

@@ -7,6 +7,7 @@ from typing import Any
 from support.checks.base import Cause, Check, Gap, Note, Observation
 from support.checks.gaps import examined_by, observations_of
 from support.cpu.allocation import NodeSnapshot
+from support.findings import Observed
 from support.node.parts import Part
 from support.node.reading import Reading
 from support.subjects.audit.confirmation import Key, age_of, key_of, keys_of
@@ -24,6 +25,7 @@ class CheckResult:
     brief: list[str] = field(default_factory=list)  # What was seen too briefly to count.
     notes: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
+    measured: list[Observed] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -53,6 +55,7 @@ def result_of(
             counting.append(each)
         else:
             result.brief.append(each.text)
+    result.measured = [] if result.gaps else list(check.measures(node))
     result.causes = [replace(each, explains=None) for each in explained(node, check, counting)]
     return result
 

@@ -1,6 +1,7 @@
 """Samples a node for as long as a workload runs, and tells afterwards where the time of its CPUs went."""
 
 import time
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
 from support.cpu.allocation import RunningContainer
@@ -23,6 +24,7 @@ WATCHED = Passive()  # A Then may ask where the time went, so the step that runs
 MOST_TALLIES = 12
 MOST_CPUS, MOST_NAMES = 4, 4
 LONGEST_GAP = 60
+_OWN = ("threads", "processes")
 
 
 @dataclass
@@ -104,12 +106,15 @@ def _cpu_lines(node: Reading, container: RunningContainer, blamed: Cpus) -> list
         return []
 
     def taken(cpu: int) -> float:
-        return sum(each.share for each in times.uses[cpu] if each.kind not in ("threads", "processes", "idle"))
+        return sum(each.share for each in times.uses[cpu] if each.kind not in (*_OWN, "idle"))
 
     lines, chosen = [], sorted(blamed & times.uses.keys() or times.uses.keys(), key=lambda cpu: (-taken(cpu), cpu))
     for cpu in chosen[:MOST_CPUS]:
-        uses = sorted(times.uses[cpu], key=lambda each: -each.share)[: MOST_NAMES + 2]
-        lines.append(f"CPU {cpu}: " + ", ".join(f"{each.title} {each.share:.1%}" for each in uses))
+        shares = defaultdict[str, float](float)
+        for use in times.uses[cpu]:
+            shares["the container" if use.kind in _OWN else use.title] += use.share
+        largest = sorted(shares.items(), key=lambda pair: -pair[1])[: MOST_NAMES + 2]
+        lines.append(f"CPU {cpu}: " + ", ".join(f"{name} {it:.1%}" for name, it in largest))
         # A late wake-up takes too little time to show as a share.
         guests = [
             each
@@ -119,10 +124,9 @@ def _cpu_lines(node: Reading, container: RunningContainer, blamed: Cpus) -> list
         if guests:
             told = (f"{each} {_span(each.ran * sample.seconds)}" for each in guests[:MOST_NAMES])
             lines.append(f"  other threads seen only there: {', '.join(told)}")
-        fired = {str(each): count for each in node.interrupts if (count := sample.fired.get(each.id, {}).get(cpu))}
+        fired = +Counter({f"{it.id} ({it.name})": sample.fired.get(it.id, {}).get(cpu, 0) for it in node.interrupts})
         if fired:
-            most = sorted(fired, key=lambda name: -fired[name])[:MOST_NAMES]
-            lines.append("  interrupts: " + ", ".join(f"{name} {counted(fired[name], 'time')}" for name in most))
+            lines.append("  interrupts: " + ", ".join(f"{n} of {name}" for name, n in fired.most_common(MOST_NAMES)))
     if chosen[MOST_CPUS:]:
         lines.append(f"Others took less of {counted(len(chosen) - MOST_CPUS, 'further CPU')}.")
     return lines
