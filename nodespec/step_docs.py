@@ -14,6 +14,7 @@ from behave.runner_util import exec_file
 from nodespec import ROOT
 from support.run.feature_file import FEATURES, read_feature
 from support.run.selection import ID
+from support.workloads.log_numbers import NUMBER, UNIT
 
 KEYWORDS = {"given": "Given", "step": "Given, When", "when": "When", "then": "Then"}
 BUILT_IN_TYPES = {
@@ -24,6 +25,7 @@ BUILT_IN_TYPES = {
     "S": "text without spaces",
 }
 LEGIBLE = {
+    re.escape(f"{NUMBER}(?: ?{UNIT})?"): "NUMBER[ UNIT]",
     r'\[\^"\]\+': "NAME",
     r"\[1-9\]\\d\*|\\d\+": "N",
     r"\(\?:([^()]*)\)\?": r"[\1]",
@@ -44,6 +46,7 @@ NOTATION = "`N` is a number, and what stands in `[]` is optional."
 TASKS = {
     "State how a pool's nodes are set up": ["configuration"],
     "Check your own workloads": ["workload"],
+    "Measure a workload": ["result"],
     "Check a container's CPUs, memory and devices": ["cpu", "quota", "memory", "device"],
     "See what survives a change": ["host", "resize"],
     "Audit the nodes as they are": ["audit"],

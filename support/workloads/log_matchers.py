@@ -69,7 +69,7 @@ def has_line(what: str, matches: Callable[[str], object], wanted: bool = True) -
         if found and not wanted:
             yield f"has {counted(len(found), 'such line')}, the first being {log.quoted(found[0])}"
         elif not found and (wanted or not log.text.strip()):
-            yield f"has no such line: {log.ending}"
+            yield f"has no such line: it {log.ending}"
 
     def observed(log: Log) -> list[Observed]:
         return [Observed(f"lines that {what}", str(len(lines(log.text))), "at least 1" if wanted else "0", log.node)]
@@ -96,7 +96,7 @@ def _numbers(label: str, limit: Limit, log: Log) -> _Numbers:
     }
     flaw = None
     if not found:
-        flaw = f'has no "{label}": {log.ending}'
+        flaw = f'has no "{label}": it {log.ending}'
     elif odd := next((each for each in found if in_unit(each, limit.unit) is None), None):
         kind = f" in {limit.unit.name}" if odd.number is not None and limit.unit else ""
         flaw = f'has something else than a number{kind} after "{label}": {log.quoted(odd.line)}'

@@ -37,7 +37,7 @@ class Log:
     @property
     def ending(self) -> str:
         lines = self.text.rstrip().rsplit("\n", 3)[-3:]
-        return f"it ends with {', '.join(map(self.quoted, lines))}" if lines[-1] else "it is empty"
+        return f"ends with {', '.join(map(self.quoted, lines))}" if lines[-1] else "is empty"
 
 
 def log_of(target: TargetNode, cluster: Cluster, pod: Object, container: str, title: str) -> Log:

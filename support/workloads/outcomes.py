@@ -52,7 +52,7 @@ def has_exited_with(code: int, ending: Callable[[Container], str]) -> Expectatio
         if (found := exit_code_of(container)) is None:
             return "has not exited"
         reason = status_of(container)["state"]["terminated"].get("reason")
-        return None if found == code else f"has exited with code {found} ({reason}). Of its log, {ending(container)}"
+        return None if found == code else f"has exited with code {found} ({reason}). Its log {ending(container)}"
 
     def observed(container: Container) -> Observed:
         found = exit_code_of(container)

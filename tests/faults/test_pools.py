@@ -1,6 +1,7 @@
 """The examples pass on a node that fits them, and each of their criteria fails on one that does not."""
 
 import re
+import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -102,8 +103,14 @@ def unfitting_lab():
 class TestOnANodeThatFits:
     def test_the_telco_pool_passes(self, tmp_path):
         kubectl("label", "--overwrite", "node", NODE, "pool=telco")
-        run = accept(tmp_path, "telco", "--tags=not @tuning")
-        assert (run.code, run.report["verdict"], len(run.results)) == (0, "pass", 10), run.output
+        run = accept(tmp_path, "telco", "--tags=not @tuning and not @measured")
+        assert (run.code, run.report["verdict"], len(run.results)) == (0, "pass", 12), run.output
+
+    def test_a_node_that_holds_one_more_fails(self, tmp_path):
+        copy = shutil.copytree(EXAMPLES / "telco", tmp_path / "telco") / "telco.feature"
+        copy.write_text(copy.read_text().replace("4 replicas", "1 replicas"))
+        run = Command(tmp_path, "nodespec", "run", str(copy), "--tags=@TELCO-20").finish()
+        assert_failed(run, {"TELCO-20": "the node has admitted it"})
 
     def test_the_nodes_profile_passes(self, tmp_path):
         run = Command(tmp_path / "run", "nodespec", "run", str(profile_in(tmp_path))).finish()
@@ -147,6 +154,7 @@ class TestOnANodeThatDoesNot:
             "TELCO-05": "lacks the kernel argument nohz_full",
             "TELCO-06": "has 8 huge pages of 2Mi on NUMA node 0, not at least 16",
             "TELCO-07": "lacks the label pool",
+            "TELCO-19": "may use the memory of NUMA node 0-1",
         }
         with causes.network_interrupt():
             assert_criteria_fail(tmp_path, "telco", messages)

@@ -56,3 +56,20 @@ Feature: Phrases that the specification itself does not use
     And every given node has these CPU settings:
       | setting     | value | CPUs       |
       | work queues | off   | unreserved |
+
+  Scenario: A workload's results
+    Given a neighbour keeps 1 shared CPU busy
+    And a neighbour keeps every shared CPU busy
+    When the workload in "soak.yaml" runs to completion within 12 hours
+    Then it has exited with code 0
+    And it has not restarted
+    And the container "proxy" has restarted at most 1 time
+    And each container has restarted at most 3 times
+    And its log contains "all cells up"
+    And the log of the container "phy" does not contain "late slot"
+    And a line of its log matches "^PASS\b"
+    When the workload in "odd.yaml" is submitted
+    Then it is rejected with "SMTAlignmentError"
+
+  Scenario: A container's own CPUs
+    Then the CPUs of the container "phy" have no idle state slower than 2 microseconds

@@ -11,6 +11,7 @@ from tests.bundles.archives import write
 from tests.bundles.conftest import command, environment, judge, nodespec  # noqa: F401
 from tests.bundles.public import capture
 from tests.bundles.sources import captured, machine_files
+from tests.onlab.runs import ROOT
 from tests.tuning.machines import CPU, probed
 
 OWN = """\
@@ -81,3 +82,16 @@ def test_a_then_passes_and_fails_on_a_real_machine(tmp_path, judge, machine, ste
     (tmp_path / "own.feature").write_text("Feature: F\n" + "".join(scenarios))
     _, results = judge(capture(f"hwloc/{machine}.tar.bz2"), "own.feature")
     assert [each["outcome"] for each in results.values()] == ["passed", "failed"], results
+
+
+@pytest.mark.parametrize(
+    ("machine", "criterion", "outcome", "reason"),
+    [
+        ("32em64t-2n8c+dax+nvme+mic+dimms", "TELCO-11", "passed", ""),
+        ("2arm-2c", "TELCO-11", "failed", "has governor ondemand on CPU 0, not performance"),
+        ("32em64t-2n8c+dax+nvme+mic+dimms", "TELCO-18", "failed", "has idle latency 93 on CPUs 0-15, not at most 2"),
+    ],
+)
+def test_the_telco_examples_power_settings_on_a_real_machine(judge, machine, criterion, outcome, reason):  # noqa: F811
+    _, results = judge(capture(f"hwloc/{machine}.tar.bz2"), ROOT / "examples/telco", f"--tags=@{criterion}")
+    assert results[f"{criterion}/1"]["outcome"] == outcome and reason in (results[f"{criterion}/1"]["reason"] or "")

@@ -24,6 +24,7 @@ WATCHED = Passive()  # A Then may ask where the time went, so the step that runs
 MOST_TALLIES = 12
 MOST_CPUS, MOST_NAMES = 4, 4
 LONGEST_GAP = 60
+TOO_SHORT = "it ran too briefly"
 _OWN = ("threads", "processes")
 
 
@@ -49,12 +50,13 @@ class TimeWatch(ScenarioFixture):
         self._watches: dict[str, _Watch] = {}
         self._sought: set[str] = set()
         self._began = self._read_at = self._tallied_at = 0.0
-        self._trouble = "it ended before two readings"
+        self._trouble = "only `runs to completion` and `runs for` take one"
 
     def look(self, workloads: list[Workload]) -> None:
         """Take what is due, less and less often as the run goes on. The run is judged even without a sample."""
         if WATCHED not in self.world.needs:
             return
+        self._trouble = self._trouble if self._sought else TOO_SHORT
         containers = (Container(each, request) for each in workloads for request in each.request.containers)
         running = {each.name for each in containers if "running" in status_of(each).get("state", {})}
         now, is_new = time.monotonic(), not running <= self._sought
@@ -83,8 +85,7 @@ class TimeWatch(ScenarioFixture):
         watch, name = self._watches.get(container.name), container.name
         node = watch and replace(watch.reading, tallies=tuple(watch.tallies)).about(frozenset({name}))
         if not (node and node.sample):
-            why = self._trouble if self._sought or not container.workload.ours else "it takes a step that times the run"
-            return f"There is no sample of the time of {name_of(container.workload.pod)}: {why}."
+            return f"There is no sample of the time of {name_of(container.workload.pod)}: {self._trouble}."
         return account_of(node, blamed)
 
 

@@ -82,9 +82,9 @@ def run_to_completion(world: World, path: Path, seconds: int | None, watch: Watc
             jobs = pods.refreshed(jobs)
             for workload, (_, pod) in zip(workloads, jobs, strict=True):
                 workload.pod = pod
+            watch(workloads)
             if all(_is_over(*each) for each in jobs):
                 break
-            watch(workloads)
     for workload in workloads:
         Workloads.of(world).add(workload)
     Outcomes.of(world).expect_no_other_crash(workloads)
