@@ -1,5 +1,6 @@
 """Records what matchers examine and find during a scenario, since hamcrest itself passes on only text."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -31,6 +32,12 @@ class Measurement:
     most: float | None = None
     histogram: tuple[tuple[float, int], ...] = ()  # Each bucket's value in `unit`, and its count. None is empty.
 
+    @property
+    def margin(self) -> float:
+        """How far the number is within its nearest limit. Negative if it is past one."""
+        above = math.inf if self.least is None else self.number - self.least
+        return min(above, math.inf if self.most is None else self.most - self.number)
+
 
 @dataclass(frozen=True)
 class Observed:
@@ -41,6 +48,8 @@ class Observed:
     wanted: str = ""
     node: str | None = None
     measurement: Measurement | None = None
+    wrong: bool = False  # The report sets it too for a measurement that is past a limit.
+    steady: bool = False  # It is configuration, so any difference between two nodes or two runs is worth telling.
 
 
 @dataclass(frozen=True)
@@ -59,9 +68,13 @@ class Ledger:
 
     _latest: dict[tuple[str, tuple[str, ...]], Judgement] = field(default_factory=dict)
     _mismatches: dict[str, Judgement] = field(default_factory=dict)
+    _decisive: dict[tuple[object, ...], Judgement] = field(default_factory=dict)
 
     def add(self, judgement: Judgement, mismatch: str | None = None) -> None:
         self._latest[judgement.expected, judgement.examined] = judgement
+        if mismatch is not None or not judgement.findings:  # Otherwise a step has only asked, and asserted nothing.
+            wanted = frozenset(each.wanted for each in judgement.observed)  # Two tables may name the same things.
+            self._decisive[judgement.expected, judgement.examined, wanted] = judgement
         if mismatch:
             self._mismatches[mismatch.strip()] = judgement
 
@@ -73,7 +86,12 @@ class Ledger:
         return {expected: list(names) for expected, names in things.items() if names}
 
     def observed(self) -> list[Observed]:
-        return list(dict.fromkeys(each for judgement in self._latest.values() for each in judgement.observed))
+        return list(dict.fromkeys(each for judgement in self._decisive.values() for each in judgement.observed))
+
+    def without_values(self) -> list[Judgement]:
+        """Return the judgements of the matchers that have named no value."""
+        valued = {each.expected for each in self._decisive.values() if each.observed}
+        return [each for each in self._decisive.values() if each.expected not in valued]
 
     def findings_behind(self, message: str) -> list[Finding]:
         """Return the findings of the mismatch that a failure message ends with. A bare `assert` has none."""

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from support.engine import known_faults
 from support.engine.failures import Failures
+from support.engine.kept_values import kept_values
 from support.engine.planner import grouped_reasons
 from support.engine.waivers import Waiver, covering
 from support.engine.world import World
@@ -79,6 +80,7 @@ class Judge:
         """
         world = self._world
         result.outcome, result.reason = outcome_of(result.steps, world.not_run, error, skip_reason)
+        result.passed_on = self._passed_on(result)
         if result.outcome == "passed" and world.on_each_node and world.unjudged:
             result.outcome, result.reason = "not-run", _short_of_all(world)
         result.applies = world.applies or result.outcome != "not-run"
@@ -88,7 +90,9 @@ class Judge:
             ExaminedRecord(expected=expected, count=len(names), names=[name for name in names if name][:MOST_NAMES])
             for expected, names in world.ledger.examined().items()
         ]
-        result.observed = world.ledger.observed()
+        result.observed, omitted = kept_values(world.ledger, with_counts=result.own)
+        if omitted:
+            world.note(f"The report has no room for {omitted:,} further values.")
         if result.outcome == "failed":
             self._failures.describe(result)
         if not world.candidates or result.outcome == "not-run":
@@ -107,6 +111,18 @@ class Judge:
         """Apply the known faults of the target's release to `result`, and then the user's waivers."""
         self._judge_known_faults(result, target)
         self._waive(result)
+
+    def _passed_on(self, result: Result) -> list[str]:
+        """Return the nodes that have come through every step, unless the outcome says it all."""
+        world, failures = self._world, self._failures.all
+        if not (world.on_each_node and (world.targets[1:] or world.unjudged)):
+            return []
+        is_over = world.not_run is None and all(step.status in ("passed", "failed") for step in result.steps)
+        is_placed = all(each.failed_on for each in failures) and not world.last_looks
+        if result.outcome != "passed" and not (result.outcome == "failed" and is_over and is_placed):
+            return []
+        others = {*world.unjudged, *(node for each in failures for node in each.failed_on)}
+        return sorted(set(world.remaining) - others)
 
     def _judge_known_faults(self, result: Result, target: TargetNode) -> None:
         known = (fault for subject in self._world.run.subjects for fault in subject.known_faults)

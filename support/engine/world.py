@@ -59,6 +59,11 @@ class World:
         return [candidate.target for candidate in self.candidates]
 
     @property
+    def remaining(self) -> list[str]:
+        """The nodes that have taken part in every step so far."""
+        return [each.name for each in self.targets if each.name not in self._dropped | self.halted]
+
+    @property
     def target(self) -> TargetNode:
         return self.candidates[0].target
 

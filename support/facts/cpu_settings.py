@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from support.cpu.cpulist import Cpus, format_list, named, parse_list, parse_mask, union
 from support.errors import BadInput, NotRun
 from support.facts.configuration import NodeConfiguration
-from support.facts.fact import Fact, Rows, judging, mismatch, node_with, of_each, parsing, require_known
+from support.facts.fact import Fact, Remarks, Rows, judging, mismatch, node_with, of_each, parsing, require_known
 from support.facts.idle_states import RESUME_LATENCY, idle_latency, resume_limit
 from support.facts.interfaces import steered_cpus
 from support.facts.processes import processes_of
@@ -112,21 +112,23 @@ class _Row:
     def __str__(self) -> str:
         return f"{self.setting} of {self.cpus} CPUs" if self.cpus in GROUPS else f"{self.setting} of CPUs {self.cpus}"
 
-    def complaints(self, node: NodeConfiguration) -> Iterator[str]:
+    def complaints(self, node: NodeConfiguration, name: str) -> Remarks:
         cpus = GROUPS[self.cpus](node) if self.cpus in GROUPS else parse_list(self.cpus)
         if not cpus:
             yield f"has no {self.cpus} CPUs"
         if absent := cpus - node.topology.online:
             yield f"does not have {named(absent)} online"
-        with parsing(node), judging(sorted(cpus - absent), SETTINGS[self.setting][1](node), self.wanted) as wrong:
-            for value, found in wrong.items():
+        with parsing(node), judging(sorted(cpus - absent), SETTINGS[self.setting][1](node), self.wanted) as judged:
+            yield from judged.observed(name, lambda found: named(Cpus(found)))
+            for value, found in judged.wrong.items():
                 yield mismatch(self.setting, value, self.wanted, f" on {named(Cpus(found))}")
 
 
 def has_cpu_settings(rows: Rows, cpus: Cpus | None = None) -> Expectation[NodeConfiguration]:
     """Match a node whose CPUs have these settings: the given CPUs, or else those that each row names."""
     wanted = [_Row.of(row, (row.get("CPUs") or "all") if cpus is None else format_list(cpus)) for row in rows]
-    complaints = of_each(wanted, lambda node, row: row.complaints(node))
+    names = {row: str(row) if cpus is None else f"{row.setting} of the container's CPUs" for row in wanted}
+    complaints = of_each(wanted, lambda node, row: row.complaints(node, names[row]))
     return node_with("these CPU settings", "wrong-cpu-setting", map(str, wanted), complaints)
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
 
 from support.errors import BadInput, NotCaptured, NotRun, SuiteError
 from support.facts.configuration import NodeConfiguration
+from support.facts.sightings import seen, seen_of_each
 from support.facts.values import NOT_SET, Wanted
+from support.findings import Observed
 from support.matchers.base import Expectation, Finding
 from support.report.text import some_names
 from support.step_data import Table
@@ -16,6 +18,7 @@ from support.userfile import suggestion
 Rows = Iterable[Mapping[str, str]]
 Key = TypeVar("Key")
 Result = TypeVar("Result")
+Remarks = Iterator[str | Observed]  # Complaints about a node, and the values that it has.
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Fact:
 
 
 def node_with(
-    what: str, kind: str, items: Iterable[str], complaints: Callable[[NodeConfiguration], Iterable[str]]
+    what: str, kind: str, items: Iterable[str], complaints: Callable[[NodeConfiguration], Remarks]
 ) -> Expectation[NodeConfiguration]:
     """Return a matcher that names each of these items as examined. A complaint reads on from the node's name.
 
@@ -42,12 +45,15 @@ def node_with(
     """
     names = list(items)
 
-    def findings(node: NodeConfiguration) -> Iterator[Finding]:
+    def findings(node: NodeConfiguration) -> Iterator[Finding | Observed]:
         count = 0
         try:
             for each in complaints(node):
-                count += 1
-                yield Finding(kind, f"{node.name} {each}", node.name)
+                if isinstance(each, Observed):
+                    yield replace(each, node=node.name)
+                else:
+                    count += 1
+                    yield Finding(kind, f"{node.name} {each}", node.name)
         except NotRun:
             if not count:
                 raise
@@ -81,20 +87,32 @@ def of_each(
     return of_all
 
 
+@dataclass
+class JudgedThings(Generic[Key]):
+    """The things that one row is about, by their values."""
+
+    wanted: Wanted
+    by_value: dict[str | None, list[Key]] = field(default_factory=dict)
+    wrong: dict[str | None, list[Key]] = field(default_factory=dict)
+
+    def observed(self, name: str, which: Callable[[list[Key]], str]) -> list[Observed]:
+        return [seen_of_each(name, self.by_value, self.wanted, which)] if self.by_value else []
+
+
 @contextmanager
 def judging(
     things: Iterable[Key], value_of: Callable[[Key], str | None], wanted: Wanted
-) -> Iterator[dict[str | None, list[Key]]]:
-    """Yield the things whose value is wrong, by that value. Afterwards, raise NotRun if some value is not known."""
-    wrong: dict[str | None, list[Key]] = {}
-    lacks = []
+) -> Iterator[JudgedThings[Key]]:
+    """Yield the things by their values. Afterwards, raise NotRun if some value is not known."""
+    judged, lacks = JudgedThings[Key](wanted), []
     for thing in things:
         try:
             if not wanted.allows(value := value_of(thing)):
-                wrong.setdefault(value, []).append(thing)
+                judged.wrong.setdefault(value, []).append(thing)
+            judged.by_value.setdefault(value, []).append(thing)
         except NotRun as lack:
             lacks.append(lack)
-    yield wrong
+    yield judged
     if lacks:
         raise lacks[0]
 
@@ -114,12 +132,16 @@ def mismatch(name: str, value: str | None, wanted: Wanted, where: str = "") -> s
 
 
 def has_values(
-    what: str, of: Callable[[NodeConfiguration], Mapping[str, str]], wanted: Mapping[str, Wanted]
+    what: str, of: Callable[[NodeConfiguration], Mapping[str, str]], wanted: Mapping[str, Wanted], title: str = "{}"
 ) -> Expectation[NodeConfiguration]:
-    """Match a node whose labels, versions or the like have these values. `what` names one of them."""
+    """Match a node whose labels, versions or the like have these values. `what` names one of them.
 
-    def complaints(node: NodeConfiguration, key: str) -> Iterator[str]:
-        if not (value := wanted[key]).allows(found := of(node).get(key)):
+    `title` makes a key the name of its value in the report.
+    """
+
+    def complaints(node: NodeConfiguration, key: str) -> Remarks:
+        yield (observed := seen(title.format(key), found := of(node).get(key), value := wanted[key]))
+        if observed.wrong:
             instead = "" if value.form == NOT_SET else f", not {value}"
             yield f"lacks the {what} {key}" if found is None else f"has the {what} {key}={found}{instead}"
 

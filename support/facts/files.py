@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from support.cpu.cpulist import parse_mask
+from support.cpu.cpulist import counted, parse_mask
 from support.errors import BadInput, NotCaptured
 from support.facts.configuration import NodeConfiguration
-from support.facts.fact import Fact, Rows, judging, node_with, of_each, pairs_in
+from support.facts.fact import Fact, Remarks, Rows, judging, node_with, of_each, pairs_in
 from support.facts.scales import Names, Numbers
+from support.facts.sightings import seen
 from support.facts.values import Scale, Wanted, stated
 from support.matchers.base import Expectation
 from support.node import globs
@@ -84,16 +85,21 @@ class _Row:
     def title(self, path: str) -> str:
         return f"the sysctl {_sysctl_name(path)}" if self.is_sysctl else f"{self.line}{self.line and ' in '}{path}"
 
-    def complaints(self, tuning: Tuning) -> Iterator[str]:
+    def complaints(self, tuning: Tuning) -> Remarks:
         paths, is_whole = tuning.paths(self.glob), tuning.is_whole(self.glob)
-        with judging(paths, lambda path: value_in(tuning.text(path), self.line), self.wanted) as wrong:
-            for value, found in list(wrong.items())[:8]:
+        name = _sysctl_name(self.glob) if self.is_sysctl else self.title(self.glob)
+        with judging(paths, lambda path: value_in(tuning.text(path), self.line), self.wanted) as judged:
+            for each in judged.observed(name, lambda found: counted(len(found), "file")):
+                yield replace(each, steady=each.steady and self.is_sysctl)  # Another file may be a counter.
+            for value, found in list(judged.wrong.items())[:8]:
                 title = some_names([self.title(path) for path in found], 3)
                 yield f"lacks {title}" if value is None else f"has {title} at {value[:200]!r}, not {self.wanted}"
         if not is_whole:
             raise NotCaptured(f"a full list of {self.glob}" if paths else self.glob)
-        if not paths and not self.wanted.allows(None):
-            yield f"lacks {self.title(self.glob)}"
+        if not paths:
+            yield (observed := seen(name, None, self.wanted))
+            if observed.wrong:
+                yield f"lacks {self.title(self.glob)}"
 
 
 def _has(what: str, rows: list[_Row]) -> Expectation[NodeConfiguration]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from support.errors import NotCaptured
 from support.facts.configuration import NodeConfiguration
-from support.facts.fact import Fact, Rows, mismatch, node_with, of_each, pairs_in
+from support.facts.fact import Fact, Remarks, Rows, mismatch, node_with, of_each, pairs_in
 from support.facts.files import value_in
 from support.facts.scales import SWITCH, Choices, Names, Numbers, Revisions, switch
+from support.facts.sightings import seen
 from support.facts.values import Scale, Wanted, cell_for
 from support.matchers.base import Expectation
 from support.node.tuning import CPU, Tuning
@@ -79,8 +80,9 @@ def has_host_settings(rows: Rows) -> Expectation[NodeConfiguration]:
     wanted = {name: Wanted.of(cell, SETTINGS[name].scale, name) for name, cell in pairs}
     queries = [query for name in wanted for query in SETTINGS[name].queries]
 
-    def complaints(node: NodeConfiguration, name: str) -> Iterator[str]:
-        if not wanted[name].allows(value := SETTINGS[name].read(node.tuning(*queries))):
+    def complaints(node: NodeConfiguration, name: str) -> Remarks:
+        yield (observed := seen(name, value := SETTINGS[name].read(node.tuning(*queries)), wanted[name]))
+        if observed.wrong:
             yield mismatch(name, value, wanted[name])
 
     return node_with("these host settings", "wrong-host-setting", wanted, of_each(wanted, complaints))

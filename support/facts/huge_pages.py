@@ -1,13 +1,14 @@
 """A node's huge pages, as its kernel has them and as its kubelet advertises them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from support.errors import BadInput
 from support.facts.configuration import NodeConfiguration
-from support.facts.fact import Fact, Rows, node_with
+from support.facts.fact import Fact, Remarks, Rows, node_with
 from support.facts.processors import Counts
+from support.facts.sightings import seen
 from support.facts.values import ANY, AT_LEAST, NOT_SET, Wanted
 from support.matchers.base import Expectation
 from support.quantities import quantity
@@ -34,20 +35,24 @@ def _pages(row: Mapping[str, str]) -> _Pages:
     return _Pages(page, Wanted.of(count, Counts(), "the number of pages"), int(where) if where.isdecimal() else where)
 
 
+def _where(numa_node: int | str) -> str:
+    return {"all": "in all", "each": "on each NUMA node"}.get(str(numa_node), f"on NUMA node {numa_node}")
+
+
 def _told(count: object, page: str, numa_node: int | str) -> str:
-    where = {"all": "in all", "each": "on each NUMA node"}.get(str(numa_node), f"on NUMA node {numa_node}")
-    return f"{count} huge page{'s' * (str(count).split()[-1] != '1')} of {page} {where}"
+    return f"{count} huge page{'s' * (str(count).split()[-1] != '1')} of {page} {_where(numa_node)}"
 
 
 def has_huge_pages(rows: Rows) -> Expectation[NodeConfiguration]:
     """Match a node whose kernel has these huge pages, and whose kubelet advertises all of that size."""
     wanted = [_pages(dict(row.items())) for row in rows]
 
-    def complaints(node: NodeConfiguration) -> Iterator[str]:
+    def complaints(node: NodeConfiguration) -> Remarks:
         pools = {quantity(name): counts for name, counts in node.huge_pages.items()}
         for pages in wanted:
             for where, count in _counts(node, pools.get(quantity(pages.size), {}), pages.numa_node).items():
-                if not pages.count.allows(str(count)):
+                yield (observed := seen(f"huge pages of {pages.size} {_where(where)}", str(count), pages.count))
+                if observed.wrong:
                     yield f"has {_told(count, pages.size, where)}, not {pages.count}"
         for name, counts in node.huge_pages.items():
             has, advertised = quantity(name) * sum(counts.values()), quantity(node.capacity.get(f"hugepages-{name}", 0))

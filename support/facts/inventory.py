@@ -8,8 +8,9 @@ from typing import Generic, TypeVar
 
 from support.errors import BadInput, NotRun
 from support.facts.configuration import NodeConfiguration
-from support.facts.fact import Fact, Rows, judging, mismatch, node_with, of_each, parsing
+from support.facts.fact import Fact, Remarks, Rows, judging, mismatch, node_with, of_each, parsing
 from support.facts.scales import Numbers
+from support.facts.sightings import seen
 from support.facts.values import ANY, AT_LEAST, NOT_SET, Scale, Wanted, cell_for
 from support.matchers.base import Expectation
 from support.report.text import some_names
@@ -48,15 +49,19 @@ class Inventory(Generic[Thing]):
                 cells[column] = Wanted.of(cell, scale, f"the {column} of {name}")
         return name, cells
 
-    def _complaints(self, node: NodeConfiguration, name: str, cells: dict[str, Wanted]) -> Iterator[str]:
-        def about(node: NodeConfiguration, column: str) -> Iterator[str]:
-            with parsing(node), judging(things, self.properties[column][1], cells[column]) as wrong:
-                for value, found in wrong.items():
-                    where = f" for {self.noun} {some_names(list(dict.fromkeys(map(str, found))), 4)}"
-                    yield mismatch(column, value, cells[column], where)
+    def _complaints(self, node: NodeConfiguration, name: str, cells: dict[str, Wanted]) -> Remarks:
+        def which(found: list[Thing]) -> str:
+            return some_names(list(dict.fromkeys(map(str, found))), 4)
 
-        if not cells[COUNT].allows(str(len(things := self.pick(node, name)))):
-            what = f"{self.noun} {name}"
+        def about(node: NodeConfiguration, column: str) -> Remarks:
+            with parsing(node), judging(things, self.properties[column][1], cells[column]) as judged:
+                yield from judged.observed(f"{column} of {what}", which)
+                for value, found in judged.wrong.items():
+                    yield mismatch(column, value, cells[column], f" for {self.noun} {which(found)}")
+
+        what, things = f"{self.noun} {name}", self.pick(node, name)
+        yield (count := seen(f"{COUNT} of {what}", str(len(things)), cells[COUNT]))
+        if count.wrong:
             yield f"has {len(things)} of {what}, not {cells[COUNT]}" if things else f"has no {what}"
         yield from of_each([column for column in cells if column != COUNT], about)(node)
 

@@ -11,8 +11,9 @@ from support import redaction
 from support.cpu.cpulist import parse_list
 from support.errors import BadInput
 from support.facts.configuration import NodeConfiguration
-from support.facts.fact import Fact, Rows, node_with
+from support.facts.fact import Fact, Remarks, Rows, node_with
 from support.facts.values import ANY, AT_LEAST, AT_MOST, EXACTLY, FORMS, NOT_SET, Scale, Wanted, is_condition
+from support.findings import Observed
 from support.matchers.base import Expectation
 from support.node.kernel_command_line import Argument, in_force
 from support.redaction import Redacted
@@ -80,6 +81,17 @@ class _Asked:
             return argument.value is None or not bare_is_exact
         return self.value.form == ANY or (argument.value is not None and self.value.allows(argument.value))
 
+    def observed(self, arguments: list[Argument], wrong: bool) -> Observed:
+        namesakes = [each for each in arguments if each.name == self.name]
+        return Observed(
+            f"kernel argument {self.name}",
+            " ".join(map(str, namesakes)) or NOT_SET,
+            str(self),
+            measurement=self.value.measure([namesakes[0].value]) if self.value and len(namesakes) == 1 else None,
+            wrong=wrong,
+            steady=not (_INDIVIDUAL.fullmatch(self.name) or (self.value and self.value.form == ANY)),
+        )
+
 
 def _asked_in(cell: str) -> Iterator[_Asked]:
     if not cell.strip():
@@ -103,7 +115,7 @@ def has_kernel_arguments(rows: Rows, no_others: bool = False) -> Expectation[Nod
     """Match a node on which these arguments are in force. A name alone allows any value, unless `no_others`."""
     wanted = [asked for row in rows for asked in _asked_in(row["argument"])]
 
-    def complaints(node: NodeConfiguration) -> Iterator[str]:
+    def complaints(node: NodeConfiguration) -> Remarks:
         found, told = in_force(node.kernel_arguments), set()
         for asked in wanted:
             namesakes = " ".join(str(each) for each in found if each.name == asked.name)
@@ -114,11 +126,13 @@ def has_kernel_arguments(rows: Rows, no_others: bool = False) -> Expectation[Nod
             else:
                 complaint = f"has the kernel argument {namesakes}, not {asked}"
                 complaint = complaint if namesakes else f"lacks the kernel argument {asked}"
+            yield asked.observed(found, wrong=bool(complaint))
             if complaint:
                 told.add(asked.name)
                 yield complaint
         for argument in _shareable(found) if no_others else ():
             if argument.name not in told and not any(asked.allows(argument, no_others) for asked in wanted):
+                yield replace(_Asked(argument.name, None).observed(found, wrong=True), wanted=NOT_SET)
                 yield f"also has the kernel argument {argument}"
 
     what = f"these kernel arguments{' and no others' * no_others}"
@@ -131,8 +145,12 @@ def lacks_kernel_argument(text: str) -> Expectation[NodeConfiguration]:
     if any(each.may_be_absent for each in unwanted):
         raise BadInput(f"`no kernel argument` takes no {NOT_SET}: write the argument's name alone")
 
-    def complaints(node: NodeConfiguration) -> Iterator[str]:
-        for argument in in_force(node.kernel_arguments):
+    def complaints(node: NodeConfiguration) -> Remarks:
+        found = in_force(node.kernel_arguments)
+        for asked in unwanted:
+            observed = asked.observed(found, wrong=any(map(asked.allows, found)))
+            yield replace(observed, wanted=f"no {asked}", measurement=None)
+        for argument in found:
             if any(each.allows(argument) for each in unwanted):
                 yield f"has the kernel argument {argument}"
 

@@ -1,9 +1,8 @@
 """A kubelet's settings, as a table names them and writes their values."""
 
 import json
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import yaml
@@ -12,7 +11,8 @@ from support import redaction
 from support.cpu.cpulist import parse_list
 from support.errors import SuiteError
 from support.facts.configuration import NodeConfiguration
-from support.facts.fact import Fact, Rows, node_with, of_each, pairs_in
+from support.facts.fact import Fact, Remarks, Rows, node_with, of_each, pairs_in
+from support.facts.sightings import seen
 from support.facts.values import NOT_SET, Scale, Wanted, amounts, stated
 from support.kube.kinds import Object
 from support.kubelet.schema import FIELDS, NAME, SWITCH, Scalar, shape_of
@@ -104,13 +104,14 @@ def _equal(wanted: Any, value: Any) -> bool:
 def has_kubelet_settings(rows: Rows) -> Expectation[NodeConfiguration]:
     wanted = {path: Wanted.of(text, _Setting(path), path) for path, text in pairs_in(rows, COLUMNS).items()}
 
-    def complaints(node: NodeConfiguration, path: str) -> Iterator[str]:
+    def complaints(node: NodeConfiguration, path: str) -> Remarks:
         value, asked = _setting_of(node.kubelet, path), wanted[path]
         if value is None and isinstance(hint := shape_of(path), str):  # Or a slip would pass as not set.
             raise SuiteError(f"a kubelet has no setting {path}{hint}")
-        if not asked.allows(value):
-            key = path.partition(".")[0]
-            shown = redaction.kubelet_config({key: str(asked)})[key] if asked.operand else asked
+        key = path.partition(".")[0]
+        shown = redaction.kubelet_config({key: str(asked)})[key] if asked.operand else asked
+        yield (observed := replace(seen(path, value, asked, _written(value)), wanted=str(shown)))
+        if observed.wrong:
             yield f"has {path} {_written(value)}, not {shown}"
 
     return node_with("these kubelet settings", "wrong-setting", wanted, of_each(wanted, complaints))

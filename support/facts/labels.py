@@ -39,7 +39,7 @@ class _LabelValues(Scale):
 def has_labels(rows: Rows) -> Expectation[NodeConfiguration]:
     pairs = pairs_in(rows, COLUMNS).items()
     wanted = {key: Wanted.of(text, _LabelValues(), f"the label {key}") for key, text in pairs}
-    return has_values("label", lambda node: node.labels, wanted)
+    return has_values("label", lambda node: node.labels, wanted, "label {}")
 
 
 def has_label(label: str) -> Expectation[NodeConfiguration]:

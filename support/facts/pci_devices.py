@@ -1,15 +1,15 @@
 """A node's PCI devices: their drivers, their links, and the bridges above them."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from support.errors import BadInput, NotCaptured
 from support.facts.configuration import NodeConfiguration
-from support.facts.fact import node_with
+from support.facts.fact import Remarks, node_with
 from support.facts.inventory import COUNT, Inventory
 from support.facts.scales import Choices, Names, Numbers
+from support.findings import Observed
 from support.matchers.base import Expectation
 from support.node.tuning import PCI, RECORDS, Tuning
 from support.report.text import some_names
@@ -103,7 +103,7 @@ def shares_a_switch(name: str, other: str) -> Expectation[NodeConfiguration]:
         if why := _why_no_name(each):
             raise BadInput(f"the device cannot be {each!r}: {why}")
 
-    def complaints(node: NodeConfiguration) -> Iterator[str]:
+    def complaints(node: NodeConfiguration) -> Remarks:
         def is_beside(one: Device, peer: Device) -> bool:
             switch = one.bridges()[:2]  # A root port, and the switch's upstream port.
             return one.address != peer.address and len(one.bridges()) > 2 and peer.bridges()[:2] == switch
@@ -111,7 +111,13 @@ def shares_a_switch(name: str, other: str) -> Expectation[NodeConfiguration]:
         devices, peers = _picked(node, name), _picked(node, other)
         if not devices:
             yield f"has no device {name}"
-        if apart := [str(each) for each in devices if not any(is_beside(each, peer) for peer in peers)]:
+        apart = [str(each) for each in devices if not any(is_beside(each, peer) for peer in peers)]
+        title, share = (
+            f"devices {name} under a PCIe switch with {other}",
+            f"{len(devices) - len(apart)} of {len(devices)}",
+        )
+        yield Observed(title, share, "all", wrong=bool(apart or not devices), steady=True)
+        if apart:
             yield f"has no device {other} under a PCIe switch with {some_names(apart)}"
 
     what = f"each device {name} under a PCIe switch with a device {other}"

@@ -1,15 +1,15 @@
 """The processes and systemd services that run on a node."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from support.errors import BadInput, NotCaptured
 from support.facts.configuration import NodeConfiguration
-from support.facts.fact import Fact, Rows, mismatch, node_with, of_each, pairs_in, parsing
+from support.facts.fact import Fact, Remarks, Rows, mismatch, node_with, of_each, pairs_in, parsing
 from support.facts.inventory import Inventory
 from support.facts.scales import Choices, Numbers
+from support.facts.sightings import seen
 from support.facts.values import ANY, NOT_SET, Wanted
 from support.matchers.base import Expectation
 from support.node.globs import has_wildcard
@@ -67,8 +67,9 @@ def has_services(rows: Rows) -> Expectation[NodeConfiguration]:
         state = {ANY: "running", NOT_SET: "stopped"}.get(cell, cell)
         wanted[name] = Wanted.of(state, Choices(("running", "stopped")), f"the state of {name}")
 
-    def complaints(node: NodeConfiguration, name: str) -> Iterator[str]:
-        if not wanted[name].allows(state := _state(node, name)):
+    def complaints(node: NodeConfiguration, name: str) -> Remarks:
+        yield (observed := seen(f"service {name}", state := _state(node, name), wanted[name]))
+        if observed.wrong:
             yield mismatch(f"the service {name}", state, wanted[name])
 
     return node_with("these services", "wrong-service", wanted, of_each(wanted, complaints))

@@ -63,6 +63,9 @@ class Numbers(Scale):
         pair = _number(text), _number(found)
         return [] if None in pair else [pair]
 
+    def unit_of(self, bound: str) -> str:
+        return "µs" if self.unit == "microseconds" else self.unit
+
 
 class Revisions(Scale):
     """A vendor's versions, such as `2.14.1` or `4.40 0x8001c967`. A bound is compared with the first dotted numbers."""

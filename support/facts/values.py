@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
+from itertools import product
 from typing import Any
 
 from support import redaction
 from support.errors import BadInput, NotCaptured
+from support.findings import Measurement
 from support.quantities import is_quantity, quantity, seconds
 
 NOT_SET, ANY, AT_LEAST, AT_MOST, EXACTLY = "(not set)", "(any)", "at least", "at most", "exactly"
@@ -19,6 +22,7 @@ _CONDITION = re.compile(
     r"|(at|up to|exactly|\w+ than|above|below|over|under|between|not?|min|max|(one|any) of|either|from) "
     r"|.* or (more|less|fewer|later|earlier|newer|older|higher|lower|above|below)$"
 )
+_DURATION = re.compile(r"(s|h|h\d+m)$")  # `1m` alone may be a quantity.
 
 
 class Scale:
@@ -43,12 +47,16 @@ class Scale:
         """Return the bound and each value that was found, as pairs that `<` compares. Empty if they are unlike."""
         return amounts(text, str(found))
 
+    def unit_of(self, bound: str) -> str:
+        """Return the unit of the numbers that `ordered` gives for this bound."""
+        return "%" if bound.endswith("%") else "s" if _DURATION.search(bound) else ""
+
 
 def amounts(one: str, other: str) -> list[tuple[Any, Any]]:
     """Return the two texts as a pair of numbers if both are quantities, durations or percentages. Otherwise []."""
     if one.endswith("%") and other.endswith("%"):
         one, other = one[:-1], other[:-1]
-    if any(re.search(r"(s|h|h\d+m)$", each) for each in (one, other)):  # `1m` alone may be a quantity.
+    if any(map(_DURATION.search, (one, other))):
         with suppress(ValueError):
             return [(seconds(one), seconds(other))]
     return [(quantity(one), quantity(other))] if is_quantity(one) and is_quantity(other) else []
@@ -100,6 +108,19 @@ class Wanted:
             pairs = self.scale.ordered(self.operand, found)
             return bool(pairs) and all(has >= bound if self.form == AT_LEAST else has <= bound for bound, has in pairs)
         return (self.scale.is_same if self.form == EXACTLY else self.scale.includes)(self.operand, found)
+
+    def measure(self, values: Iterable[Any]) -> Measurement | None:
+        """Return the value that is nearest to a bound. None if there is no bound, or no value is a number."""
+        ends = [each for each in (self.parts if self.form == FROM else [self]) if each.form in (AT_LEAST, AT_MOST)]
+        limits, numbers = {}, set()
+        for end, found in product(ends, (each for each in values if each is not None)):
+            for bound, has in self.scale.ordered(end.operand, found):
+                if isinstance(has, int | float | Decimal):  # A version is ordered too, and is no number.
+                    limits[end.form] = float(bound)
+                    numbers.add(float(has))
+        unit = self.scale.unit_of(ends[0].operand) if ends else ""
+        measured = (Measurement(each, unit, limits.get(AT_LEAST), limits.get(AT_MOST)) for each in sorted(numbers))
+        return min(measured, key=lambda each: each.margin, default=None)
 
 
 def is_condition(text: str) -> bool:

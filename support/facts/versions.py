@@ -51,7 +51,7 @@ class VersionScale(Scale):
 def has_versions(rows: Rows) -> Expectation[NodeConfiguration]:
     pairs = pairs_in(rows, COLUMNS, COMPONENTS).items()
     wanted = {key: Wanted.of(text, VersionScale(), f"the version of the {key}") for key, text in pairs}
-    return has_values("version", lambda node: node.versions, wanted)
+    return has_values("version", lambda node: node.versions, wanted, "version of the {}")
 
 
 def _rows(node: NodeConfiguration) -> list[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """A matcher made from an expectation in words and a function that lists what is wrong."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from hamcrest.core.base_matcher import BaseMatcher
@@ -21,11 +21,11 @@ class Expectation(BaseMatcher[T]):
 
     `examined` names the things in the input; without it the input counts as one thing. The text of a mismatch starts
     with `found` and ends with `picture`. A complaint in plain text is a finding that no known fault explains.
-    `observed` gives the values that the report shows, also for a pass.
+    `observed` gives the values that the report shows, also for a pass. `complaints` may yield those too.
     """
 
     expected: str
-    complaints: Callable[[T], Iterable[Finding | str]]
+    complaints: Callable[[T], Iterable[Finding | Observed | str]]
     found: Callable[[T], str] | None = None
     picture: Callable[[T], str] | None = None
     examined: Callable[[T], Iterable[str]] | None = None
@@ -33,10 +33,12 @@ class Expectation(BaseMatcher[T]):
 
     def judge(self, item: T) -> Judgement:
         examined = tuple(self.examined(item)) if self.examined else ("",)
-        findings = [Finding(UNTYPED, each) if isinstance(each, str) else each for each in self.complaints(item)]
+        told = [Finding(UNTYPED, each) if isinstance(each, str) else each for each in self.complaints(item)]
+        told += self.observed(item) if self.observed else ()
+        findings = [each for each in told if isinstance(each, Finding)]
         if not examined and not findings:
             findings.append(Finding(NOTHING_EXAMINED, "there was nothing to examine"))
-        return Judgement(self.expected, examined, tuple(findings), tuple(self.observed(item) if self.observed else ()))
+        return Judgement(self.expected, examined, tuple(findings), tuple(it for it in told if isinstance(it, Observed)))
 
     def _matches(self, item: T) -> bool:
         judgement = self.judge(item)
@@ -59,10 +61,35 @@ class Expectation(BaseMatcher[T]):
         return "; ".join(filter(None, map(str, findings)))
 
 
-def about_container(expected: str, kind: str, complaint: Callable[[Allocation], str | None]) -> Expectation[Allocation]:
-    """Return a matcher of one container. Its complaint, if any, gets the kind `kind`."""
-    return Expectation(
-        expected,
-        lambda found: [Finding(kind, text, found.snapshot.node)] if (text := complaint(found)) else [],
-        examined=lambda found: [found.title],
+def with_value(
+    complaints: Callable[[T], Iterable[Finding]], value: Callable[[T], Observed]
+) -> Callable[[T], list[Finding | Observed]]:
+    """Return the complaints, and the one value that they are about. It is wrong if there is any."""
+
+    def both(item: T) -> list[Finding | Observed]:
+        findings = list(complaints(item))
+        return [*findings, replace(value(item), wrong=bool(findings))]
+
+    return both
+
+
+def of_container(found: Allocation, what: str, value: str, wanted: str) -> Observed:
+    """Return a container's value. The name leaves out its pod, which is another on each node and in each run."""
+    return Observed(
+        f'{what} of the container "{found.container.checkpoint_key[1]}"', value, wanted, found.snapshot.node
     )
+
+
+def about_container(
+    expected: str,
+    kind: str,
+    complaint: Callable[[Allocation], str | None],
+    what: str,
+    value: Callable[[Allocation], str],
+) -> Expectation[Allocation]:
+    """Return a matcher of one container, which observes the `value` of `what`. Its complaint gets the kind `kind`."""
+    complaints = with_value(
+        lambda found: [Finding(kind, text, found.snapshot.node)] if (text := complaint(found)) else [],
+        lambda found: of_container(found, what, value(found), expected),
+    )
+    return Expectation(expected, complaints, examined=lambda found: [found.title])

@@ -1,6 +1,7 @@
 """Matchers for a container's CPUs and memory nodes. Every mismatch includes a picture of the node's CPUs."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from support.checks.exclusive import overlaps, trespasses
 from support.checks.locality import misplaced_memory, usable_memory
@@ -9,7 +10,23 @@ from support.cpu.allocation import Allocation
 from support.cpu.cpulist import Cpus, counted, format_list, named
 from support.cpu.drawing import cpu_map, draw
 from support.cpu.packing import why_not_tightest
-from support.matchers.base import Expectation, Finding
+from support.matchers.base import Expectation, Finding, of_container, with_value
+
+
+def _placement(found: Allocation) -> str:
+    """Return `CPUs 2-3 of NUMA node 0, memory of NUMA node 0`."""
+    homes, memory = numa_nodes_of(found), found.container.cgroup.memory_nodes
+    cpus = named(found.cpus) + (f" of NUMA node {format_list(homes)}" if homes else "")
+    return f"{cpus}, memory of NUMA node {format_list(memory)}" if memory else cpus
+
+
+def _about_placement(expected: str, complaints: Callable[[Allocation], Iterable[Finding]]) -> Expectation[Allocation]:
+    return Expectation(
+        expected,
+        with_value(complaints, lambda found: of_container(found, "cpuset", _placement(found), expected)),
+        found=lambda found: f"container {found.title} has {named(found.cpus)}",
+        examined=lambda found: [found.title],
+    )
 
 
 def about_cpus(
@@ -23,13 +40,8 @@ def about_cpus(
         if not (found.affinity <= found.cpus if found.may_bind_threads else found.affinity == found.cpus):
             yield Finding("wrong-affinity", f"the affinity of its processes is {named(found.affinity)}", node)
 
-    return Expectation(
-        expected,
-        with_affinity,
-        found=lambda found: f"container {found.title} has {named(found.cpus)}",
-        picture=lambda found: draw(cpu_map(found.snapshot, found.container)),
-        examined=lambda found: [found.title],
-    )
+    matcher = _about_placement(expected, with_affinity)
+    return replace(matcher, picture=lambda found: draw(cpu_map(found.snapshot, found.container)))
 
 
 def unpinned(found: Allocation) -> Iterator[Finding]:
@@ -39,12 +51,7 @@ def unpinned(found: Allocation) -> Iterator[Finding]:
 
 
 def is_pinned() -> Expectation[Allocation]:
-    return Expectation(
-        "a pinned container",
-        unpinned,
-        found=lambda found: f"container {found.title} has {named(found.cpus)}",
-        examined=lambda found: [found.title],
-    )
+    return _about_placement("a pinned container", unpinned)
 
 
 def intrusions(found: Allocation) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from support.findings import Observed
 from support.kube.kinds import Object, name_of
 from support.matchers.base import Expectation, Finding
 from support.quantities import quantity
@@ -14,8 +15,10 @@ _EXPECTED = {
 
 
 def reports(field: Literal["capacity", "allocatable"], resource: str, amount: int) -> Expectation[Object]:
-    def complaints(node: Object) -> Iterator[Finding]:
-        if (found := int(quantity(node["status"][field].get(resource, 0)))) != amount:
+    def complaints(node: Object) -> Iterator[Finding | Observed]:
+        found = int(quantity(node["status"][field].get(resource, 0)))
+        yield Observed(f"{field} {resource}", str(found), str(amount), name_of(node), wrong=found != amount)
+        if found != amount:
             yield Finding(f"wrong-{field}", f"{name_of(node)} has {found}", name_of(node))
 
     expected = _EXPECTED[field].format(resource=resource, amount=amount)

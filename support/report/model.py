@@ -72,6 +72,7 @@ class Result(BaseModel):
     node: str | None = None
     ran_on: list[str] = []  # If it ran on several nodes, all of them.
     failed_on: list[str] = []  # If its steps ran on each of several nodes, those on which one failed.
+    passed_on: list[str] = []  # If it is for each of several nodes, those that came through every step.
     unjudged: dict[str, str] = {}  # Each given node that it had to judge and could not, with the reason.
     seconds: float = 0
     location: str = ""  # path:line, as behave takes it
@@ -116,6 +117,36 @@ class NodeKind(BaseModel):
     example: str
 
 
+class Operator(BaseModel):
+    """Who started a run."""
+
+    user: str = ""  # As the API server names them. Empty if it does not, or if the run had no cluster.
+    login: str = ""  # user@host, on the machine where the command ran.
+
+
+class EarlierRun(BaseModel):
+    """A run that was resumed, and whose results were taken over."""
+
+    run: str
+    started: datetime
+    operator: Operator
+
+
+class Provenance(BaseModel):
+    """Who asked for what, and the inputs as they were when the run began. Secrets are redacted."""
+
+    operator: Operator
+    shard_users: list[str] = []  # As whom the pods of --in-cluster ran.
+    resumed: list[EarlierRun] = []
+    command: str = ""
+    selection: dict[str, str] = {}
+    unselected: list[str] = []  # The user's own scenarios that are in the selected files, and were not selected.
+    settings: dict[str, str] = {}  # Those that differ from their defaults.
+    defaults: dict[str, str] = {}  # The others that have a value.
+    files: dict[str, str] = {}  # path -> SHA-256
+    bundle: str = ""  # The SHA-256 of what --from names, or why it has none.
+
+
 class Report(BaseModel):
     """Everything that one run found."""
 
@@ -125,6 +156,7 @@ class Report(BaseModel):
     seconds: float = 0
     context: str = ""
     server: str = ""
+    provenance: Provenance | None = None
     versions: dict[str, str] = {}  # nodespec, kubernetes, and each subject that was found
     images: dict[str, str] = {}  # name -> digest
     nodes: list[NodeRecord] = []

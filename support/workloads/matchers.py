@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Iterable
 
 from support.cluster.pods import describe, has_ended, is_ending, is_running
+from support.cpu.cpulist import counted
+from support.findings import Observed
 from support.kube.kinds import Object, name_of, statuses_of
-from support.matchers.base import Expectation, Finding
+from support.matchers.base import Expectation, Finding, with_value
 
 
-def about_pod(expected: str, complaints: Callable[[Object], Iterable[Finding]]) -> Expectation[Object]:
+def about_pod(expected: str, complaints: Callable[[Object], Iterable[Finding | Observed]]) -> Expectation[Object]:
     return Expectation(f"a pod that {expected}", complaints, examined=lambda pod: [f"pod {name_of(pod)}"])
 
 
@@ -19,7 +21,13 @@ def wrong_state(pod: Object, *details: str) -> Finding:
 
 
 def pod_that(expected: str, holds: Callable[[Object], bool]) -> Expectation[Object]:
-    return about_pod(expected, lambda pod: [] if holds(pod) else [wrong_state(pod)])
+    def state(pod: Object) -> Observed:
+        restarts = sum(each.get("restartCount", 0) for each in statuses_of(pod).values())
+        words = [pod["status"].get("phase"), pod["status"].get("reason"), restarts and counted(restarts, "restart")]
+        value = ", ".join(filter(None, words))
+        return Observed("state of the pod", value, f"a pod that {expected}", pod["spec"].get("nodeName"))
+
+    return about_pod(expected, with_value(lambda pod: [] if holds(pod) else [wrong_state(pod)], state))
 
 
 def runs() -> Expectation[Object]:
@@ -87,4 +95,7 @@ def has_qos_class(wanted: str) -> Expectation[Object]:
         found = pod["status"]["qosClass"]
         return [] if found == wanted else [Finding("wrong-qos", f"pod {name_of(pod)} is {found}")]
 
-    return about_pod(f"is {wanted}", complaints)
+    def value(pod: Object) -> Observed:
+        return Observed("QoS class of the pod", pod["status"]["qosClass"], wanted, pod.get("spec", {}).get("nodeName"))
+
+    return about_pod(f"is {wanted}", with_value(complaints, value))

@@ -1,7 +1,7 @@
 """Matchers for a container's memory limit, its huge pages, and the NUMA nodes of its pages."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from support.checks.locality import remote_pages, usable_memory
 from support.cpu.allocation import Allocation
@@ -18,13 +18,17 @@ OUT_OF_PAGES = ("No space left on device", "Cannot allocate memory", "Out of mem
 def has_memory_limit(wanted: int, of_pod: bool = False) -> Expectation[Allocation]:
     whose = "the pod of container" if of_pod else "container"
 
+    def limit_of(found: Allocation) -> int | None:
+        return found.container.cgroup.pod_memory_limit if of_pod else found.container.cgroup.memory_limit
+
+    def has(found: Allocation) -> str:
+        return f"a memory limit of {size(limit)}" if (limit := limit_of(found)) else "no memory limit"
+
     def complaint(found: Allocation) -> str | None:
-        limit = found.container.cgroup.pod_memory_limit if of_pod else found.container.cgroup.memory_limit
-        has = f"a memory limit of {size(limit)}" if limit else "no memory limit"
-        return f"{whose} {found.title} has {has}" if limit != wanted else None
+        return f"{whose} {found.title} has {has(found)}" if limit_of(found) != wanted else None
 
     expected = f"a {'pod' if of_pod else 'container'} with a memory limit of {size(wanted)}"
-    return about_container(expected, "wrong-memory-limit", complaint)
+    return about_container(expected, "wrong-memory-limit", complaint, "pod's memory" if of_pod else "memory", has)
 
 
 def got_its_pages() -> Expectation[PageAttempt]:
@@ -65,11 +69,15 @@ def _memory_nodes(found: Allocation) -> str:
     return f"{found.title} {usable_memory(found.container)}"
 
 
+def _about_memory_nodes(expected: str, complaint: Callable[[Allocation], str | None]) -> Expectation[Allocation]:
+    return about_container(expected, "wrong-memory", complaint, "memory", lambda found: usable_memory(found.container))
+
+
 def has_memory_nodes(count: int) -> Expectation[Allocation]:
     def complaint(found: Allocation) -> str | None:
         return _memory_nodes(found) if len(found.container.cgroup.memory_nodes) != count else None
 
-    return about_container(f"the memory of {counted(count, 'NUMA node')}", "wrong-memory", complaint)
+    return _about_memory_nodes(f"the memory of {counted(count, 'NUMA node')}", complaint)
 
 
 def has_other_memory_than(other: Allocation) -> Expectation[Allocation]:
@@ -77,4 +85,4 @@ def has_other_memory_than(other: Allocation) -> Expectation[Allocation]:
         common = found.container.cgroup.memory_nodes & other.container.cgroup.memory_nodes
         return f"{_memory_nodes(found)}, and {_memory_nodes(other)}" if common else None
 
-    return about_container(f"the memory of another NUMA node than {other.container.name}", "wrong-memory", complaint)
+    return _about_memory_nodes(f"the memory of another NUMA node than {other.container.name}", complaint)
