@@ -3,7 +3,7 @@
 import io
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from nodespec.shared_names import share_names_with
 from support.errors import BadInput
 from support.run.behave_files import also_read, check_userdata, read_behave_files
 from support.run.feature_file import FEATURES, read_feature, require_language
+from support.run.user_files import step_folders
 from support.settings import EMPTY
 
 Config = Any  # behave's Configuration. behave has no type hints.
@@ -105,9 +106,3 @@ def _locations(config: Config) -> list[Any]:
         raise BadInput(f"{error} is neither a folder nor a .feature file") from None
     except (InvalidFileLocationError, OSError, UnicodeError) as error:
         raise BadInput(f"cannot read the features: {error}") from None
-
-
-def step_folders(feature_folders: Iterable[Path]) -> Iterable[Path]:
-    """Yield the nearest steps/ at or above each feature folder, which is where behave looks."""
-    for folder in feature_folders:
-        yield from [place / "steps" for place in (folder, *folder.parents) if (place / "steps").is_dir()][:1]

@@ -6,10 +6,10 @@ from pathlib import Path
 import xxhash
 
 from nodespec import ROOT
-from nodespec.user_files import files_of
 from support.engine.run import Run
 from support.kube.nodes import hardware_of, versions_of
 from support.run.selection import Scenario
+from support.run.user_files import files_of, files_of_settings
 from support.settings import CoreSettings
 
 Fingerprint = dict[str, str]  # By the words for what was digested.
@@ -24,11 +24,10 @@ def of_command(selected: list[Scenario], settings: CoreSettings, each_node: bool
 
 
 def of_files(selected: list[Scenario], settings: CoreSettings) -> Fingerprint:
-    named = (value for name, value in settings if isinstance(value, Path) and name not in (*ASIDE, "bundle"))
     return {
         "nodespec": _contents(path for pattern in SUITE for path in ROOT.glob(pattern)),
         "your features, steps or manifests": _contents(source for _, source in files_of(selected)),
-        "a file that a setting names": _contents(named),
+        "a file that a setting names": _contents(files_of_settings(settings)),
     }
 
 

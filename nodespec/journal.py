@@ -12,10 +12,10 @@ from pydantic import BaseModel
 
 from nodespec.fingerprint import Fingerprint, of_cluster
 from support import progress
-from support.engine.run import Run
+from support.engine.executor import Executor
 from support.errors import INTERRUPTED, BadInput
 from support.report.merging import merge
-from support.report.model import Report, Result
+from support.report.model import EarlierRun, Operator, Report, Result
 from support.report.spool import json_of
 
 AFRESH = "Leave out --resume to run everything"
@@ -27,6 +27,8 @@ class Opening(BaseModel):
     run: str
     started: datetime
     fingerprint: Fingerprint
+    operator: Operator = Operator()
+    resumed: list[EarlierRun] = []
 
 
 class JournalLine(BaseModel):
@@ -70,18 +72,24 @@ class Journal:
                 self._parts.append(entry.closing.model_copy(update={"problems": [], "unjudged": {}}))
         self._require_same(self._fingerprint)
 
-    def begin(self, run: Run, started: datetime) -> Iterator[Result]:
+    def begin(self, executor: Executor) -> Iterator[Result]:
         """Start this run's file in place of the command's earlier ones, and yield the results that it takes over."""
+        run, started = executor.run, executor.started
         fingerprint = self._fingerprint | of_cluster(run)
         if self._old:
             self._require_same(fingerprint)
+        opening = Opening(run=run.workspace.id, started=started, fingerprint=fingerprint)
+        if old := self._opening:
+            opening.resumed = [*old.resumed, EarlierRun(run=old.run, started=old.started, operator=old.operator)]
+        if executor.provenance:
+            opening.operator, executor.provenance.resumed = executor.provenance.operator, opening.resumed
         path = self._folder / f"{self._command}-{run.workspace.id}.jsonl"
         draft = path.with_name(f"draft-{path.name}")
         try:
             self._folder.mkdir(exist_ok=True)
             self._file = draft.open("wb")
             _lock(self._file)
-            self._write("opening", Opening(run=run.workspace.id, started=started, fingerprint=fingerprint))
+            self._write("opening", opening)
             for part in self._parts:
                 self._write("closing", part)
             yield from self._taken_over(started)

@@ -59,7 +59,7 @@ class _JournalHooks(Hooks):
 
     def open(self) -> Session:
         session = super().open()
-        for result in self._journal.begin(session.run, session.started):
+        for result in self._journal.begin(session):
             session.results.append(result)
             session.take_over(result)
         return session

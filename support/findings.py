@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 UNTYPED = "other"
 NOTHING_EXAMINED = "nothing-examined"
@@ -68,13 +68,14 @@ class Ledger:
 
     _latest: dict[tuple[str, tuple[str, ...]], Judgement] = field(default_factory=dict)
     _mismatches: dict[str, Judgement] = field(default_factory=dict)
-    _decisive: dict[tuple[object, ...], Judgement] = field(default_factory=dict)
+    _decisive: dict[tuple[str | None, object], Judgement] = field(default_factory=dict)
+    node: str | None = None  # The one whose turn it is, while a step runs for each of several.
 
     def add(self, judgement: Judgement, mismatch: str | None = None) -> None:
         self._latest[judgement.expected, judgement.examined] = judgement
         if mismatch is not None or not judgement.findings:  # Otherwise a step has only asked, and asserted nothing.
-            wanted = frozenset(each.wanted for each in judgement.observed)  # Two tables may name the same things.
-            self._decisive[judgement.expected, judgement.examined, wanted] = judgement
+            asked = frozenset((each.node, each.wanted) for each in judgement.observed)  # `examined` may not tell.
+            self._decisive[self.node, (judgement.expected, judgement.examined, asked)] = judgement
         if mismatch:
             self._mismatches[mismatch.strip()] = judgement
 
@@ -86,12 +87,13 @@ class Ledger:
         return {expected: list(names) for expected, names in things.items() if names}
 
     def observed(self) -> list[Observed]:
-        return list(dict.fromkeys(each for judgement in self._decisive.values() for each in judgement.observed))
+        found = ((node, each) for (node, _), judgement in self._decisive.items() for each in judgement.observed)
+        return list(dict.fromkeys(each if each.node else replace(each, node=node) for node, each in found))
 
-    def without_values(self) -> list[Judgement]:
-        """Return the judgements of the matchers that have named no value."""
+    def without_values(self) -> list[tuple[str | None, Judgement]]:
+        """Return the judgements of the matchers that have named no value, each with the node whose turn it was."""
         valued = {each.expected for each in self._decisive.values() if each.observed}
-        return [each for each in self._decisive.values() if each.expected not in valued]
+        return [(node, each) for (node, _), each in self._decisive.items() if each.expected not in valued]
 
     def findings_behind(self, message: str) -> list[Finding]:
         """Return the findings of the mismatch that a failure message ends with. A bare `assert` has none."""

@@ -83,12 +83,14 @@ def _empty_report(cluster: Cluster, run_id: str, plan: Plan, parts: list[Report]
     """Return the merged report before any shard is added. It ends with the last shard, however late it is fetched."""
     ends = (part.started.timestamp() + part.seconds for part in parts)
     seconds = max(ends, default=datetime.now(UTC).timestamp()) - plan.started.timestamp()
+    users = {part.provenance.operator.user for part in parts if part.provenance} - {""}
     return Report(
         run=run_id,
         started=plan.started,
         seconds=round(max(seconds, 0), 1),
         context=cluster.connection.context,
         server=cluster.connection.server,
+        provenance=plan.provenance and plan.provenance.model_copy(update={"shard_users": sorted(users)}),
         versions={"nodespec": VERSION, "kubernetes": cluster.version},
     )
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 from pydantic import Base64Bytes, BaseModel, ValidationError
 
 from support.errors import BadInput
-from support.report.model import Result
+from support.report.model import Provenance, Result
 from support.report.text import size
 from support.run.feature_file import FEATURES
 from support.version import VERSION
@@ -72,6 +72,7 @@ class Plan(Packable):
     path_settings: dict[str, tuple[str, str]]  # For each setting that names a file: as given, and its absolute path.
     rerun_command: list[str]
     userdata: dict[str, str]
+    provenance: Provenance | None = None  # The caller's.
 
 
 def suite_digest() -> str:

@@ -9,11 +9,11 @@ from pathlib import Path
 from nodespec.behave_loader import Config
 from nodespec.in_cluster.plan import PackedFiles, Plan, Selected, suite_digest
 from nodespec.jobs import job_of
-from nodespec.user_files import files_of
 from support import progress
 from support.report.grouping import natural
 from support.run.feature_file import FEATURES
 from support.run.selection import Scenario, result_of
+from support.run.user_files import files_of
 from support.settings import CoreSettings
 from support.userfile import content_of
 

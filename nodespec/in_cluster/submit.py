@@ -19,6 +19,7 @@ from support.errors import BadInput, SuiteError
 from support.kube.kinds import JOB, NODE, Object, name_of
 from support.run.hooks import be_patient, handle_signals
 from support.run.launch import check_input
+from support.run.provenance import provenance_of
 from support.run.selection import Scenario, prefix_of
 from support.settings import CoreSettings
 from support.vocabulary import needs_of
@@ -54,6 +55,7 @@ def run(
     rules = [] if settings.runner_account else rules_of_account(workspace, _manifests_of(selected))
     owned = settings.model_copy(update={"owner": account.owner})
     plan = make_plan(args, config, selected, owned, list(nodes), rerun_command)
+    plan.provenance = provenance_of(config, selected, workspace)
     packed_plan, packed_files = plan.packed(), files.packed()
     jobs = manifests.Jobs(workspace.id, account, settings, _avoided(workspace, nodes, selected))
     manifest = jobs.shards(len(plan.shards), min(at_a_time, len(plan.shards[0])), bool(files.contents))

@@ -15,6 +15,7 @@ from support.report.merging import UNREACHED, merge
 from support.report.model import Report, Result
 from support.run.hooks import be_patient, handle_signals
 from support.run.launch import Invocation, check_input
+from support.run.provenance import provenance_of
 from support.run.selection import Scenario
 from support.run.session import Session, open_run
 from support.vocabulary import needs_of
@@ -31,11 +32,12 @@ def run(
 ) -> int:
     settings = check_input(config.userdata)
     session = Session(open_run(settings, passive=True, run_id=invocation.run_id))
+    session.provenance = provenance_of(config, selected, session.run.workspace)
     session.selection = [needs_of(scenario) for scenario in selected]
     jobs = [job_of(scenario) for scenario in selected]
     nodes = [target.name for target in _best_first(session.run.targets)]
     collector = ResultCollector(selected, _expected(jobs, nodes if each_node else []), journal.add)
-    for result in journal.begin(session.run, session.started):
+    for result in journal.begin(session):
         collector.take_over(result)
         session.take_over(result)
     awaited = {location for location, _ in collector.awaited}

@@ -23,7 +23,7 @@ from support.findings import recording
 from support.kube.kinds import NODE
 from support.kube.nodes import versions_of
 from support.node.target import TargetNode
-from support.report.model import NodeKind, NodeRecord, Report, Result, StepRecord
+from support.report.model import NodeKind, NodeRecord, Provenance, Report, Result, StepRecord
 from support.version import VERSION
 
 
@@ -42,6 +42,7 @@ class Executor:
         self.problems: list[str] = []  # What has gone wrong outside any scenario.
         self.tested: set[str] = set()
         self.selection: list[Sequence[Need]] = []  # The needs of each scenario that the run is for.
+        self.provenance: Provenance | None = None
         self._waivers = read_waivers(run.settings.waivers)
         self._keeping = False
         self.started = datetime.now(UTC)
@@ -171,6 +172,7 @@ class Executor:
             seconds=cluster.stopwatch.elapsed,
             context=cluster.connection.context,
             server=cluster.connection.server,
+            provenance=self.provenance,
             versions={"nodespec": VERSION} | run.versions,
             images=run.workspace.images,
             nodes=[_node_record(target) for target in run.targets if target.name in self.tested],

@@ -28,9 +28,9 @@ def kept_values(ledger: Ledger, with_counts: bool) -> tuple[list[Observed], int]
 
 
 def _counts(ledger: Ledger) -> Iterator[Observed]:
-    for expected, judgements in group_by(ledger.without_values(), lambda each: each.expected).items():
-        examined, found = sum(len(each.examined) for each in judgements), sum(len(each.findings) for each in judgements)
-        yield Observed(expected, f"{examined} examined, {counted(found, 'finding')}", wrong=bool(found))
+    for (node, expected), alike in group_by(ledger.without_values(), lambda it: (it[0], it[1].expected)).items():
+        examined, found = sum(len(each.examined) for _, each in alike), sum(len(each.findings) for _, each in alike)
+        yield Observed(expected, f"{examined} examined, {counted(found, 'finding')}", node=node, wrong=bool(found))
 
 
 def _bounded(value: Observed) -> Observed:

@@ -140,10 +140,11 @@ class World:
     def _turn_of(self, candidate: Candidate) -> Iterator[None]:
         everyone, self._turn = self.candidates, candidate.target.name
         self.candidates, self.fixtures = [candidate], self._fixtures_by_node.setdefault(self._turn, {})
+        self.ledger.node = self._turn
         try:
             yield
         finally:
-            self.candidates, self._turn = everyone, None
+            self.candidates, self._turn, self.ledger.node = everyone, None, None
 
     def create(
         self, manifest: Object, await_deletion: bool = False, remove: Callable[[Object], object] | None = None

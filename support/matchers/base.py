@@ -88,8 +88,9 @@ def about_container(
     value: Callable[[Allocation], str],
 ) -> Expectation[Allocation]:
     """Return a matcher of one container, which observes the `value` of `what`. Its complaint gets the kind `kind`."""
-    complaints = with_value(
-        lambda found: [Finding(kind, text, found.snapshot.node)] if (text := complaint(found)) else [],
-        lambda found: of_container(found, what, value(found), expected),
-    )
+
+    def findings(found: Allocation) -> list[Finding]:
+        return [Finding(kind, text, found.snapshot.node)] if (text := complaint(found)) else []
+
+    complaints = with_value(findings, lambda found: of_container(found, what, value(found), expected))
     return Expectation(expected, complaints, examined=lambda found: [found.title])

@@ -8,7 +8,10 @@ from support.report.differences import Difference, differences
 from support.report.grouping import group_by, natural
 from support.report.model import Report, Result
 from support.report.pairing import Pair, pair_up
-from support.report.text import OUTCOMES, gist, headline, some_names, tally, title
+from support.report.text import OUTCOMES, gist, headline, moment, some_lines, some_names, tally, title
+from support.report.value_changes import value_changes
+
+MOST_VALUES = 40
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ def print_comparison(comparison: Comparison) -> None:
     print_differences(comparison.differences)
     _print_nodes("Nodes only in the old run", comparison.old, comparison.new)
     _print_nodes("Nodes only in the new run", comparison.new, comparison.old)
+    _print_values(comparison.pairs)
     changed = [pair for pair in comparison.pairs if pair.changed and not pair.regressed]
     _print_pairs("Now passing", "green", [pair for pair in changed if pair.improved])
     _print_pairs("Other changes", "yellow", [pair for pair in changed if not pair.improved])
@@ -48,9 +52,8 @@ def print_comparison(comparison: Comparison) -> None:
 
 
 def _print_run(name: str, report: Report) -> None:
-    started = f"{report.started:%Y-%m-%d %H:%M %Z}".strip()
     counted = tally(report.scenarios) or "no scenarios"
-    say(f"{name}: run {report.run}, {started}, {headline(report)} ({counted})")
+    say(f"{name}: run {report.run}, {moment(report.started)}, {headline(report)} ({counted})")
     for problem in report.problems:
         say(f"Problem: {problem}", depth=1)
 
@@ -70,6 +73,13 @@ def _value(value: str | None) -> str:
 def _print_nodes(name: str, report: Report, other: Report) -> None:
     if names := {node.name for node in report.nodes} - {node.name for node in other.nodes}:
         section(name, [some_names(sorted(names, key=natural))])
+
+
+def _print_values(pairs: list[Pair]) -> None:
+    lines = [
+        f"{change}  ({some_names(nodes)})" if nodes else str(change) for change, nodes in value_changes(pairs).items()
+    ]
+    section("Values that have changed", some_lines(lines, MOST_VALUES, "which the reports have"), "yellow")
 
 
 def _print_pairs(name: str, colour: str, pairs: list[Pair]) -> None:

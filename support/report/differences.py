@@ -1,11 +1,11 @@
-"""How the environments of two runs differ: versions, images, nodes and kubelet settings."""
+"""How the environments of two runs differ: versions, images, inputs, nodes and kubelet settings."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from support.report.grouping import natural
-from support.report.model import NodeRecord, Report
+from support.report.model import NodeRecord, Provenance, Report
 from support.report.pairing import Pair
 from support.report.text import label
 
@@ -26,6 +26,7 @@ def differences(old: Report, new: Report, pairs: list[Pair]) -> dict[Difference,
         *_differ("Cluster", _address(old), _address(new)),
         *_differ("Versions", old.versions, new.versions),
         *_differ("Images", old.images, new.images),
+        *(_of_inputs(old.provenance, new.provenance) if old.provenance and new.provenance else ()),
     ]
     of_nodes = _gather(_of_nodes(old, new, pairs))
     of_scenarios = _gather(_of_scenarios(pairs, explained=of_nodes.keys()))
@@ -34,6 +35,14 @@ def differences(old: Report, new: Report, pairs: list[Pair]) -> dict[Difference,
 
 def _address(report: Report) -> dict[str, str]:
     return {"context": report.context, "server": report.server}
+
+
+def _of_inputs(old: Provenance, new: Provenance) -> Iterator[Difference]:
+    settings = _differ("Settings", old.defaults | old.settings, new.defaults | new.settings)
+    yield from (each for each in settings if each.name != "reports")
+    yield from _differ("Selection", old.selection, new.selection)
+    digests = ({path: digest[:12] for path, digest in side.files.items()} for side in (old, new))
+    yield from (each for each in _differ("Files", *digests) if each.old and each.new)
 
 
 def _differ(topic: str, old: dict[str, str], new: dict[str, str]) -> list[Difference]:

@@ -38,6 +38,11 @@ def identity(result: Result) -> tuple[str, str]:
     return result.id or f"{result.feature.name}: {result.name}", result.case
 
 
+def by_criterion(report: Report) -> list[list[Result]]:
+    """Group the results of each scenario, or each row of an outline, on all nodes."""
+    return list(group_by(in_order(report.scenarios), lambda result: (result.location, identity(result))).values())
+
+
 def by_reason(report: Report, outcome: Outcome) -> dict[str, list[Result]]:
     results = in_order(result for result in report.scenarios if result.outcome == outcome and not result.waivers)
     return group_by(results, lambda result: result.reason or NO_REASON)

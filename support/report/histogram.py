@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from support.findings import Measurement
 from support.report.grouping import group_by
@@ -69,6 +70,12 @@ class Chart:
     @property
     def samples_past(self) -> int:
         return sum(each.count for each in self.bars() if each.is_past)
+
+    @property
+    def step(self) -> float:
+        """The least distance between two buckets, as a share of the axis."""
+        places = sorted({each.place for each in self.bars()})
+        return min((right - left for left, right in pairwise(places)), default=1)
 
     def height(self, count: int) -> float:
         return (math.log10(count) + 0.5) / (self.decades + 0.5)

@@ -7,10 +7,22 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from support.report.grouping import by_feature, identity
 from support.report.model import Report, Result
-from support.report.text import NO_REASON, examined, explanation, gist, printable, shortfalls, title, waived_because
+from support.report.text import (
+    NO_REASON,
+    examined,
+    explanation,
+    gist,
+    printable,
+    shortfalls,
+    title,
+    waived_because,
+    who,
+)
+from support.report.values import series_of
 
 _ELEMENTS = {"failed": "failure", "error": "error", "not-run": "skipped", "known-fault": "skipped"}
 _RUN = "The run"
+_MOST_VALUES = 6
 
 
 @dataclass(frozen=True)
@@ -30,7 +42,8 @@ def junit_pieces(report: Report) -> Iterator[str]:
     yield "<?xml version='1.0' encoding='utf-8'?>\n"
     yield _opening("testsuites", _Suite("nodespec", counts, sum(suite.seconds for suite in suites), ()))
     properties = Element("properties")
-    for key, value in {"run": report.run, "context": report.context, **report.versions}.items():
+    operator = {"run by": who(report.provenance.operator)} if report.provenance else {}
+    for key, value in {"run": report.run, "context": report.context, **operator, **report.versions}.items():
         SubElement(properties, "property", name=printable(key), value=printable(value))
     for suite in suites:
         yield _opening("testsuite", suite, timestamp=report.started.isoformat(timespec="seconds"))
@@ -83,7 +96,8 @@ def _transcript(result: Result) -> str:
     place = f"{result.location} on {result.node}" if result.node else result.location
     steps = [f"{step.keyword} {step.text} ... {step.status}" for step in result.steps]
     left_out = [f"Left out: {each}" for each in result.left_out]
-    return "\n".join([place, *steps, *result.notes, *map(examined, result.examined), *left_out])
+    observed = [f"Observed {series.line(_MOST_VALUES)}" for series in series_of([result])]
+    return "\n".join([place, *steps, *observed, *result.notes, *map(examined, result.examined), *left_out])
 
 
 def _run_cases(report: Report) -> list[Element]:

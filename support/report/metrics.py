@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.client import HTTPException
 from typing import Any, get_args
 
@@ -10,8 +10,10 @@ from prometheus_client import push_to_gateway, write_to_textfile
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from support.findings import Measurement
 from support.report.model import Report, Result, Verdict
 from support.report.text import outcome_word, printable
+from support.report.values import all_series
 from support.settings import CoreSettings
 
 Values = Mapping[Any, float]  # By the tuple of a sample's label values.
@@ -19,7 +21,7 @@ Values = Mapping[Any, float]  # By the tuple of a sample's label values.
 
 @dataclass(eq=False)
 class ReportMetrics(Collector):
-    """The gauges of one report. Their number grows with the nodes and the failures, and not with the passes."""
+    """The gauges of one report. Their number grows with the nodes, the failures and the numbers that have a limit."""
 
     report: Report
 
@@ -43,6 +45,24 @@ class ReportMetrics(Collector):
         for name, outcome in {"failures": "failed", "errors": "error"}.items():
             meaning = f"Cases with the outcome {outcome} on the node, unless waived"
             yield _gauge(f"node_{name}", meaning, ("node", "id"), _by_node(results, outcome))
+        yield from _measured(report)
+
+
+def _measured(report: Report) -> Iterator[Metric]:
+    """If a scenario has several numbers of one name on a node, the one with the least room counts."""
+    nearest: dict[tuple[str, ...], Measurement] = {}
+    limits: dict[tuple[str, ...], float] = {}
+    for criterion, series in all_series(report):
+        for node, each in series.measured.items():
+            key = (criterion.id, criterion.case, series.name, each.unit)
+            if (known := nearest.get((node, *key))) is None or each.margin < known.margin:
+                nearest[node, *key] = replace(each, histogram=())
+            for bound, limit, tightest in (("least", each.least, max), ("most", each.most, min)):
+                if limit is not None:
+                    limits[*key, bound] = tightest(limit, limits.get((*key, bound), limit))
+    labels, numbers = ("id", "case", "name", "unit"), {key: each.number for key, each in nearest.items()}
+    yield _gauge("node_measured", "A number that a scenario has judged on the node", ("node", *labels), numbers)
+    yield _gauge("measured_limit", "The least or the most that the number may be", (*labels, "bound"), limits)
 
 
 def _judged(results: Iterable[Result]) -> Values:

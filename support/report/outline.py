@@ -7,7 +7,7 @@ from itertools import count, groupby
 
 from support.report.grouping import OddOneOut, by_feature, group_by, identity, node_kinds, odd_ones_out
 from support.report.model import Heading, Report, Result
-from support.report.text import NO_REASON, gist, outcome_word
+from support.report.text import NO_REASON, OUTCOMES, gist, outcome_word
 from support.report.view import NodeView
 
 MOST_ROWS = 50  # Of one scenario with one outcome. Its further results share a row, so that a fleet's page still opens.
@@ -83,6 +83,13 @@ def shown_views(report: Report) -> list[NodeView]:
     failing = {result.node for result in report.scenarios if result.outcome == "failed"}
     shown = {view.name for view in sorted(report.views, key=lambda view: view.name not in failing)[:MOST_VIEWS]}
     return [view for view in report.views if view.name in shown]
+
+
+def worst_anchors(rows: list[ResultRow]) -> dict[tuple[str, str, str], str]:
+    """Return the anchor of each scenario's row with the worst outcome, by its location, id and case."""
+    scenarios = group_by(rows, lambda row: (row.first.location, row.first.id, row.first.case))
+    order = list(OUTCOMES)
+    return {key: min(own, key=lambda row: order.index(row.first.outcome)).anchor for key, own in scenarios.items()}
 
 
 def by_gist(rows: list[ResultRow]) -> dict[str, list[ResultRow]]:

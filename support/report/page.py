@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,8 +10,11 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from support.cpu import picture
-from support.report import grouping, outline, text, view_tables
+from support.report import grouping, outline, text, values, view_tables
+from support.report.histogram import charts
 from support.report.model import Report
+from support.report.odd_values import odd_values
+from support.report.sheet import sheet_of
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -18,6 +22,7 @@ _TEMPLATES = Path(__file__).parent / "templates"
 def html_pieces(report: Report) -> Iterator[str]:
     script = (_TEMPLATES / "report.js").read_text(encoding="utf-8")
     chapters = outline.chapters(report)
+    rows = [row for chapter in chapters for row in chapter.rows]
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -25,12 +30,18 @@ def html_pieces(report: Report) -> Iterator[str]:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(text=text, picture=picture, outline=outline, view_tables=view_tables)
+    environment.globals.update(
+        text=text, picture=picture, outline=outline, view_tables=view_tables, values=values, charts=charts
+    )
     page = environment.get_template("report.html").generate(
         report=report,
         chapters=chapters,
         views=outline.shown_views(report),
-        rows=[row for chapter in chapters for row in chapter.rows],
+        rows=rows,
+        anchors=outline.worst_anchors(rows),
+        sheet=sheet_of(report),
+        odd_values=list(odd_values(report)),
+        footer=re.sub(r"[^A-Za-z0-9 .-]", "", f"nodespec run {report.run[:60]} - {text.headline(report)}"),  # For CSS.
         counts=Counter(result.outcome for result in report.scenarios),
         tags=sorted({tag for result in report.scenarios for tag in result.tags if tag != result.id}),
         subjects=grouping.by_subject(report),

@@ -9,20 +9,25 @@ from support.report.console import heading, say, section
 from support.report.files import run_folder
 from support.report.grouping import by_reason, by_subject, group_by, identity, in_order, node_groups, odd_ones_out
 from support.report.model import Outcome, Report, Result
+from support.report.odd_values import odd_values
 from support.report.text import (
     duration,
     explanation,
     gist,
     headline,
+    label,
     shortfalls,
+    some_lines,
     some_names,
     tally,
     title,
     waived_because,
 )
+from support.report.values import all_series
 
 _COLOURS = {"pass": "green", "partial": "yellow", "fail": "red"}
 _MOST_LEFT_OUT = 10
+_MOST_VALUES = 20
 
 
 def print_verdict(report: Report, folder: Path, command: list[str]) -> None:
@@ -32,6 +37,7 @@ def print_verdict(report: Report, folder: Path, command: list[str]) -> None:
     _print_faults(report, "known-fault", "Known faults", "yellow")
     _print_faults(report, "error", "Errors (the suite could not find out)", "magenta")
     _print_faults(report, "failed", "Failures", "red")
+    _print_measured(report)
     _print_odd_ones_out(report)
     section("Problems of the run", report.problems, "red")
     section("What the run could not show", shortfalls(report), "red")
@@ -58,9 +64,11 @@ def _print_not_run(report: Report) -> None:
 def _print_left_out(report: Report) -> None:
     results = [result for result in in_order(report.scenarios) if result.left_out and result.outcome != "not-run"]
     for left_out, sharing in group_by(results, lambda result: tuple(result.left_out)).items():
-        section(f"Left out ({len(left_out)})", left_out[:_MOST_LEFT_OUT], "yellow")
-        if more := left_out[_MOST_LEFT_OUT:]:
-            say(f"and {len(more)} more, which the report names", depth=1)
+        section(
+            f"Left out ({len(left_out)})",
+            some_lines(list(left_out), _MOST_LEFT_OUT, "which the report names"),
+            "yellow",
+        )
         for same in group_by(sharing, identity).values():
             say(_scenario(same), "dim", depth=2)
 
@@ -90,9 +98,21 @@ def _scenario(same: list[Result]) -> str:
     return f"{title(same[0])} (on {some_names(nodes)})" if nodes else title(same[0])
 
 
+def _print_measured(report: Report) -> None:
+    """Print the numbers that are measured anew in each run. Those of the nodes' configuration are in the report."""
+    lines = [
+        f"{label(criterion)} {series.line(3 if len(series.values) <= 3 else 1)}"
+        for criterion, series in all_series(report)
+        if any(each.measurement and not each.steady for _, each in series.sightings)
+    ]
+    section("Measured", some_lines(lines, _MOST_VALUES, "which the report has"))
+
+
 def _print_odd_ones_out(report: Report) -> None:
     for node, oddities in group_by(odd_ones_out(report), lambda odd: odd.result.node).items():
         section(f"Odd one out: {node}", [f"{title(odd.result)}: {odd}" for odd in oddities], "yellow")
+    lines = [f"{odd.node}: {label(odd.criterion)} {odd}" for odd in odd_values(report)]
+    section("Odd values, though allowed", some_lines(lines, _MOST_VALUES, "which report.json has"), "yellow")
 
 
 def _print_nodes(report: Report) -> None:

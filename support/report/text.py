@@ -1,11 +1,13 @@
 """Wording that every form of the report shares."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable
+from datetime import datetime
 
 from support.cpu.cpulist import counted
-from support.report.model import ExaminedRecord, Outcome, Report, Result
+from support.report.model import ExaminedRecord, Operator, Outcome, Report, Result
 
 OUTCOMES: dict[Outcome, str] = {
     "failed": "failed",
@@ -33,6 +35,26 @@ def size(amount: int) -> str:
     return f"{round(amount / 1024**power, 1):g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"
 
 
+def amount(number: float, unit: str = "") -> str:
+    """Return a number as `14 µs`, `0.25%` or `1,200,000`."""
+    digits = f"{number:,.0f}" if abs(number) >= 100_000 else f"{number:,.6g}"
+    return f"{digits}{'' if unit in ('', '%') else ' '}{unit}"
+
+
+def brief(number: float) -> str:
+    """Return a round number for an axis: `500`, `10k`, `1M`."""
+    power = min(int(math.log10(abs(number) or 1)) // 3, 4) if abs(number) >= 1000 else 0
+    return f"{number / 1000**power:g}{('', 'k', 'M', 'G', 'T')[power]}"
+
+
+def moment(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M %Z}".strip()
+
+
+def who(operator: Operator) -> str:
+    return f"{operator.user}, from {operator.login}" if operator.user else f"{operator.login} (a local login)"
+
+
 def outcome_word(result: Result) -> str:
     return WAIVED if result.waivers else OUTCOMES[result.outcome] if result.applies else NOT_APPLICABLE
 
@@ -44,6 +66,10 @@ def waived_because(result: Result) -> str:
 def some_names(names: list[str], most: int = 8) -> str:
     shown = ", ".join(names[:most])
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def some_lines(lines: list[str], most: int, where: str) -> list[str]:
+    return lines[:most] + [f"and {len(lines) - most} more, {where}"] * bool(lines[most:])
 
 
 def examined(check: ExaminedRecord) -> str:

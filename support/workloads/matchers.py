@@ -23,8 +23,8 @@ def wrong_state(pod: Object, *details: str) -> Finding:
 def pod_that(expected: str, holds: Callable[[Object], bool]) -> Expectation[Object]:
     def state(pod: Object) -> Observed:
         restarts = sum(each.get("restartCount", 0) for each in statuses_of(pod).values())
-        words = [pod["status"].get("phase"), pod["status"].get("reason"), restarts and counted(restarts, "restart")]
-        value = ", ".join(filter(None, words))
+        words = [pod["status"].get("phase"), pod["status"].get("reason")]
+        value = ", ".join([*filter(None, words), *[counted(restarts, "restart")] * bool(restarts)])
         return Observed("state of the pod", value, f"a pod that {expected}", pod["spec"].get("nodeName"))
 
     return about_pod(expected, with_value(lambda pod: [] if holds(pod) else [wrong_state(pod)], state))

@@ -60,15 +60,15 @@ def test_a_failure_opens_to_its_reason_picture_and_evidence(page: Page, show: Sh
 def test_a_link_reaches_a_failure_that_a_filter_hides(page: Page, show: Show) -> None:
     show(load(SAMPLE))
     page.get_by_label("Outcome").select_option("passed")
-    page.get_by_role("link", name="CPU-07 [4]").click()
+    page.locator("#attention").get_by_role("link", name="CPU-07 [4]").click()
     expect(page.locator(".scenario.failed .reason")).to_be_in_viewport()
 
 
-def test_printing_opens_what_went_wrong_and_closes_it_again(page: Page, show: Show) -> None:
+def test_printing_opens_each_scenario_and_closes_it_again(page: Page, show: Show) -> None:
     show(load(SAMPLE))
     page.evaluate("addEventListener('beforeprint', () => window.printed = document.querySelectorAll('[open]').length)")
     page.pdf()
-    assert page.evaluate("window.printed") == 3
+    assert page.evaluate("window.printed") == 6
     expect(page.locator("[open]")).to_have_count(0)
 
 

@@ -37,12 +37,14 @@ function setOpen(rows, open) {
   for (const row of rows) row.open = open;
 }
 
-// Paper cannot be clicked, so whatever went wrong is printed open.
+// Paper cannot be clicked, so all but the evidence is printed open.
 function openForPrint() {
-  const opened = document.querySelectorAll(".scenario:is(.failed, .error, .known-fault):not([open])");
+  const opened = document.querySelectorAll(":is(.scenario, .view):not([open])");
   setOpen(opened, true);
   addEventListener("afterprint", () => setOpen(opened, false), { once: true });
 }
+
+addEventListener("beforeprint", openForPrint);
 
 if (filters) {
   filters.hidden = false;
@@ -52,7 +54,6 @@ if (filters) {
   filters.elements.collapse.addEventListener("click", () => setOpen(scenarios, false));
   for (const link of document.links) link.addEventListener("click", () => reveal(link.hash));
   addEventListener("hashchange", () => reveal(location.hash));
-  addEventListener("beforeprint", openForPrint);
   applyFilters();
   reveal(location.hash);
 }

@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from nodespec.behave_loader import step_folders
 from support.run.feature_file import FEATURES
 from support.run.selection import Scenario
+from support.settings import CoreSettings
+
+_NO_INPUT = ("bundle", "reports", "metrics_file")
 
 
 def files_of(selected: list[Scenario]) -> Iterator[tuple[Path, Path]]:
@@ -29,3 +31,14 @@ def files_of(selected: list[Scenario]) -> Iterator[tuple[Path, Path]]:
                 yield Path(os.path.normpath(feature.parent / name)), source
     for folder in set(step_folders(folders)) - {FEATURES / "steps"}:
         yield from ((file, file) for file in folder.rglob("*.py"))
+
+
+def files_of_settings(settings: CoreSettings) -> Iterator[Path]:
+    """Yield the files that the settings give a run to read, such as its waivers."""
+    return (value for name, value in settings if isinstance(value, Path) and name not in _NO_INPUT)
+
+
+def step_folders(feature_folders: Iterable[Path]) -> Iterable[Path]:
+    """Yield the nearest steps/ at or above each feature folder, which is where behave looks."""
+    for folder in feature_folders:
+        yield from [place / "steps" for place in (folder, *folder.parents) if (place / "steps").is_dir()][:1]
