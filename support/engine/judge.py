@@ -115,7 +115,9 @@ class Judge:
     def _passed_on(self, result: Result) -> list[str]:
         """Return the nodes that have come through every step, unless the outcome says it all."""
         world, failures = self._world, self._failures.all
-        if not (world.on_each_node and (world.targets[1:] or world.unjudged)):
+        if not world.on_each_node:
+            return self._examined_nodes() if result.outcome == "passed" and world.targets[1:] else []
+        if not (world.targets[1:] or world.unjudged):
             return []
         is_over = world.not_run is None and all(step.status in ("passed", "failed") for step in result.steps)
         is_placed = all(each.failed_on for each in failures) and not world.last_looks
@@ -123,6 +125,11 @@ class Judge:
             return []
         others = {*world.unjudged, *(node for each in failures for node in each.failed_on)}
         return sorted(set(world.remaining) - others)
+
+    def _examined_nodes(self) -> list[str]:
+        """Return the nodes on which anything was examined, if each thing's name tells its node, as in an audit."""
+        nodes = {name.rpartition(" on ")[2] for names in self._world.ledger.examined().values() for name in names}
+        return sorted(nodes) if nodes <= {target.name for target in self._world.targets} else []
 
     def _judge_known_faults(self, result: Result, target: TargetNode) -> None:
         known = (fault for subject in self._world.run.subjects for fault in subject.known_faults)

@@ -63,7 +63,7 @@ class Numbers(Scale):
         pair = _number(text), _number(found)
         return [] if None in pair else [pair]
 
-    def unit_of(self, bound: str) -> str:
+    def unit_of(self, *texts: str) -> str:
         return "µs" if self.unit == "microseconds" else self.unit
 
 

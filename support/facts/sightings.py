@@ -36,5 +36,5 @@ def _observed(name: str, text: str, wanted: Wanted, values: Collection[Any], wro
 def _text(value: object, wanted: Wanted) -> str:
     text = NOT_SET if value is None else str(value) or '""'
     if text.replace(".", "").isdecimal():
-        text = f"{text} {wanted.scale.unit_of('')}".strip()
+        text = f"{text} {wanted.scale.unit_of()}".strip()
     return f"{text[:LONGEST_VALUE]}…" if text[LONGEST_VALUE:] else text

@@ -47,9 +47,9 @@ class Scale:
         """Return the bound and each value that was found, as pairs that `<` compares. Empty if they are unlike."""
         return amounts(text, str(found))
 
-    def unit_of(self, bound: str) -> str:
-        """Return the unit of the numbers that `ordered` gives for this bound."""
-        return "%" if bound.endswith("%") else "s" if _DURATION.search(bound) else ""
+    def unit_of(self, *texts: str) -> str:
+        """Return the unit of the numbers that `ordered` gives for these texts, or with none that of a bare number."""
+        return "%" if any(each.endswith("%") for each in texts) else "s" if any(map(_DURATION.search, texts)) else ""
 
 
 def amounts(one: str, other: str) -> list[tuple[Any, Any]]:
@@ -112,14 +112,13 @@ class Wanted:
     def measure(self, values: Iterable[Any]) -> Measurement | None:
         """Return the value that is nearest to a bound. None if there is no bound, or no value is a number."""
         ends = [each for each in (self.parts if self.form == FROM else [self]) if each.form in (AT_LEAST, AT_MOST)]
-        limits, numbers = {}, set()
+        limits, units = {}, {}
         for end, found in product(ends, (each for each in values if each is not None)):
             for bound, has in self.scale.ordered(end.operand, found):
                 if isinstance(has, int | float | Decimal):  # A version is ordered too, and is no number.
                     limits[end.form] = float(bound)
-                    numbers.add(float(has))
-        unit = self.scale.unit_of(ends[0].operand) if ends else ""
-        measured = (Measurement(each, unit, limits.get(AT_LEAST), limits.get(AT_MOST)) for each in sorted(numbers))
+                    units[float(has)] = self.scale.unit_of(end.operand, str(found))
+        measured = (Measurement(*each, limits.get(AT_LEAST), limits.get(AT_MOST)) for each in sorted(units.items()))
         return min(measured, key=lambda each: each.margin, default=None)
 
 

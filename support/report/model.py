@@ -72,7 +72,7 @@ class Result(BaseModel):
     node: str | None = None
     ran_on: list[str] = []  # If it ran on several nodes, all of them.
     failed_on: list[str] = []  # If its steps ran on each of several nodes, those on which one failed.
-    passed_on: list[str] = []  # If it is for each of several nodes, those that came through every step.
+    passed_on: list[str] = []  # If it had several nodes, those that were examined and came through every step.
     unjudged: dict[str, str] = {}  # Each given node that it had to judge and could not, with the reason.
     seconds: float = 0
     location: str = ""  # path:line, as behave takes it

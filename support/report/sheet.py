@@ -9,21 +9,12 @@ from support.report.text import NOT_APPLICABLE, WAIVED, outcome_word
 
 NOT_JUDGED, UNDECIDED, ELSEWHERE = "not judged", "undecided", "ran elsewhere"
 # What a cell can say, worst first.
-STATES = (
-    "failed",
-    "error",
-    NOT_JUDGED,
-    "known fault",
-    "not run",
-    UNDECIDED,
-    WAIVED,
-    "passed",
-    NOT_APPLICABLE,
-    ELSEWHERE,
-)
+_OPEN = ("failed", "error", NOT_JUDGED, "known fault", "not run", UNDECIDED)
+STATES = (*_OPEN, WAIVED, NOT_APPLICABLE, ELSEWHERE, "passed")
 COLUMNS_IN_A_TABLE = 12
 MOST_COLUMNS = 48
 FEWEST_IN_BULK = 25
+LONGEST_HEADING = 24
 
 
 @dataclass(frozen=True)
@@ -34,6 +25,10 @@ class Column:
     cells: tuple[str, ...]  # One of STATES for each criterion.
     is_rest: bool = False  # Its nodes differ, and each cell has the worst of their states.
 
+    @property
+    def has_short_name(self) -> bool:
+        return len(self.nodes) == 1 and len(self.nodes[0]) <= LONGEST_HEADING
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -42,6 +37,16 @@ class Sheet:
     criteria: list[list[Result]]
     columns: list[Column]
     bulk: Column | None = None  # The largest, if its many nodes need not be named: they are all other tested ones.
+
+    @property
+    def is_roomy(self) -> bool:
+        """Whether each cell has room for its state in words."""
+        return len(self.columns) <= 4
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether some column cannot be headed by its node's name, so that a list has to name the nodes."""
+        return not all(each.has_short_name or (self.is_roomy and not each.nodes[1:]) for each in self.columns)
 
     @property
     def tables(self) -> list[list[tuple[int, Column]]]:
@@ -65,13 +70,17 @@ def sheet_of(report: Report) -> Sheet:
         return Sheet(criteria, [Column([node], cells) for node, cells in by_node.items()])
     columns = [Column(nodes, cells) for cells, nodes in group_by(by_node, by_node.__getitem__).items()]
     columns.sort(key=lambda each: (min(map(STATES.index, each.cells), default=0), -len(each.nodes)))
-    if rest := columns[MOST_COLUMNS - 1 :] if columns[MOST_COLUMNS:] else []:
-        worst = tuple(min(cells, key=STATES.index) for cells in zip(*(each.cells for each in rest), strict=True))
-        nodes = sorted((node for each in rest for node in each.nodes), key=natural)
-        columns[MOST_COLUMNS - 1 :] = [Column(nodes, worst, is_rest=True)]
     largest = max(columns, key=lambda each: len(each.nodes))
+    if columns[MOST_COLUMNS:]:
+        others = [each for each in columns if each is not largest]
+        columns = [*others[: MOST_COLUMNS - 2], _rest(others[MOST_COLUMNS - 2 :]), largest]
     is_bulk = len(largest.nodes) >= FEWEST_IN_BULK and tested.issuperset(largest.nodes)
     return Sheet(criteria, columns, largest if is_bulk else None)
+
+
+def _rest(columns: list[Column]) -> Column:
+    worst = tuple(min(cells, key=STATES.index) for cells in zip(*(each.cells for each in columns), strict=True))
+    return Column(sorted((node for each in columns for node in each.nodes), key=natural), worst, is_rest=True)
 
 
 def _cell(row: dict[str, str], node: str, report: Report) -> str:

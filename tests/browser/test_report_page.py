@@ -7,7 +7,7 @@ from playwright.sync_api import Browser, Page, expect
 from support.cpu.picture import CpuMap
 from support.report.files import load, save
 from support.report.model import Report
-from tests.report.builders import SAMPLE, fleet, report, result, saying_everywhere
+from tests.report.builders import SAMPLE, fleet, latency, observing, report, result, saying_everywhere
 
 Show = Callable[[Report], None]
 
@@ -73,7 +73,7 @@ def test_printing_opens_each_scenario_and_closes_it_again(page: Page, show: Show
 
 
 def test_markup_from_the_cluster_stays_text(page: Page, show: Show) -> None:
-    text = "\"'></title></pre></script><img src=x><script>document.title='ran'</script>{{ 7*7 }}&amp;"
+    text = "\"'></title></style></svg></pre></script><img src=x><script>document.title='ran'</script>{{ 7*7 }}&amp;"
     show(saying_everywhere(text))
     page.get_by_label("Tag", exact=True).select_option(f"{text}!")
     page.get_by_role("button", name="Open all").click()
@@ -129,3 +129,39 @@ def test_a_failure_opens_where_scripts_are_forbidden(browser: Browser, tmp_path:
         page.locator(".scenario.failed > summary").click()
         assert page.locator(".scenario.failed .reason").is_visible()
         assert page.locator("#filters").is_hidden()
+
+
+def test_it_opens_with_the_criteria_and_ends_with_the_timings(page: Page, show: Show) -> None:
+    show(observing(latency(14), latency(41), latency(14)))
+    sections = [each.get_attribute("id") for each in page.locator("main > section").all()]
+    assert (sections[0], sections[-1]) == ("criteria", "timings")
+    expect(page.locator(".sheet .column")).to_have_text(["worker-1", "worker-2", "worker-3"])
+    expect(page.locator(".sheet .cell")).to_have_text(["✓ passed", "✕ failed", "✓ passed"])
+    expect(page.locator(".observed .value")).to_have_text(["✕ 41 µs", "14 µs"])
+    expect(page.locator(".observed .where")).to_have_text(["worker-2", "worker-1, worker-3"])
+
+
+def test_one_sample_in_a_million_shows_in_the_histogram(page: Page, show: Show) -> None:
+    show(observing(latency(41)))
+    late, limit = (page.locator(each).bounding_box() for each in (".bucket.past", ".limit"))
+    assert late and limit and late["height"] > 5 and late["x"] > limit["x"]
+    expect(page.locator(".histogram figcaption")).to_contain_text("904,101 samples, 1 past the limit")
+
+
+@pytest.mark.parametrize(("count", "name"), [(1, "n" * 250), (12, "worker-"), (12, "long-name." * 9), (200, "worker-")])
+def test_paper_cuts_off_nothing_and_has_what_a_filter_hides(page: Page, show: Show, count: int, name: str) -> None:
+    results = [
+        result(
+            "failed" if number >> bit & 1 else "passed", id=f"OWN-{bit}", node=f"{name}{number}", observed=[latency(9)]
+        )
+        for bit in range(4)
+        for number in range(count)
+    ]
+    show(report(*results))
+    page.get_by_label("Search").fill("nothing has this")
+    page.set_viewport_size({"width": 688, "height": 1000})  # A4, within the margins.
+    page.emulate_media(media="print")
+    assert page.locator(".scenario .source:visible").count() == page.locator(".scenario").count()
+    expect(page.locator(".signature").first).to_have_text("Tested byNameDateSignature")
+    cut = "all => all.filter(it => it.clientWidth && it.scrollWidth > it.clientWidth + 1).map(it => it.className)"
+    assert page.locator("html, body *:not(svg *)").evaluate_all(cut) == []

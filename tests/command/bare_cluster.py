@@ -9,6 +9,7 @@ import pytest
 from tests.standin.builders import STOCK_KUBELET, node
 
 NODES = [node("one")]
+REVIEWS = []  # The user that each SelfSubjectReview was answered with.
 # These scenarios need nothing of a node, so they take the first without a plan.
 STEPS = """\
 import signal
@@ -68,6 +69,16 @@ class OnlyNodes(BaseHTTPRequestHandler):
             body = {"kubeletconfig": STOCK_KUBELET}
         elif path == "/api/v1/nodes/" + (name := path.rpartition("/")[2]):
             body = next(each for each in NODES if each["metadata"]["name"] == name)
+        self._answer(body)
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        if not self.path.startswith("/apis/authentication.k8s.io/v1/selfsubjectreviews"):
+            return self.send_error(501)
+        REVIEWS.append(f"user-{len(REVIEWS)}")
+        return self._answer({"status": {"userInfo": {"username": REVIEWS[-1]}}})
+
+    def _answer(self, body):
         self.send_response(200)
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
@@ -88,6 +99,7 @@ def kubeconfig_for(server):
 
 @pytest.fixture(autouse=True)
 def cluster(tmp_path, environment, team):
+    REVIEWS.clear()
     (team / "steps/own.py").write_text(STEPS)
     (team / "own.feature").write_text(NUMBERS)
     with ThreadingHTTPServer(("127.0.0.1", 0), OnlyNodes) as server:

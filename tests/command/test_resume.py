@@ -85,6 +85,8 @@ def test_it_runs_only_what_is_left_and_keeps_a_failure(waiting, nodespec, tmp_pa
     assert (ran(tmp_path), noted(tmp_path), report(tmp_path)["problems"]) == (ALL, ["first one", "third one"], [])
     assert report(tmp_path)["scenarios"][0]["notes"][0].startswith("Resumed: this is from run")
     assert not list(tmp_path.glob("reports/journals/*"))
+    asked = report(tmp_path)["provenance"]
+    assert [each["operator"]["user"] for each in (*asked["resumed"], asked)] == ["user-0", "user-1"]
 
 
 def test_each_node_goes_on_where_it_was(waiting, nodespec, tmp_path, monkeypatch):

@@ -30,6 +30,7 @@ from support.kube.kinds import (
     name_of,
 )
 from support.report import files
+from support.report.model import Operator, Provenance
 from support.report.spool import Spool
 from support.run.selection import result_of, select
 from tests.report.builders import SAMPLE, report
@@ -91,7 +92,8 @@ def more_kinds(server, team):
 def end_shard(server, job, plan, index, end):
     if isinstance(end, list):
         results = [plan.selection[0].blank.model_copy(update={"outcome": "passed", "node": name}) for name in end]
-        storage.store(server.cluster(), job, index, storage.Stored(report(*results), None))
+        own = Provenance(operator=Operator(user="the-account"))
+        storage.store(server.cluster(), job, index, storage.Stored(report(*results, provenance=own), None))
         return
     metadata = {"namespace": job["metadata"]["namespace"], "labels": labels_of(job), "annotations": {INDEX: str(index)}}
     status = {"phase": "Pending" if "waiting" in end else "Failed"}
@@ -116,6 +118,9 @@ def outcomes(folder):
 def test_the_shards_reports_become_one_and_nothing_stays(start, server, tmp_path):
     assert start(["a", "c"], ["b"]) == 0
     assert (outcomes(tmp_path), left(server)) == (dict.fromkeys("abc", "passed"), [])
+    asked = files.load(tmp_path).provenance
+    assert (asked.shard_users, asked.selection["tags"]) == (["the-account"], "@AUDIT-01")
+    assert asked.operator.login and "features/audit/pinned_pods.feature" in asked.files
 
 
 def test_a_shard_that_dies_costs_its_own_nodes(start, server, tmp_path):

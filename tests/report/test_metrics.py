@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from support.catalog import Settings
 from support.report.metrics import export
 from support.report.model import FindingRecord, WaiverRecord
-from tests.report.builders import fleet, report, result, saying_everywhere
+from tests.report.builders import fleet, latency, observing, report, result, saying_everywhere
 
 
 @pytest.fixture
@@ -51,6 +51,14 @@ def test_a_waived_failure_is_counted_apart(gauges):
     waiver = WaiverRecord(reason="soon", expires=date(2030, 1, 1), location="waivers.yaml:1")
     found = gauges(report(result("failed", waivers=[waiver])))
     assert (found["node_failures"], found["results"]) == ({}, {("", "CPU-01", "waived"): 1})
+
+
+def test_each_number_has_a_gauge_and_the_one_with_the_least_room_counts(gauges):
+    run = observing(latency(14), latency(41))
+    run.scenarios[0].observed += [latency(17), latency(30, most=100)]
+    found = gauges(run)
+    assert {key[3]: value for key, value in found["node_measured"].items()} == {"worker-1": 17, "worker-2": 41}
+    assert found["measured_limit"] == {("most", "", "CPU-01", "Max", "µs"): 20}
 
 
 def test_any_text_stays_a_label(gauges):

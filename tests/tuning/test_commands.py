@@ -1,6 +1,8 @@
 """The tuning through `profile` and `run --from`, on constructed captures and on public ones."""
 
+import json
 import zipfile
+from hashlib import sha256
 
 import pytest
 
@@ -46,6 +48,11 @@ def test_a_containers_own_cpus_are_judged_in_a_capture(tmp_path, judge):  # noqa
     _, results = judge(tmp_path / "c.zip", "own.feature")
     assert [each["outcome"] for each in results.values()] == ["passed", "failed", "failed"], results
     assert "idle latency 90 on CPU" in results["OWN-02/1"]["reason"]
+    observed = {each["name"]: each["value"] for each in results["OWN-01/1"]["observed"]}
+    assert observed['cpuset of the container "app"'] == "CPUs 2-3 of NUMA node 0, memory of NUMA node 0"
+    assert observed["idle latency of the container's CPUs"] == "2 µs"
+    asked = json.loads((tmp_path / "reports/report.json").read_text())["provenance"]
+    assert (asked["bundle"], asked["operator"]["user"]) == (sha256((tmp_path / "c.zip").read_bytes()).hexdigest(), "")
 
 
 def test_an_earlier_capture_has_no_tuning(tmp_path):
