@@ -21,7 +21,8 @@ class Expectation(BaseMatcher[T]):
 
     `examined` names the things in the input; without it the input counts as one thing. The text of a mismatch starts
     with `found` and ends with `picture`. A complaint in plain text is a finding that no known fault explains.
-    `observed` gives the values that the report shows, also for a pass. `complaints` may yield those too.
+    `observed` gives the values that the report shows, also for a pass. If it gives only one, a complaint marks that
+    as wrong. `complaints` may yield values too, and then marks them itself.
     """
 
     expected: str
@@ -34,10 +35,11 @@ class Expectation(BaseMatcher[T]):
     def judge(self, item: T) -> Judgement:
         examined = tuple(self.examined(item)) if self.examined else ("",)
         told = [Finding(UNTYPED, each) if isinstance(each, str) else each for each in self.complaints(item)]
-        told += self.observed(item) if self.observed else ()
         findings = [each for each in told if isinstance(each, Finding)]
         if not examined and not findings:
             findings.append(Finding(NOTHING_EXAMINED, "there was nothing to examine"))
+        values = list(self.observed(item)) if self.observed else []
+        told += [replace(values[0], wrong=True)] if findings and len(values) == 1 else values
         return Judgement(self.expected, examined, tuple(findings), tuple(it for it in told if isinstance(it, Observed)))
 
     def _matches(self, item: T) -> bool:
@@ -61,18 +63,6 @@ class Expectation(BaseMatcher[T]):
         return "; ".join(filter(None, map(str, findings)))
 
 
-def with_value(
-    complaints: Callable[[T], Iterable[Finding]], value: Callable[[T], Observed]
-) -> Callable[[T], list[Finding | Observed]]:
-    """Return the complaints, and the one value that they are about. It is wrong if there is any."""
-
-    def both(item: T) -> list[Finding | Observed]:
-        findings = list(complaints(item))
-        return [*findings, replace(value(item), wrong=bool(findings))]
-
-    return both
-
-
 def of_container(found: Allocation, what: str, value: str, wanted: str) -> Observed:
     """Return a container's value. The name leaves out its pod, which is another on each node and in each run."""
     return Observed(
@@ -92,5 +82,9 @@ def about_container(
     def findings(found: Allocation) -> list[Finding]:
         return [Finding(kind, text, found.snapshot.node)] if (text := complaint(found)) else []
 
-    complaints = with_value(findings, lambda found: of_container(found, what, value(found), expected))
-    return Expectation(expected, complaints, examined=lambda found: [found.title])
+    return Expectation(
+        expected,
+        findings,
+        examined=lambda found: [found.title],
+        observed=lambda found: [of_container(found, what, value(found), expected)],
+    )

@@ -10,7 +10,7 @@ from support.cpu.allocation import Allocation
 from support.cpu.cpulist import Cpus, counted, format_list, named
 from support.cpu.drawing import cpu_map, draw
 from support.cpu.packing import why_not_tightest
-from support.matchers.base import Expectation, Finding, of_container, with_value
+from support.matchers.base import Expectation, Finding, of_container
 
 
 def _placement(found: Allocation) -> str:
@@ -23,7 +23,8 @@ def _placement(found: Allocation) -> str:
 def _about_placement(expected: str, complaints: Callable[[Allocation], Iterable[Finding]]) -> Expectation[Allocation]:
     return Expectation(
         expected,
-        with_value(complaints, lambda found: of_container(found, "cpuset", _placement(found), expected)),
+        complaints,
+        observed=lambda found: [of_container(found, "cpuset", _placement(found), expected)],
         found=lambda found: f"container {found.title} has {named(found.cpus)}",
         examined=lambda found: [found.title],
     )

@@ -21,7 +21,7 @@ Values = Mapping[Any, float]  # By the tuple of a sample's label values.
 
 @dataclass(eq=False)
 class ReportMetrics(Collector):
-    """The gauges of one report. Their number grows with the nodes, the failures and the numbers that have a limit."""
+    """The gauges of one report. Their number grows with the nodes, the failures and the measurements."""
 
     report: Report
 

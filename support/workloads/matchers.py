@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from support.cluster.pods import describe, has_ended, is_ending, is_running
 from support.cpu.cpulist import counted
 from support.findings import Observed
 from support.kube.kinds import Object, name_of, statuses_of
-from support.matchers.base import Expectation, Finding, with_value
+from support.matchers.base import Expectation, Finding
 
 
-def about_pod(expected: str, complaints: Callable[[Object], Iterable[Finding | Observed]]) -> Expectation[Object]:
+def about_pod(expected: str, complaints: Callable[[Object], Iterable[Finding]]) -> Expectation[Object]:
     return Expectation(f"a pod that {expected}", complaints, examined=lambda pod: [f"pod {name_of(pod)}"])
 
 
@@ -21,13 +22,13 @@ def wrong_state(pod: Object, *details: str) -> Finding:
 
 
 def pod_that(expected: str, holds: Callable[[Object], bool]) -> Expectation[Object]:
-    def state(pod: Object) -> Observed:
+    def state(pod: Object) -> list[Observed]:
         restarts = sum(each.get("restartCount", 0) for each in statuses_of(pod).values())
         words = [pod["status"].get("phase"), pod["status"].get("reason")]
         value = ", ".join([*filter(None, words), *[counted(restarts, "restart")] * bool(restarts)])
-        return Observed("state of the pod", value, f"a pod that {expected}", pod["spec"].get("nodeName"))
+        return [Observed("state of the pod", value, f"a pod that {expected}", pod["spec"].get("nodeName"))]
 
-    return about_pod(expected, with_value(lambda pod: [] if holds(pod) else [wrong_state(pod)], state))
+    return replace(about_pod(expected, lambda pod: [] if holds(pod) else [wrong_state(pod)]), observed=state)
 
 
 def runs() -> Expectation[Object]:
@@ -95,7 +96,9 @@ def has_qos_class(wanted: str) -> Expectation[Object]:
         found = pod["status"]["qosClass"]
         return [] if found == wanted else [Finding("wrong-qos", f"pod {name_of(pod)} is {found}")]
 
-    def value(pod: Object) -> Observed:
-        return Observed("QoS class of the pod", pod["status"]["qosClass"], wanted, pod.get("spec", {}).get("nodeName"))
+    def value(pod: Object) -> list[Observed]:
+        return [
+            Observed("QoS class of the pod", pod["status"]["qosClass"], wanted, pod.get("spec", {}).get("nodeName"))
+        ]
 
-    return about_pod(f"is {wanted}", with_value(complaints, value))
+    return replace(about_pod(f"is {wanted}", complaints), observed=value)

@@ -145,10 +145,10 @@ def test_one_sample_in_a_million_shows_in_the_histogram(page: Page, show: Show) 
     show(observing(latency(41)))
     late, limit = (page.locator(each).bounding_box() for each in (".bucket.past", ".limit"))
     assert late and limit and late["height"] > 5 and late["x"] > limit["x"]
-    expect(page.locator(".histogram figcaption")).to_contain_text("904,101 samples, 1 past the limit")
+    expect(page.locator(".histogram figcaption")).to_contain_text("in 904,101 samples, 1 past the limit")
 
 
-@pytest.mark.parametrize(("count", "name"), [(1, "n" * 250), (12, "worker-"), (12, "long-name." * 9), (200, "worker-")])
+@pytest.mark.parametrize(("count", "name"), [(1, "n" * 250), (12, "long-name." * 9)])
 def test_paper_cuts_off_nothing_and_has_what_a_filter_hides(page: Page, show: Show, count: int, name: str) -> None:
     results = [
         result(

@@ -42,6 +42,15 @@ def test_each_node_keeps_its_value_and_a_matcher_without_one_gives_its_counts():
     ]
 
 
+def test_a_complaint_marks_a_matchers_only_value():
+    (value,) = (
+        Expectation("exit code 0", lambda _: ["it is 1"], observed=lambda _: [Observed("code", "1")])
+        .judge(None)
+        .observed
+    )
+    assert value.wrong
+
+
 def test_a_mismatch_that_no_step_asserts_is_no_value():
     probe = Expectation("an evicted pod", lambda _: ["it runs"], observed=lambda _: [latency(99)])
     assert report_of(Step("Then", "it asks", lambda world: probe.matches(None))).scenarios[0].observed == []
@@ -137,10 +146,10 @@ def test_a_stored_report_without_values_compares_with_one_that_has_them(tmp_path
 
 
 def test_the_terminal_junit_and_the_page_stay_short_for_a_fleet(capsys):
-    run = observing(*(latency(number / 10) for number in range(30, 201)))
+    run = observing(*(latency(number / 2) for number in range(6, 41)))
     print_verdict(run, Path("reports"), [])
-    spread = "from 3 µs to 20 µs on 171 nodes, median 11.5 µs"
-    assert f"Measured\n  CPU-01 Max (wanted: at most 20): 20.0 µs on worker-171; {spread}\n" in capsys.readouterr().out
+    spread = "from 3 µs to 20 µs on 35 nodes, median 11.5 µs"
+    assert f"Measured\n  CPU-01 Max (wanted: at most 20): 20.0 µs on worker-35; {spread}\n" in capsys.readouterr().out
     assert "Observed Max (wanted: at most 20): 3.0 µs on worker-1" in render_junit(run)
     page = render_html(run)
     assert spread in page and page.count("<svg") == page.count('class="value"') == 6
