@@ -6,11 +6,11 @@ Feature: The node would survive a restart of its kubelet
   Background:
     Given the nodes with their own kubelet settings
 
-  @AUDIT-06 @case.1
+  @AUDIT-06 @case.1 @health
   Scenario: The kubelet would start with the same settings
     Then the kubelet's files say what it runs with, and have no unknown key
 
-  @AUDIT-06 @case.2
+  @AUDIT-06 @case.2 @health
   Scenario: The kubelet would accept its checkpoints
     Then each checkpoint fits the machine as it is now, and the settings on disk
 

@@ -38,7 +38,7 @@ Feature: Exclusive CPUs
         | 2    | 3 CPUs | 2 CPUs |
         | 3    | 4 CPUs | 2 CPUs |
 
-    @CPU-05 @core
+    @CPU-05 @core @health
     Scenario: Two pods get different CPUs
       Given a guaranteed pod runs with 2 CPUs
       When a guaranteed pod runs with 2 CPUs

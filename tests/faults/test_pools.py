@@ -19,7 +19,12 @@ from tests.onlab.tools import KUBELET_CONFIG, give_kubelet, kubectl, objects, on
 
 EXAMPLES = ROOT / "examples"
 LEAN = ("--nodes=1", "--without=nfd,local-path")
-TELCO_HARDWARE = ("--isolated", "--hugepages=2M=16", "--kernel-args=iommu=pt", "--devices")
+TELCO_HARDWARE = (
+    "--isolated",
+    "--hugepages=2M=16",
+    "--kernel-args=iommu=pt nohz=on transparent_hugepage=never",
+    "--devices",
+)
 FITTING = (*LEAN, *TELCO_HARDWARE, f"--kubelet-config={EXAMPLES}/telco/kubelet.yaml")
 UNFITTING = (*LEAN, "--hugepages=2M=8", "--devices")
 RUNNING = """\
@@ -111,6 +116,24 @@ class TestOnANodeThatFits:
         copy.write_text(copy.read_text().replace("4 replicas", "1 replicas"))
         run = Command(tmp_path, "nodespec", "run", str(copy), "--tags=@TELCO-20").finish()
         assert_failed(run, {"TELCO-20": "the node has admitted it"})
+
+    def test_the_way_from_a_performance_profile_to_the_report(self, tmp_path):
+        kubectl("label", "--overwrite", "node", NODE, "pool=telco")
+        given = ("nodespec", "run", "-Dnodes=pool=telco", "-Das_is=yes", "--each-node")
+        health = Command(tmp_path / "health", *given, "--tags=@health").finish()
+        assert health.report["verdict"] == "pass", health.output
+
+        (pool := tmp_path / "pool").mkdir()
+        profile = str(EXAMPLES / "telco/performance-profile.yaml")
+        imported = Command(tmp_path / "import", "nodespec", "profile", "--import", profile).finish()
+        (pool / "standard.feature").write_text(imported.output)
+        own = re.search("(?s)Feature: Our radio pool.*?(?=  @RAN-02)", (ROOT / "docs/pools.md").read_text())[0]
+        (pool / "own.feature").write_text(own)
+        shutil.copy(EXAMPLES / "telco/du.yaml", pool)
+        run = Command(tmp_path / "run", *given, str(pool)).finish()
+        assert run.report["verdict"] == "pass" and len(run.results) == 8, run.output
+        assert run.report["provenance"]["operator"]["user"] == "admin"
+        assert all(each["observed"] for each in run.results.values())
 
     def test_the_nodes_profile_passes(self, tmp_path):
         run = Command(tmp_path / "run", "nodespec", "run", str(profile_in(tmp_path))).finish()
