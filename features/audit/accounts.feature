@@ -6,22 +6,22 @@ Feature: Every process and every promise is accounted for
   Background:
     Given the nodes on which pods already run
 
-  @AUDIT-08 @health
+  @AUDIT-08
   Scenario: Every process has an owner
     Then every process is in a container that the API knows, in a pod's one sandbox or in a unit of the host
 
   Rule: What the API has allocated, the kernel enforces and still has
 
-    @AUDIT-09 @case.1 @health
+    @AUDIT-09 @case.1
     Scenario: Containers are where their pods' limits hold
       Then each container's cgroup is in its pod's, and that in its QoS class's
 
-    @AUDIT-09 @case.2 @health
+    @AUDIT-09 @case.2
     Scenario: Each level of cgroups holds what was allocated
       A file that Kubernetes does not set must hold the kernel's default.
       Then every cgroup from a container up to the root holds what was allocated, and no other limit
 
-    @AUDIT-09 @case.3 @health
+    @AUDIT-09 @case.3
     Scenario: Promised memory is still there
       Then the memory and huge pages that pods have yet to take are still free
 

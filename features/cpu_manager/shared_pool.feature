@@ -20,7 +20,7 @@ Feature: The shared pool
         | 1    | amount |
         | 2    | list   |
 
-    @CPU-02 @core @smoke @guaranteed @reserved-cpus @exclusive-cpus
+    @CPU-02 @core @smoke @health @guaranteed @reserved-cpus @exclusive-cpus
     Scenario: A pinned CPU is not in the pool
       Given a guaranteed pod runs with the fewest CPUs that can be pinned
       When a burstable pod runs with 200m to 300m of CPU

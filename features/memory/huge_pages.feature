@@ -3,7 +3,7 @@ Feature: Huge pages
   Huge pages are set aside in advance, and are never overcommitted. A container that has been
   given some must be able to take them all, and must not be able to take anybody else's.
 
-  @MEM-01 @case.1 @smoke
+  @MEM-01 @case.1 @smoke @health
   Scenario: A container gets what it asked for and no more
     When a burstable pod runs with these containers:
       | cpu                 | huge pages |

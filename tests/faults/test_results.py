@@ -131,7 +131,7 @@ def latency_example(folder, *changes):
 def test_the_latency_example_passes_within_what_an_emulated_node_can_do(tmp_path):
     limits = (
         ("20 microseconds", "60000000 microseconds"),
-        ("histogram=100", "histogram=200000"),
+        ("histogram=100", "histogram=20000"),
         ("at most 1%", "at most 60%"),
     )
     results = run(tmp_path, latency_example(tmp_path, *limits)).results

@@ -115,7 +115,7 @@ def _cpu_lines(node: Reading, container: RunningContainer, blamed: Cpus) -> list
         for use in times.uses[cpu]:
             shares["the container" if use.kind in _OWN else use.title] += use.share
         largest = sorted(shares.items(), key=lambda pair: -pair[1])[: MOST_NAMES + 2]
-        lines.append(f"CPU {cpu}: " + ", ".join(f"{name} {it:.1%}" for name, it in largest))
+        lines.append(f"CPU {cpu}: " + ", ".join(f"{name} {it:.1%}" for name, it in largest if it >= 0.0005))
         # A late wake-up takes too little time to show as a share.
         guests = [
             each
