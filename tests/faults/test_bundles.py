@@ -16,7 +16,7 @@ from tests.faults.accounts import FAULTS
 from tests.faults.causes import NODE
 from tests.faults.exam import CAUSES, CAUSES_WITHOUT_WHOLE_CORES
 from tests.faults.test_audit import json_of, together, workload
-from tests.onlab import tools
+from tests.onlab import packages, tools
 from tests.onlab.runs import Command, only
 from tests.onlab.tools import KUBELET_CONFIG, give_kubelet, kubectl, on_node
 
@@ -85,6 +85,17 @@ class TestAnIsolatedNode:
                     on_node(NODE, "systemctl start kubelet")
         assert "where the machine now has 32 MiB more" in view["findings"][-1]["evidence"]
         assert view["kubelet"]["reserved CPUs"] == "0-1"
+
+    def test_a_real_sosreport_has_the_faults_that_its_files_show(self, tmp_path):
+        packages.unpack(NODE, "sos")
+        sos = "sos report --batch --tmp-dir=$PWD -o cgroups,host,kernel,kubernetes,memory,numa,process,processor,system"
+        with workload(), causes.real_time_process(), causes.network_interrupt(), causes.more_huge_pages():
+            archive = on_node(NODE, f"cd $(mktemp -d); {sos} -z gzip > /dev/null; base64 *.gz; rm -r $PWD")
+        (tmp_path / "sos.tar.gz").write_bytes(base64.b64decode(archive))
+        run = from_bundle(tmp_path, "run", tmp_path / "sos.tar.gz", AUDIT)
+        failed = {case: each["reason"] for case, each in run.results.items() if each["outcome"] == "failed"}
+        assert failed.keys() == {"ISO-01/1", "ISO-02/1", "AUDIT-06/2"}, run.output
+        assert "rogue.service" in failed["ISO-01/1"] and "now has 32 MiB more" in failed["AUDIT-06/2"]
 
     def test_without_whole_cores(self, tmp_path):
         original = on_node(NODE, 'cat "$1"', KUBELET_CONFIG)

@@ -14,6 +14,8 @@ from tests.onlab.tools import on_node
 
 PACKAGES = ("tuned", "linuxptp", "irqbalance", "ethtool")
 KUBELET = f"--kubelet-config={EXAMPLES}/telco/kubelet.yaml"
+# tuned would write these to the boot loader, of which the lab has none.
+BY_THE_BOOTLOADER = "skew_tick=1 rcupdate.rcu_normal_after_boot=1 intel_pstate=disable nosoftlockup"
 TUNE = """
 echo isolated_cores=2-11 > /etc/tuned/realtime-variables.conf
 echo realtime > /etc/tuned/active_profile
@@ -45,7 +47,7 @@ class TestATunedNode:
     @pytest.fixture(scope="class", autouse=True)
     @classmethod
     def lab(cls):
-        with tools.lab(*LEAN, KUBELET, "--real-time", "--isolated", "--kernel-args=idle=halt"):
+        with tools.lab(*LEAN, KUBELET, "--real-time", "--isolated", f"--kernel-args=idle=halt {BY_THE_BOOTLOADER}"):
             packages.unpack(NODE, *PACKAGES)
             on_node(NODE, TUNE)
             yield
@@ -67,7 +69,12 @@ class TestATunedNode:
         for name in ("realtime", "network-latency", "latency-performance"):
             (profiles / name).mkdir(parents=True)
             (profiles / name / "tuned.conf").write_text(on_node(NODE, f"cat /usr/lib/tuned/profiles/{name}/tuned.conf"))
-        printed = Command(tmp_path / "import", "nodespec", "profile", "--import", profiles / "realtime").finish().output
-        (feature := tmp_path / "tuned.feature").write_text(printed)
+        (profiles / "realtime/realtime-variables.conf").write_text("isolated_cores=2-11\n")
+        importing = Command(tmp_path / "import", "nodespec", "profile", "--import", str(profiles / "realtime"))
+        (feature := tmp_path / "tuned.feature").write_text(importing.finish().output)
         good = Command(tmp_path / "good", "nodespec", "run", str(feature)).finish()
-        print(printed, good.output)
+        (failed,) = (each["reason"] for each in good.results.values() if each["outcome"] != "passed")
+        assert re.findall(r"worker-1 has ([a-z ]+) \(not set\)", failed) == ["governor", "energy bias"], good.output
+        on_node(NODE, "systemctl stop tuned")
+        bad = Command(tmp_path / "bad", "nodespec", "run", str(feature)).finish()
+        assert_failed(bad, {"IMPORT-07": "kernel.sched_rt_runtime_us at '950000'"})

@@ -133,3 +133,8 @@ def test_public_profiles_become_features(tmp_path):
     profiles = [*tuned, *capture("performance-profiles").rglob("*.yaml")]
     assert len(profiles) > len(tuned) > 30
     assert [path for path in profiles if not imported(path, tmp_path)[0]] == []
+
+
+def test_a_kernel_may_lack_what_the_profile_turns_off(tmp_path):
+    write(tmp_path, {"base/tuned.conf": BASE})
+    assert re.search(r"kernel.numa_balancing +\| one of 0, \(not set\)", feature_from(tmp_path / "base"))

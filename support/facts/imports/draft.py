@@ -6,12 +6,16 @@ from support import redaction
 from support.errors import BadInput
 from support.facts.fact import Fact
 from support.facts.feature_text import comments, scenario
+from support.facts.files import SYSCTLS
 from support.facts.kernel_arguments import SOME_KERNEL_ARGUMENTS, cell_of
 from support.facts.profile import FACTS
+from support.facts.values import NOT_SET
 from support.flags import kernel_words
 from support.node.kernel_command_line import in_force
 from support.report.text import printable
 
+# A kernel may be built without what these turn off. A real-time one has no NUMA balancing.
+_OFF_IF_ABSENT = ("kernel.numa_balancing", "kernel.nmi_watchdog", "kernel.watchdog", "kernel.soft_watchdog")
 _NUMBERS = {fact.title: number for number, fact in enumerate(FACTS, 1)}
 
 
@@ -26,6 +30,8 @@ class Draft:
     def add(self, where: str, fact: Fact, *cells: str) -> None:
         """Add a row, in place of an earlier one about the same thing. Raises BadInput if no node could pass it."""
         row = (*cells, *[""] * (len(fact.columns.required) + len(fact.columns.optional) - len(cells)))
+        if fact is SYSCTLS and row[0] in _OFF_IF_ABSENT and row[1] == "0":
+            row = (row[0], f"one of 0, {NOT_SET}")
         try:
             fact.matcher([fact.cells(row)])
         except BadInput as error:
