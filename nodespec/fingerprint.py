@@ -8,7 +8,7 @@ import xxhash
 from nodespec import ROOT
 from nodespec.user_files import files_of
 from support.engine.run import Run
-from support.kube.nodes import hardware_of, versions_of
+from support.kube.nodes import hardware_of, identity_of, versions_of
 from support.run.selection import Scenario
 from support.settings import CoreSettings
 
@@ -34,9 +34,12 @@ def of_files(selected: list[Scenario], settings: CoreSettings) -> Fingerprint:
 
 def of_cluster(run: Run) -> Fingerprint:
     nodes = sorted((target.name, versions_of(target.node), hardware_of(target.node)) for target in run.targets)
+    boot = not run.settings.may_reboot
+    machines = {target.name: identity_of(target.node, boot) for target in run.targets if run.settings.gate}
     return {
         "the cluster or its version": _digest([run.cluster.connection.server, run.cluster.version]),
         "the given nodes, their versions or their hardware": _digest(nodes),
+        "a gated node, which was replaced or rebooted": _digest(sorted(machines.items())),
     }
 
 

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 
 from support.errors import BadInput
@@ -15,6 +24,7 @@ from support.userfile import Section, Text, UserFile, first_complaint
 NAME = r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?"
 EMPTY = "is empty: give it a value, or leave it out"  # Typically the result of an unset variable.
 LABEL_WORD = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+GATE_TAINT = "readiness.k8s.io/nodespec:NoSchedule"
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,12 @@ def _at_home(path: Path) -> Path:
         return path.expanduser()
     except RuntimeError:
         raise ValueError(f"there is no home folder {path.parts[0]}") from None
+
+
+def _not_kubernetes(text: str) -> str:
+    if re.search(r"(^|\.)(kubernetes|k8s)\.io/", text):
+        raise ValueError("kubernetes.io and k8s.io belong to Kubernetes: use a domain of your own")
+    return text
 
 
 def comma_separated(value: Any) -> Any:
@@ -108,6 +124,14 @@ Registry = Annotated[str, like(r"[\w.\[\]:-]+(/[\w.-]+)*/?", "host[:port][/path]
 LabelKey = Annotated[str, like(f"({NAME}/)?{LABEL_WORD}", "a label's key, such as example.com/team")]
 DeviceName = Annotated[str, like(f"({NAME}/)?{LABEL_WORD}", "an extended resource or a device class")]
 LabelValue = Annotated[Text, like(f"({LABEL_WORD})?", "a label's value: up to 63 letters, digits, -, _ and .")]
+ConditionType = Annotated[
+    str,
+    like(
+        rf"{NAME}\.{NAME}/{LABEL_WORD}",
+        "a type under your own domain, such as example.com/Accepted. Types with none, such as Ready, belong to others",
+    ),
+    AfterValidator(_not_kubernetes),
+]
 Url = Annotated[str, like(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", "http(s)://host[:port][/path], with no login")]
 Labels = Annotated[dict[LabelKey, LabelValue], BeforeValidator(_pairs)]
 UserPath = Annotated[Path, BeforeValidator(_filled), AfterValidator(_at_home)]
@@ -139,7 +163,9 @@ class CoreSettings(SubjectSettings):
     pull_secret: Annotated[str, like(f"{NAME}/{NAME}", "namespace/name")] | None = None
     namespace: Name | None = None
     pod_labels: Labels = Field(default_factory=dict)
-    tolerations: Tolerations = Field(default_factory=list)
+    gate: ConditionType | None = None
+    gate_dry_run: bool = False
+    tolerations: Tolerations = Field(default_factory=list, validate_default=True)
     host_network: bool = False
     timeout_scale: float = Field(default=1, gt=0, le=1000)
     may_reboot: bool = False
@@ -158,6 +184,13 @@ class CoreSettings(SubjectSettings):
     runner_account: Annotated[str, like(f"{NAME}/{NAME}", "namespace/name")] | None = None
     runner_node_selector: Labels = Field(default_factory=dict)
     runner_tolerations: Tolerations = Field(default_factory=list)
+
+    @field_validator("tolerations")
+    @classmethod
+    def _with_the_gates(cls, tolerations: list[Toleration], info: ValidationInfo) -> list[Toleration]:
+        """A node that the gate keeps out can get in only if the run can test it."""
+        own = Toleration.model_validate(_taint(GATE_TAINT))
+        return [*tolerations, own] if info.data.get("gate") and own not in tolerations else tolerations
 
     def images(self) -> dict[str, str]:
         """Return the value of each setting whose name ends with `image`, by that name."""

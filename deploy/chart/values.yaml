@@ -29,6 +29,8 @@ settings: {}
 role: audit
 # Lets a run reconfigure the nodes labelled nodespec.test/disposable=true. It needs the full role.
 disrupt: false
+# The type of a Node condition, such as example.com/Accepted, in which each run publishes each node's verdict. See docs/gate.md.
+gate: ""
 
 reports:
   # Without a volume, a report lasts as long as its pod.

@@ -15,6 +15,7 @@ from support.node.target import TargetNode
 from support.report.console import heading, say, section
 from support.report.grouping import group_by
 from support.report.text import some_names, title
+from support.run.gate import announcement, check_gate, missing_for_gate
 from support.run.launch import check_input
 from support.run.selection import Scenario, planned_needs, result_of, select, topic_of
 from support.run.session import open_run
@@ -33,6 +34,9 @@ def main(args: argparse.Namespace) -> int:
     behave_loader.load_steps(config)
     selected = select(config, behave_loader.read_features(config))
     run = open_run(settings, passive=True)  # This also prints which dead runs have left things behind.
+    if settings.gate:
+        check_gate(settings, (target.node for target in run.targets), missing=[])
+        say(announcement(settings))
     kinds = group_by(run.targets, kind_of_target)
     given = len(run.targets)
     run.targets = [target for alike in kinds.values() for target in alike[:LOOKS_FOR_EACH_KIND]]
@@ -42,7 +46,7 @@ def main(args: argparse.Namespace) -> int:
         outlook, detail = _prognosis(run, planned_needs(scenario, topic))
         found[outlook][detail].append(scenario)
     counts = {outlook: sum(map(len, groups.values())) for outlook, groups in found.items()}
-    missing = missing_permissions(run.cluster)
+    missing = _missing(run)
     summary = [f"{outlook.lower()}: {count}" for outlook, count in counts.items() if count]
     total = f"{counted(len(selected), 'scenario')}; {'; '.join(summary)}. Nothing was changed."
     _print_gist(total, found, missing)
@@ -55,6 +59,13 @@ def main(args: argparse.Namespace) -> int:
     heading(total)
     unanswered = counts[UNKNOWN] or any(target.lost for target in run.targets)
     return 0 if (counts[RUNS] or counts[UNCERTAIN]) and not (missing or unanswered) else 1
+
+
+def _missing(run: Run) -> list[str]:
+    """Return the permissions that the user lacks. The gate's comes first, since no run starts without it."""
+    gates = missing_for_gate(run.cluster, run.settings)
+    others = [each for each in missing_permissions(run.cluster) if each not in gates]
+    return [*(f"{each}, for the setting `gate`" for each in gates), *others]
 
 
 def _print_gist(total: str, found: Outlooks, missing: list[str]) -> None:

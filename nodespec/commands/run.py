@@ -23,6 +23,7 @@ from support.engine.run import connect
 from support.engine.survey import given_nodes
 from support.errors import BadInput, SuiteError
 from support.run.feature_file import FEATURES
+from support.run.gate import gated
 from support.run.hooks import is_summary
 from support.run.launch import Invocation, program, rerun_options
 from support.run.leftovers import clean, dead_runs
@@ -72,6 +73,7 @@ def run_with(config: Config, args: argparse.Namespace, invocation: Invocation, i
             return submit.run(args, config, selected, command, jobs)
         journal = _journal(args, load_settings(config.userdata), selected)
         if side_by_side:
+            invocation = gated(invocation, load_settings(config.userdata), selected)
             return coordinator.run(config, args.behave_arguments, selected, jobs, args.each_node, journal, invocation)
         return serial.run(config, features, journal, invocation)
 

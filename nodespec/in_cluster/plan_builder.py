@@ -13,6 +13,7 @@ from nodespec.user_files import files_of
 from support import progress
 from support.report.grouping import natural
 from support.run.feature_file import FEATURES
+from support.run.gate import for_a_rerun
 from support.run.selection import Scenario, result_of
 from support.settings import CoreSettings
 from support.userfile import content_of
@@ -44,7 +45,7 @@ def make_plan(
         settings=settings.model_dump(mode="json", by_alias=True, exclude_none=True, exclude=CALLERS | set(paths)),
         path_settings={name: (str(path), str(path.resolve())) for name, path in paths.items()},
         rerun_command=rerun_command,
-        userdata=dict(config.userdata),
+        userdata=for_a_rerun(settings, config.userdata),
     )
 
 

@@ -6,6 +6,7 @@ from itertools import product
 import yaml
 
 from nodespec import ROOT
+from support.cluster import node_condition
 from support.cluster.api import Cluster, UnknownKind
 from support.cluster.permissions import MANIFEST, OPTIONAL_MANIFEST, OWN, held, permit
 from support.kube.kinds import (
@@ -82,7 +83,7 @@ def render_for_chart() -> str:
     cluster, namespace, leases = (each["rules"] for each in roles)
     audit = [rule for rule in cluster if rule["resources"] != ["namespaces"]]  # The chart names its own.
     parts = {"audit": audit, "full": full_rules(), "namespace": namespace, "leases": leases}
-    parts["shards"] = [*DIRECTING, SENDING_FILES]
+    parts |= {"shards": [*DIRECTING, SENDING_FILES], "gate": [node_condition.PERMISSION]}
     text = "# `make docs` generates this file from the roles in support/.\n"
     for name, rules in parts.items():
         text += f"{name}:\n" + "".join(f"  - {yaml.safe_dump(it, default_flow_style=True, width=1000)}" for it in rules)

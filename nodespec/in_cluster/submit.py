@@ -17,6 +17,7 @@ from support.engine.run import connect
 from support.engine.survey import given_nodes
 from support.errors import BadInput, SuiteError
 from support.kube.kinds import JOB, NODE, Object, name_of
+from support.run.gate import announcement, check_gate, missing_for_gate
 from support.run.hooks import be_patient, handle_signals
 from support.run.launch import check_input
 from support.run.selection import Scenario, prefix_of
@@ -47,8 +48,14 @@ def run(
     workspace = connect(check_input(config.userdata))
     cluster, settings = workspace.cluster, workspace.settings
     cluster.announce()
-    nodes = {name_of(node): disposable for node, disposable in given_nodes(cluster, settings)}
+    given = given_nodes(cluster, settings)
+    nodes = {name_of(node): disposable for node, disposable in given}
     workspace.check()
+    # Each shard sets the conditions of its own nodes. With `runner_account` it checks that account's permission itself.
+    missing = [] if settings.runner_account else missing_for_gate(cluster, settings)
+    check_gate(settings, (node for node, _ in given), missing)
+    if settings.gate:
+        progress.say(announcement(settings))
     account, files = account_for(settings, workspace.id), gather_files(selected, settings)
     require_permissions(workspace, account, bool(files.contents))
     rules = [] if settings.runner_account else rules_of_account(workspace, _manifests_of(selected))

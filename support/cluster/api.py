@@ -171,7 +171,7 @@ class Cluster:
     def patch(self, obj: Object, changes: Object, subresource: str = "") -> Object:
         return self.call("PATCH", f"{self.path_of(obj)}/{subresource}".rstrip("/"), changes)
 
-    def update(self, obj: Object, change: Callable[[Object], Object]) -> Object:
+    def update(self, obj: Object, change: Callable[[Object], Object], subresource: str = "") -> Object:
         """Patch an object with what `change` returns for its current state, if anything. Retry on a conflict."""
         for last in attempts(self.seconds(Wait.REQUEST), pause=0.1):
             current = self.refresh(obj)
@@ -179,7 +179,7 @@ class Cluster:
                 return current
             changes.setdefault("metadata", {})["resourceVersion"] = current["metadata"]["resourceVersion"]
             try:
-                return self.patch(current, changes)
+                return self.patch(current, changes, subresource)
             except ApiError as error:
                 if error.status != 409 or last:
                     raise

@@ -16,6 +16,7 @@ SUBJECT = "nodespec.test/subject"
 NAMESPACE = "default"  # The one namespace that every run of every user can agree on.
 DURATION = 60
 RENEWAL = 10
+LOST_LEASE = "this run lost its lease"
 TRUSTED = 25  # Seconds after a renewal in which a write may start. The rest of DURATION lets it finish.
 
 
@@ -97,7 +98,7 @@ class Leases:
                 self._renew_one(subject)
         if self._lost:
             raise LeaseLost(
-                f"this run lost its lease on {self._lost}: it was out of touch for over {DURATION} s. "
+                f"{LOST_LEASE} on {self._lost}: it was out of touch for over {DURATION} s. "
                 "It changes nothing more, and `nodespec clean` removes what it has left"
             )
 

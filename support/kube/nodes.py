@@ -43,6 +43,12 @@ def versions_of(node: Object) -> dict[str, str]:
     return {name: info.get(key, "") for name, key in (keys | {"os": "osImage"}).items()}
 
 
+def identity_of(node: Object, boot: bool) -> list[str | None]:
+    """Return what differs for another Node or machine of the same name, and with `boot` after a reboot too."""
+    info = node["status"].get("nodeInfo", {})
+    return [node["metadata"].get("uid"), *map(info.get, ["systemUUID", "machineID"] + ["bootID"] * boot)]
+
+
 def hardware_of(node: Object) -> dict[str, str]:
     capacity = node["status"].get("capacity", {})
     found = {

@@ -19,6 +19,7 @@ from support.report.model import Report, Result
 from support.run.behave_files import check_userdata
 from support.run.behave_output import BehaveOutput
 from support.run.feature_file import read_feature
+from support.run.gate import gated
 from support.run.launch import BAD_INPUT, Invocation, check_input, program, rerun_options
 from support.run.selection import Scenario, result_of, select, topic_of
 from support.run.session import Session, open_run
@@ -77,7 +78,9 @@ class Hooks(Reporter):  # type: ignore[misc]
         check_userdata(self.config)
         settings = check_input(self.config.userdata)
         self.selected = select(self.config, self._runner.features)
-        return Session(open_run(settings, run_id=self._invocation.run_id))
+        run = open_run(settings, run_id=self._invocation.run_id)
+        self._invocation = gated(self._invocation, settings, self.selected)
+        return Session(run)
 
     def before_scenario(self, context: Context, scenario: Scenario) -> None:
         assert self.session

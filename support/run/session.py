@@ -11,11 +11,11 @@ from support.engine.executor import Executor
 from support.engine.run import Run, connect
 from support.engine.timeline import Timeline
 from support.engine.world import World
-from support.errors import SuiteError
+from support.errors import INTERRUPTED, SuiteError
 from support.kube.kinds import Object, name_of
 from support.kube.nodes import RECONFIGURED
 from support.node.target import TargetNode
-from support.report.model import Result
+from support.report.model import Report, Result
 from support.report.text import some_names
 from support.run.leftovers import dead_runs, leave
 from support.run.selection import Scenario, planned_needs, result_of
@@ -64,6 +64,13 @@ class Session(Executor):
         failed = [step for step in scenario.all_steps if step.status.has_failed()]
         error = (failed[-1].exception or SuiteError(failed[-1].error_message)) if failed else None
         return self.finish(result_of(scenario, "not-run"), error, getattr(scenario, "skip_reason", None))
+
+    def report(self) -> Report:
+        """Return the report. With a gate an early end is a problem, so that no node passes on half a selection."""
+        report = super().report()
+        if self.run.settings.gate and self.stopped and self.stopped != INTERRUPTED:
+            report.problems.append(self.stopped)
+        return report
 
     def clean_up(self, awaits_namespace: bool = True) -> None:
         workspace = self.run.workspace

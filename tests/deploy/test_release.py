@@ -13,11 +13,14 @@ from tests.deploy.programs import CHART, helm
 from tests.deploy.release import HERE, MANIFEST, NAMESPACE, WORKLOAD, namespace
 from tests.onlab import tools
 from tests.onlab.runs import Command
-from tests.onlab.tools import kubectl, lab_settings, objects, until
+from tests.onlab.strangers import manifest
+from tests.onlab.tools import kubectl, lab_settings, objects, on_node, until
 
 RELEASE = "r" * 52
 ACCOUNT = f"system:serviceaccount:{NAMESPACE}:{RELEASE}"
 STANDARD = 'Feature: Ours\n  Scenario: A quiet boot\n    Then every given node has the kernel argument "quiet"\n'
+GATE = "example.com/Accepted"
+HELD_BACK = "readiness.k8s.io/nodespec:NoSchedule"
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -93,3 +96,73 @@ def test_the_full_role_runs_a_manifest_with_a_secret_a_service_and_a_role(tmp_pa
     run = run_as_the_release(tmp_path, WORKLOAD)
     assert (run.code, run.report["verdict"]) == (0, "pass"), run.output
     assert "planted-word" not in kubectl("get", "configmaps,cronjobs,jobs,pods", "-A", "-o", "json")
+
+
+def conditions():
+    return {each["type"]: each for each in objects("node/worker-1")[0]["status"]["conditions"]}
+
+
+def status_refusal(changes, kind="strategic"):
+    return refusal("patch", "node/worker-1", "--subresource=status", f"--type={kind}", "-p", json.dumps(changes))
+
+
+@pytest.fixture
+def held_back(tmp_path):
+    """worker-1 has the taint of a readiness controller, and afterwards loses the gate's condition."""
+    kubectl("taint", "node/worker-1", HELD_BACK)
+    yield
+    kubectl("taint", "node/worker-1", f"{HELD_BACK}-")
+    Command(tmp_path, "nodespec", "clean", f"-Dremove_gate={GATE}", "-Dnodes=all").finish()
+
+
+def test_a_gate_follows_the_verdict_of_a_node_that_is_held_back(tmp_path, held_back):
+    install(tmp_path, gate=GATE, reports={"persist": False})
+    others = {kind: each["status"] for kind, each in conditions().items()}
+    (tmp_path / "app.yaml").write_text(manifest("app", None, {}))
+    run = run_as_the_release(tmp_path, STANDARD + WORKLOAD.partition("\n")[2], "features/audit/next_restart.feature")
+    passed = conditions()[GATE]
+    assert (run.code, passed["status"], passed["reason"]) == (0, "True", "NodespecPassed"), run.output
+    assert run.outcomes["own: It runs/1"] == "passed" and run.report["run"] in passed["message"]
+
+    heartbeat = conditions()["Ready"]["lastHeartbeatTime"]
+    on_node("worker-1", "systemctl restart kubelet")
+    until(lambda: (it := conditions()["Ready"])["lastHeartbeatTime"] > heartbeat and it["status"] == "True", "a status")
+    assert conditions()[GATE] == passed
+
+    assert run_as_the_release(tmp_path, STANDARD).code == 0
+    again = conditions()[GATE]
+    assert again["lastHeartbeatTime"] > again["lastTransitionTime"] == passed["lastTransitionTime"]
+
+    run = run_as_the_release(tmp_path, STANDARD.replace('"quiet"', '"nosuch"'))
+    failed = conditions()[GATE]
+    assert (run.code, failed["status"], failed["reason"]) == (1, "False", "NodespecFailed"), run.output
+    assert failed["message"].endswith("failed own: A quiet boot") and run.report["problems"] == []
+    assert failed["lastTransitionTime"] > passed["lastTransitionTime"]
+
+    assert Command(tmp_path, "nodespec", "clean", f"-Dremove_gate={GATE}", "-Dnodes=all").finish().code == 0
+    assert {kind: each["status"] for kind, each in conditions().items()} == others
+
+
+def test_the_default_role_may_change_the_gates_condition_and_nothing_else_of_a_node(tmp_path):
+    own = {"status": {"conditions": [{"type": GATE, "status": "True"}]}}
+    install(tmp_path, reports={"persist": False})
+    assert 'cannot patch resource "nodes/status"' in status_refusal(own)
+    run = run_as_the_release(tmp_path, STANDARD, f"-Dgate={GATE}")
+    assert run.code == 2 and "gate needs a permission that you lack: patch nodes/status" in run.output, run.output
+
+    install(tmp_path, gate=GATE, reports={"persist": False})
+    not_ready = {"status": {"conditions": [{"type": "Ready", "status": "False"}]}}
+    until(lambda: "only the condition" in status_refusal(not_ready), "the policy to take effect", 30)
+    assert status_refusal(own) == ""
+    for changes in (
+        {"status": {"conditions": [{"type": "example.com/Other", "status": "True"}]}},
+        {"status": {"conditions": [{"type": "Ready", "$patch": "delete"}]}},
+        {"status": {"capacity": {"example.com/card": "1"}}},
+        {"status": {"addresses": None}},
+        {"status": {"volumesInUse": ["a"]}},
+        {"metadata": {"labels": {"nodespec.test/disposable": "maybe"}}},
+        {"metadata": {"annotations": None}},
+        {"metadata": {"finalizers": ["example.com/hold"]}},
+    ):
+        assert "only the condition" in status_refusal(changes), changes
+    assert 'cannot patch resource "nodes"' in refusal("label", "node/worker-1", "a=b")

@@ -52,3 +52,5 @@ shards:
   - {apiGroups: [''], resources: [configmaps], verbs: [get, create]}
   - {apiGroups: [''], resources: [pods, events], verbs: [list]}
   - {apiGroups: [''], resources: [secrets], verbs: [create]}
+gate:
+  - {apiGroups: [''], resources: [nodes/status], verbs: [patch]}

@@ -29,6 +29,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
   "runner_account" (printf "%s/%s" .Release.Namespace .Release.Name)
   "runner_node_selector" .Values.nodeSelector
   "runner_tolerations" .Values.tolerations
+  "gate" (.Values.gate | default nil)
   "context" nil
   "reports" "/reports"
   "keep_reports" (int .Values.reports.keep)
@@ -58,7 +59,9 @@ serviceAccountName: {{ .Release.Name | quote }}
 securityContext: {fsGroup: 65532, fsGroupChangePolicy: OnRootMismatch}
 {{- end }}
 nodeSelector: {{ toJson .Values.nodeSelector }}
-tolerations: {{ toJson .Values.tolerations }}
+{{- /* With every node held back, the run that lets them in must still start. */}}
+{{- $gate := dict "key" "readiness.k8s.io/nodespec" "operator" "Exists" "effect" "NoSchedule" }}
+tolerations: {{ toJson (ternary (append .Values.tolerations $gate) .Values.tolerations (ne .Values.gate "")) }}
 {{- if .Values.disrupt }}
 affinity:
   nodeAffinity:

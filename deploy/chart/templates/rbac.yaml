@@ -5,6 +5,7 @@
   (dict "apiGroups" (list "rbac.authorization.k8s.io") "resources" (list "clusterroles") "resourceNames" (list $name) "verbs" (list "get"))
 ) }}
 {{- if eq .Values.role "full" }}{{ $cluster = concat $cluster (include "nodespec.manifestRules" . | fromJsonArray) }}{{ end }}
+{{- if and .Values.gate (eq .Values.role "audit") }}{{ $cluster = concat $cluster $rules.gate }}{{ end }}
 {{- $local := $rules.namespace }}
 {{- if .Values.shards }}{{ $local = concat $local $rules.shards }}{{ end }}
 {{- if .Values.pullSecret }}
