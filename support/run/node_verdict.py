@@ -51,7 +51,7 @@ class NodeVerdicts:
         for result in self.report.scenarios:
             alone = result.node or (next(iter(self.nodes)) if len(self.nodes) == 1 else None)
             if alone and not result.ran_on:
-                self._own[alone][result.location] = result
+                self._own[alone][result.location] = _for(alone, result)
             if counts[result.location] == 1:
                 self._shared[result.location] = result
         self._stops = {UNREACHED, AT_BAD_INPUT, *self.report.problems}
@@ -84,7 +84,7 @@ class NodeVerdicts:
         count = node_count(self.selection[location])
         if not (result := self._shared.get(location)):
             return None
-        own = result.model_copy(update={"unjudged": _only(node, result.unjudged)})
+        own = _for(node, result)
         not_run = own.model_copy(update={"outcome": "not-run", "waivers": []})
         if result.outcome == "not-run":
             # One that stopped halfway did so for all nodes, and the search for a single node does not try them all.
@@ -123,6 +123,11 @@ def _is_for_each_node(needs: Sequence[Need]) -> bool:
 
 def _only(node: str, reasons: Mapping[str, str]) -> dict[str, str]:
     return {node: reasons[node]} if node in reasons else {}
+
+
+def _for(node: str, result: Result) -> Result:
+    """Return the result without the other nodes that it could not judge."""
+    return result.model_copy(update={"unjudged": _only(node, result.unjudged)}) if result.unjudged else result
 
 
 def _words(text: str) -> set[str]:

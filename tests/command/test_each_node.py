@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from support.kube.kinds import LEASE, NAMESPACE, POD, PRIORITY_CLASS
+from support.kube.kinds import LEASE, NAMESPACE, NODE, POD, PRIORITY_CLASS
 from tests.audit.nodes import Node
 from tests.command.bare_cluster import kubeconfig_for, report
 from tests.standin.live_nodes import named, server_of
@@ -24,6 +24,15 @@ Feature: Mine
   Scenario: Running pods
     Given the pods that already run with "app=du" in "default"
     Then no movable interrupt goes to the CPUs of each container
+"""
+GATE_STEPS = """\
+from support.subjects.pools.needs import EVERY_GIVEN_NODE
+from support.vocabulary import then
+
+
+@then("no given node is a", needs=EVERY_GIVEN_NODE)
+def is_not_a(context):
+    assert context.world.target.name != "a"
 """
 
 
@@ -74,3 +83,15 @@ def test_the_nodes_of_a_worker_share_one_run_which_leaves_nothing(api, nodespec,
 def test_pods_on_none_of_the_given_nodes_do_not_pass(api, nodespec, tmp_path):
     done = nodespec("run", "--each-node", "--jobs=1", "-Dnodes=all", "-Dnode_names=a,c", "mine")
     assert (done.returncode, report(tmp_path)["verdict"]) == (1, "fail")
+
+
+@pytest.mark.parametrize("arguments", [[], ["--each-node", "--jobs=1"]])
+def test_a_gate_is_set_once_for_each_node(api, nodespec, team, arguments):
+    (team / "steps/gate.py").write_text(GATE_STEPS)
+    (team / "own.feature").write_text("Feature: Mine\n  Scenario: No a\n    Then no given node is a\n")
+    settings = "-Dnodes=all", "-Dnode_names=a,b", "-Dgate=example.com/Accepted"
+    done = nodespec("run", *arguments, *settings, "mine")
+    assert done.returncode == 1 and "-D gate_dry_run=yes" in done.stdout, done.stdout + done.stderr
+    assert nodespec("clean", *settings).returncode == 0
+    written = [(it.name, it.body["status"]["conditions"][-1]["status"]) for it in api.writes if it.kind == NODE]
+    assert written == [("a", "False"), ("b", "True")]

@@ -50,6 +50,17 @@ def test_by_default_nothing_lets_a_run_change_a_node(tmp_path):
     assert [rule["resources"] for rule in rules if WRITING & set(rule["verbs"])] == [["priorityclasses"]]
 
 
+def test_a_gate_adds_one_permission_a_policy_and_the_toleration_that_a_run_has(tmp_path):
+    plain, gated = rendered(tmp_path), rendered(tmp_path, gate="example.com/Accepted")
+    rules, more = (each["ClusterRole", "nodespec.audit.night"]["rules"] for each in (plain, gated))
+    assert more == [*rules, {"apiGroups": [""], "resources": ["nodes/status"], "verbs": ["patch"]}]
+    assert ("ValidatingAdmissionPolicyBinding", "nodespec.audit.night.gate") in gated.keys() - plain.keys()
+    assert (settings_of(tmp_path, plain).gate, pod_of(plain)["tolerations"]) == (None, [])
+    settings = settings_of(tmp_path, gated)
+    assert settings.gate == "example.com/Accepted"
+    assert pod_of(gated)["tolerations"] == [each.model_dump(exclude_defaults=True) for each in settings.tolerations]
+
+
 def test_the_users_text_arrives_as_it_was(tmp_path):
     text = 'Feature: {{ .Values }} "é"\r\n\t$(HOME)\n'
     waiver = {"id": "AUDIT-02", "case": 1, "reason": "a: {{ b }}", "expires": "2030-12-31"}
@@ -76,6 +87,8 @@ def test_a_run_that_disrupts_keeps_off_the_disposable_nodes(tmp_path):
         ({"disrupt": True}, "disrupt needs role=full"),
         ({"settings": {"disposable": "all"}}, "settings.disposable follows from"),
         ({"settings": {"as_is": False}}, "settings.as_is follows from"),
+        ({"gate": "Ready"}, "/gate"),
+        ({"settings": {"gate": "example.com/Accepted"}}, "settings.gate follows from"),
         ({"paths": []}, "nothing would run"),
         ({"shard": 2}, "shard"),
         ({"features": {"../x.feature": ""}}, "x.feature"),

@@ -8,11 +8,13 @@ import os
 
 import pytest
 import yaml
+from kubernetes.client import ApiException, CoreV1Api
+from kubernetes.config import new_client_from_config
 
 from tests.deploy.programs import CHART, helm
 from tests.deploy.release import HERE, MANIFEST, NAMESPACE, WORKLOAD, namespace
 from tests.onlab import tools
-from tests.onlab.runs import Command
+from tests.onlab.runs import Command, only
 from tests.onlab.strangers import manifest
 from tests.onlab.tools import kubectl, lab_settings, objects, on_node, until
 
@@ -102,34 +104,43 @@ def conditions():
     return {each["type"]: each for each in objects("node/worker-1")[0]["status"]["conditions"]}
 
 
-def status_refusal(changes, kind="strategic"):
-    return refusal("patch", "node/worker-1", "--subresource=status", f"--type={kind}", "-p", json.dumps(changes))
+def status_refusal(changes):
+    """kubectl would first read nodes/status, which the account may not."""
+    with new_client_from_config(os.environ["KUBECONFIG"]) as client:
+        client.set_default_header("Impersonate-User", ACCOUNT)
+        try:
+            CoreV1Api(client).patch_node_status("worker-1", changes, dry_run="All")
+        except ApiException as error:
+            return json.loads(error.body)["message"]
+    return ""
 
 
 @pytest.fixture
 def held_back(tmp_path):
     """worker-1 has the taint of a readiness controller, and afterwards loses the gate's condition."""
-    kubectl("taint", "node/worker-1", HELD_BACK)
+    kubectl("taint", "node", "worker-1", HELD_BACK)
     yield
-    kubectl("taint", "node/worker-1", f"{HELD_BACK}-")
+    kubectl("taint", "node", "worker-1", f"{HELD_BACK}-")
     Command(tmp_path, "nodespec", "clean", f"-Dremove_gate={GATE}", "-Dnodes=all").finish()
 
 
 def test_a_gate_follows_the_verdict_of_a_node_that_is_held_back(tmp_path, held_back):
     install(tmp_path, gate=GATE, reports={"persist": False})
     others = {kind: each["status"] for kind, each in conditions().items()}
-    (tmp_path / "app.yaml").write_text(manifest("app", None, {}))
-    run = run_as_the_release(tmp_path, STANDARD + WORKLOAD.partition("\n")[2], "features/audit/next_restart.feature")
+    run = run_as_the_release(tmp_path, STANDARD, "features/audit/next_restart.feature")
     passed = conditions()[GATE]
     assert (run.code, passed["status"], passed["reason"]) == (0, "True", "NodespecPassed"), run.output
-    assert run.outcomes["own: It runs/1"] == "passed" and run.report["run"] in passed["message"]
+    assert run.report["run"] in passed["message"]
 
     heartbeat = conditions()["Ready"]["lastHeartbeatTime"]
     on_node("worker-1", "systemctl restart kubelet")
     until(lambda: (it := conditions()["Ready"])["lastHeartbeatTime"] > heartbeat and it["status"] == "True", "a status")
     assert conditions()[GATE] == passed
 
-    assert run_as_the_release(tmp_path, STANDARD).code == 0
+    (tmp_path / "app.yaml").write_text(manifest("app", None, {}))
+    (tmp_path / "app.feature").write_text(WORKLOAD)
+    run = Command(tmp_path, "nodespec", "run", f"-Dgate={GATE}", only("worker-1"), str(tmp_path / "app.feature"))
+    assert run.finish().code == 0, run.output
     again = conditions()[GATE]
     assert again["lastHeartbeatTime"] > again["lastTransitionTime"] == passed["lastTransitionTime"]
 
@@ -166,3 +177,5 @@ def test_the_default_role_may_change_the_gates_condition_and_nothing_else_of_a_n
     ):
         assert "only the condition" in status_refusal(changes), changes
     assert 'cannot patch resource "nodes"' in refusal("label", "node/worker-1", "a=b")
+    # A pod whose ConfigMap goes before the kubelet has mounted it takes minutes to delete.
+    until(lambda: all("Pull" in json.dumps(pod["status"]) for pod in objects("pods", HERE)), "the check's pod to start")

@@ -7,7 +7,7 @@ from support.cpu.topology import Core, Topology
 from support.engine import run
 from support.engine.planner import Planner
 from support.errors import NotRun
-from support.kube.kinds import POD
+from support.kube.kinds import NODE, POD
 from tests.cpu.machines import LAB
 from tests.engine.specification import scenarios
 from tests.standin.builders import STATIC_KUBELET, api_server, node, pod, run_on
@@ -23,10 +23,10 @@ ALIGNING = STATIC_KUBELET | {"topologyManagerPolicy": "single-numa-node"}
 
 @pytest.fixture
 def ask_doctor(monkeypatch, capsys):
-    def ask(server, tags):
+    def ask(server, tags, *more):
         monkeypatch.setattr(run, "Connection", lambda *_, **__: server)
         monkeypatch.delenv("NODESPEC_SETTINGS", raising=False)
-        code = doctor.main(Namespace(behave_arguments=["-D", "nodes=all", f"--tags={tags}"]))
+        code = doctor.main(Namespace(behave_arguments=["-D", "nodes=all", f"--tags={tags}", *more]))
         assert server.writes == []
         return code, " ".join(capsys.readouterr().out.split())
 
@@ -79,3 +79,10 @@ def test_the_pods_of_each_node_are_listed_once(ask_doctor):
     ask_doctor(server, "@core or not @core")
     selectors = [each.query.get("fieldSelector") or "" for each in server.requests if each.kind == POD]
     assert [each for each in selectors if "nodeName" in each] == ["spec.nodeName=a", "spec.nodeName=b"]
+
+
+def test_the_gates_permission_is_the_first_that_is_named(ask_doctor):
+    server = api_server(node("a"))
+    server.forbid(NODE, verbs=["patch"])
+    code, said = ask_doctor(server, "@AUDIT-06", "-Dgate=example.com/Accepted")
+    assert code == 1 and "such as patch nodes/status, for the setting `gate`" in said

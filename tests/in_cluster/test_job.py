@@ -309,6 +309,28 @@ def test_a_shard_goes_on_without_a_node_that_has_vanished(start, server, monkeyp
     assert files.load(tmp_path).problems[0].endswith(f"were not judged: {', '.join(gone)}")
 
 
+def test_the_shards_get_the_gate_with_its_permission_and_toleration(start, server):
+    plans = []
+
+    def first(job, plan, index):
+        plans.append(plan)
+        end_shard(server, job, plan, index, ["a", "c"])
+
+    assert start(first, ["b"], gate="example.com/Accepted") == 0
+    assert (plans[0].settings["gate"], plans[0].userdata["gate_dry_run"]) == ("example.com/Accepted", "yes")
+    assert not plans[0].settings["gate_dry_run"]
+    assert ["nodes/status"] in [rule["resources"] for rule in made(server, CLUSTER_ROLE)["rules"]]
+    assert made(server, JOB)["spec"]["template"]["spec"]["tolerations"][0]["key"] == "readiness.k8s.io/nodespec"
+    assert NODE not in [each.kind for each in server.writes]
+
+
+def test_no_job_starts_whose_gate_the_caller_cannot_grant(start, server):
+    server.forbid(NODE, verbs=["patch"])
+    with pytest.raises(BadInput, match="gate needs a permission that you lack"):
+        start(gate="example.com/Accepted")
+    assert server.writes == []
+
+
 def test_a_job_that_cannot_be_removed_leaves_the_verdict_alone(start, server, tmp_path, capfd):
     assert start(["a", "c"], lambda *its: (end_shard(server, *its, ["b"]), server.forbid(JOB, verbs=["delete"]))) == 0
     assert files.load(tmp_path).verdict == "pass" and "is left" in capfd.readouterr().err
