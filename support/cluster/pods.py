@@ -77,15 +77,25 @@ def held_back(workspace: Workspace, manifest: Object) -> Object:
 
 def create(workspace: Workspace, manifest: Object) -> Object:
     """Create an object that lasts until the run ends. Raises NotRun if it is a pod that admission refuses or alters."""
-    if manifest.get("kind") == POD.name:
+    if manifest.get("kind") != POD.name:
+        return workspace.create(manifest)
+    if _is_workload(manifest):  # With other resources it must never start. Any other pod needs no dry run.
         require_admission(workspace, manifest)
-    return workspace.create(manifest)
+        return workspace.create(manifest)
+    return _admitted(workspace, manifest, dry_run=False)
 
 
 def require_admission(workspace: Workspace, manifest: Object) -> None:
     """Raise NotRun if a dry run shows that admission would refuse the pod, or change a workload's resources."""
+    admitted = _admitted(workspace, manifest, dry_run=True)
+    if _is_workload(manifest) and _resources(admitted) != _resources(manifest):
+        raise NotRun("admission (a LimitRange or a webhook) would change the pod's resources. Name another `namespace`")
+
+
+def _admitted(workspace: Workspace, manifest: Object, dry_run: bool) -> Object:
+    """Create the pod and return it. Raises NotRun if admission refuses it."""
     try:
-        admitted = workspace.create(manifest, dry_run=True)
+        return workspace.create(manifest, dry_run)
     except ApiError as error:
         forbidden = error.status == 403 and "cannot create resource" not in str(error)
         if not (forbidden or _DENIAL.search(str(error))):
@@ -93,9 +103,10 @@ def require_admission(workspace: Workspace, manifest: Object) -> None:
         name = (manifest.get("metadata") or {}).get("name")
         reason = re.sub(rf'(?<=["/]){re.escape(name)}(?![\w-])', "...", str(error)) if name else str(error)
         raise NotRun(f"admission refuses the run's pod: {reason}. Name another `namespace`") from None
-    role = ((manifest.get("metadata") or {}).get("labels") or {}).get(ROLE_LABEL, "workload")
-    if role == "workload" and _resources(admitted) != _resources(manifest):
-        raise NotRun("admission (a LimitRange or a webhook) would change the pod's resources. Name another `namespace`")
+
+
+def _is_workload(manifest: Object) -> bool:
+    return bool(((manifest.get("metadata") or {}).get("labels") or {}).get(ROLE_LABEL, "workload") == "workload")
 
 
 def _resources(pod: Object) -> list[dict[tuple[str, str], Any]]:

@@ -9,7 +9,7 @@ from support.catalog import SUBJECTS, Settings
 from support.cluster import other_kinds
 from support.cluster.api import ApiError
 from support.cluster.permissions import missing_permissions
-from support.cluster.pods import any_network, await_pod, container, is_running, pod_manifest, require_admission
+from support.cluster.pods import any_network, await_pod, container, create, is_running, pod_manifest, require_admission
 from support.cluster.workspace import Workspace
 from support.engine import evidence
 from support.engine.run import Run, Survey
@@ -156,6 +156,15 @@ def test_a_denial_is_not_run_and_a_mistake_is_an_error(status, message, outcome,
     api.answers[PODS] = refusal(status, message)
     with pytest.raises(outcome, match=f"HTTP {status}"):
         require_admission(workspace, plain_pod())
+    with pytest.raises(outcome, match=f"HTTP {status}"):
+        create(workspace, pod_manifest(workspace, "p", [container("app", "app")], "inspector"))
+
+
+@pytest.mark.parametrize(("role", "queries"), [("workload", ["dryRun=All", ""]), ("inspector", [""])])
+def test_only_a_workload_has_a_dry_run_first(role, queries, workspace, api):
+    api.answers[PODS] = as_json(plain_pod() | {"metadata": {"uid": "u"}})
+    create(workspace, pod_manifest(workspace, "p", [container("app", "app")], role))
+    assert [each.query for each in api.seen if each.path.endswith("/pods")] == queries
 
 
 def test_a_container_meets_the_restricted_level():
