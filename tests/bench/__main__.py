@@ -19,12 +19,14 @@ from tests.bench import (
     nightly,
     reading,
     reports,
+    running_pods,
     scale,
     show,
     start,
 )
 
 MODULES = (first, ci, core, start, reading, show, audit, captures, reports, explore, nfd, jobs, scale, fleet, nightly)
+MODULES += (running_pods,)
 PARTS = {module.__name__.rpartition(".")[2]: module for module in MODULES}
 
 

@@ -77,7 +77,7 @@ def test_the_nodes_of_a_worker_share_one_run_which_leaves_nothing(api, nodespec,
     assert (made.count(PRIORITY_CLASS), made.count(POD)) == (2, 4)
     assert (api.names(PRIORITY_CLASS), api.names(LEASE), api.names(NAMESPACE)) == ([], [], ["default"])
     lists = [each.query for each in api.requests if (each.verb, each.kind, each.namespace) == ("list", POD, "default")]
-    assert lists and all("spec.nodeName=" in each.get("fieldSelector", "") or each["limit"] == 1 for each in lists)
+    assert lists and all("spec.nodeName=" in each.get("fieldSelector", "") for each in lists)
 
 
 def test_pods_on_none_of_the_given_nodes_do_not_pass(api, nodespec, tmp_path):

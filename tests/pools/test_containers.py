@@ -19,6 +19,7 @@ from support.workloads.containers import Workloads
 from support.workloads.users_pod import request_of
 from support.workloads.workload import Workload
 from tests.audit.nodes import Node
+from tests.bench import running_pods
 from tests.standin.builders import api_server, node, pod, run_on
 
 DU = needs_of_running_pods("app=du", "default")
@@ -93,6 +94,17 @@ def test_a_selector_that_matches_nothing_on_the_given_nodes_excuses_nothing(labe
     with pytest.raises(NotRun, match="no pod with app=du in default runs on") as reason:
         Planner(run_on(server, nodes="kubernetes.io/hostname=a"), DU).place()
     assert not isinstance(reason.value, DoesNotApply)
+
+
+def test_a_worker_fetches_no_other_nodes_pods_and_those_without_a_node_once():
+    server = running_pods.fleet(nodes=3, pending=1)
+    taken = [running_pods.fetched(server, f"once-{number}", f"node-{number:04}") for number in range(3)]
+    assert [{each["spec"]["nodeName"] for each in pods} for pods, _ in taken] == [
+        {"node-0000", ""},
+        set(),
+        {"node-0002"},
+    ]
+    assert taken[0][1] == taken[2][1] == ["pod default/du-0 is on no node"]
 
 
 def test_a_manifests_container_may_bind_its_main_thread_to_one_of_its_cpus():

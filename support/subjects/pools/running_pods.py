@@ -15,6 +15,9 @@ from support.workloads.containers import Workload, Workloads
 from support.workloads.placement import node_of
 from support.workloads.users_pod import request_of
 
+# The pods that await a node, by the need and the whole run's id. A worker lists them once, and not for each node.
+_UNPLACED: dict[tuple[Need, str], list[str]] = {}
+
 
 @dataclass(frozen=True)
 class RunningPods(Audit):
@@ -33,27 +36,24 @@ class RunningPods(Audit):
 
     def check_cluster(self, run: Run) -> None:
         """Raise NotRun if no given node has such a pod, so that a slip in the selector cannot excuse every node."""
+        if run.is_part:
+            return  # The verdict of the whole run fails a scenario that has applied to no node.
         if len(run.targets) == 1 and self.pods(run, run.targets[0].name):
             return
-        if run.is_part and self._any_exists(run):
-            return  # The verdict of the whole run fails a scenario that has applied to no node.
         nodes = {node_of(pod) for pod in self.pods(run)}
         if nodes.isdisjoint(target.name for target in run.targets):
             raise NotRun(f"no pod {self} runs on {'a given node' if nodes else 'the cluster'}")
-
-    def _any_exists(self, run: Run) -> bool:
-        if run.settings.bundle:
-            return True
-        query = {"labelSelector": f"{self.selector},!{RUN_LABEL}", "limit": 1}
-        return bool(run.cluster.call("GET", POD.path(self.namespace), query=query)["items"])
 
     def check_applies(self, run: Run, target: TargetNode) -> None:
         if not self.pods(run, target.name):
             raise DoesNotApply(f"runs no pod {self}")
 
     def provide(self, world: World) -> None:
-        for pod in self.pods(world.run, node=""):
-            world.leave_out(f"pod {pod_title(pod)} is on no node")
+        key = self, world.workspace.id.partition("-")[0]
+        if not (world.run.is_part and key in _UNPLACED):
+            _UNPLACED[key] = [pod_title(pod) for pod in self.pods(world.run, node="")]
+        for title in _UNPLACED[key]:
+            world.leave_out(f"pod {title} is on no node")
 
     def pick(self, world: World) -> None:
         """Let the following steps refer to the pods on the scenario's node, and assert that they run."""
