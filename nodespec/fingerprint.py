@@ -34,8 +34,8 @@ def of_files(selected: list[Scenario], settings: CoreSettings) -> Fingerprint:
 
 def of_cluster(run: Run) -> Fingerprint:
     nodes = sorted((target.name, versions_of(target.node), hardware_of(target.node)) for target in run.targets)
-    boot = not run.settings.may_reboot
-    machines = {target.name: identity_of(target.node, boot) for target in run.targets if run.settings.gate}
+    gated = run.targets if run.settings.gate else []
+    machines = {it.name: identity_of(it.node, boot=not (it.disposable and run.settings.may_reboot)) for it in gated}
     return {
         "the cluster or its version": _digest([run.cluster.connection.server, run.cluster.version]),
         "the given nodes, their versions or their hardware": _digest(nodes),

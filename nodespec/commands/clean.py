@@ -38,7 +38,8 @@ def remove_gate(workspace: Workspace) -> None:
     """Take the condition off the given nodes. Raises BadInput, and changes none, if it is somebody else's on any."""
     cluster, kind = workspace.cluster, str(workspace.settings.gate)
     nodes = [node for node, _ in given_nodes(cluster, workspace.settings) if own_condition(node, kind)]
-    for node in nodes:
+    is_dry = workspace.settings.gate_dry_run
+    for node in [] if is_dry else nodes:
         with ignoring(404):
             remove_condition(cluster, node, kind)
-    progress.say(f"The condition {kind} is removed from {counted(len(nodes), 'node')}")
+    progress.say(f"The condition {kind} {'would be' if is_dry else 'is'} removed from {counted(len(nodes), 'node')}")

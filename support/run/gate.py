@@ -81,7 +81,9 @@ class Gate:
         self._cluster, self._settings, self._kind = cluster, settings, str(settings.gate)
         self._selection = {str(scenario.location): needs_of(scenario) for scenario in selected}
         self._waivers = read_waivers(settings.waivers)
-        self._nodes = {name_of(node): node for node, _ in given_nodes(cluster, settings)}
+        given = given_nodes(cluster, settings)
+        self._nodes = {name_of(node): node for node, _ in given}
+        self._rebootable = {name_of(node) for node, disposable in given if disposable and settings.may_reboot}
         check_gate(settings, self._nodes.values(), missing_for_gate(cluster, settings))
 
     def publish(self, report: Report, bad_input: str | None) -> list[str]:
@@ -137,7 +139,7 @@ class Gate:
 
     def _condition(self, node: Object, verdict: NodeVerdict, run: str, any_passed: bool) -> NodeCondition | str:
         """Return the condition for the node as it is now, or why it gets none."""
-        before, may_reboot = self._nodes[name_of(node)], self._settings.may_reboot
+        before, may_reboot = self._nodes[name_of(node)], name_of(node) in self._rebootable
         if identity_of(node, boot=not may_reboot) != identity_of(before, boot=not may_reboot):
             return "it was replaced or rebooted during the run"
         old = own_condition(node, self._kind) or {}

@@ -135,10 +135,11 @@ def test_a_node_that_is_another_by_now_gets_nothing(server, begin, change, outco
     assert (end(outcome), statuses(server)) == ([], [None, "True"])
 
 
-def test_a_run_that_may_reboot_a_node_still_passes_it(server, begin):
-    end = begin(may_reboot=True)
+@pytest.mark.parametrize(("disposable", "status"), [("one", "True"), ("two", None)])
+def test_a_run_that_may_reboot_a_node_still_passes_it(server, begin, disposable, status):
+    end = begin(may_reboot=True, disposable=f"kubernetes.io/hostname={disposable}")
     change_one(server, bootID="new")
-    assert (end("passed"), statuses(server)) == ([], ["True", "True"])
+    assert (end("passed"), statuses(server)) == ([], [status, "True"])
 
 
 def test_a_node_that_is_gone_costs_the_others_nothing(server, begin):
@@ -235,5 +236,6 @@ def test_somebody_elses_condition_is_neither_set_nor_removed(server, begin):
 def test_the_condition_comes_off_the_given_nodes_alone(server, begin):
     before = server.all(NODE)[0]["status"]
     begin()("passed")
+    remove_gate(workspace_on(server, gate=GATE, gate_dry_run=True))
     remove_gate(workspace_on(server, gate=GATE, node_names="one"))
     assert (server.all(NODE)[0]["status"], statuses(server)) == (before, [None, "True"])

@@ -8,6 +8,7 @@ from tests.deploy.monitoring import PUSHGATEWAY, monitoring, query
 from tests.deploy.programs import CHART, helm
 from tests.deploy.release import HERE, namespace
 from tests.faults.sabotage import written
+from tests.onlab.runs import Command
 from tests.onlab.snapshot import NODES, snapshot, unchanged
 from tests.onlab.tools import kubectl, lab_settings, objects, until
 
@@ -25,7 +26,7 @@ RUN_SECONDS = 1200  # Python takes minutes to start on an emulated node.
 def install(folder, **values):
     lab = lab_settings()
     values |= {"image": lab["runner_image"], "settings": {"image": lab["image"]}, "schedule": "0 0 29 2 *"}
-    (folder / "values.yaml").write_text(yaml.safe_dump(values | {"metrics": {"pushgateway": f"http://{PUSHGATEWAY}"}}))
+    (folder / "values.yaml").write_text(yaml.safe_dump({"metrics": {"pushgateway": f"http://{PUSHGATEWAY}"}} | values))
     waiting = "--wait", "--wait-for-jobs", f"--timeout={RUN_SECONDS}s"
     helm("upgrade", "--install", "audit", CHART, HERE, f"--values={folder / 'values.yaml'}", *waiting)
 
@@ -90,3 +91,23 @@ def test_a_release_audits_alerts_and_leaves_only_its_reports(pinned, tmp_path):
         until(lambda: left(before) == ["PersistentVolume", "PersistentVolumeClaim"], "the rest to go", RUN_SECONDS)
         kubectl("delete", "pvc/audit", HERE)
         until(lambda: not left(before), "the volume to go")
+
+
+def test_the_shards_of_a_night_set_the_gate_of_nodes_that_are_all_held_back(pinned, tmp_path):
+    gate, taint = "example.com/Accepted", "readiness.k8s.io/nodespec:NoSchedule"
+    values = {"paths": [], "features": {"own.feature": OWN}, "metrics": {}, "reports": {"persist": False}}
+    waiver = WAIVER | {"nodes": "kubernetes.io/hostname=worker-1"}
+    kubectl("taint", "nodes", "--all", taint)
+    try:
+        with namespace():
+            try:
+                install(tmp_path, gate=gate, shards=2, waivers=[waiver], **values)
+                code, output = night("gated")
+            finally:
+                helm("uninstall", "audit", HERE, "--ignore-not-found")
+        nodes = objects("nodes", *NODES)
+        found = [each["status"] for node in nodes for each in node["status"]["conditions"] if each["type"] == gate]
+        assert (code, found) == (1, ["True", "False"]), output
+    finally:
+        kubectl("taint", "nodes", "--all", f"{taint}-")
+        Command(tmp_path, "nodespec", "clean", f"-Dremove_gate={gate}", "-Dnodes=all").finish()
