@@ -7,7 +7,7 @@ import xxhash
 
 from nodespec import ROOT
 from support.engine.run import Run
-from support.kube.nodes import hardware_of, versions_of
+from support.kube.nodes import hardware_of, identity_of, versions_of
 from support.run.selection import Scenario
 from support.run.user_files import files_of, files_of_settings
 from support.settings import CoreSettings
@@ -33,9 +33,12 @@ def of_files(selected: list[Scenario], settings: CoreSettings) -> Fingerprint:
 
 def of_cluster(run: Run) -> Fingerprint:
     nodes = sorted((target.name, versions_of(target.node), hardware_of(target.node)) for target in run.targets)
+    gated = run.targets if run.settings.gate else []
+    machines = {it.name: identity_of(it.node, boot=not (it.disposable and run.settings.may_reboot)) for it in gated}
     return {
         "the cluster or its version": _digest([run.cluster.connection.server, run.cluster.version]),
         "the given nodes, their versions or their hardware": _digest(nodes),
+        "a gated node, which was replaced or rebooted": _digest(sorted(machines.items())),
     }
 
 

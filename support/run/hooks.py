@@ -19,6 +19,7 @@ from support.report.model import Report, Result
 from support.run.behave_files import check_userdata
 from support.run.behave_output import BehaveOutput
 from support.run.feature_file import read_feature
+from support.run.gate import gated
 from support.run.launch import BAD_INPUT, Invocation, check_input, program, rerun_options
 from support.run.provenance import provenance_of
 from support.run.selection import Scenario, result_of, select, topic_of
@@ -80,6 +81,7 @@ class Hooks(Reporter):  # type: ignore[misc]
         self.selected = select(self.config, self._runner.features)
         session = Session(open_run(settings, run_id=self._invocation.run_id))
         session.provenance = provenance_of(self.config, self.selected, session.run.workspace)
+        self._invocation = gated(self._invocation, settings, self.selected)
         return session
 
     def before_scenario(self, context: Context, scenario: Scenario) -> None:
