@@ -153,12 +153,10 @@ def short_lived_processes():
 
 @contextmanager
 def two_thieves():
-    """containerd may run only on a pinned CPU, and a client keeps it at work."""
+    """containerd may run only on a pinned CPU, where it answers the kubelet."""
     bind = 'taskset -apc {} "$(systemctl show --value -p MainPID containerd)"'.format
-    client = "while :; do ctr -n k8s.io containers ls > /dev/null; sleep 0.2; done"
     with (
         undone_by(bind("2"), bind('"$(cat /sys/devices/system/cpu/online)"')),
-        unit("client", client, "AllowedCPUs=0"),
         unit("a-lot", f"exec {LOAD} spin 0.997", "CPUAffinity=3"),
     ):
         yield
@@ -185,7 +183,7 @@ def throttled_sidecar():
 
 
 def idle_sidecar():
-    return thief_beside(with_loads({"limits": {"cpu": "200m", "memory": "20Mi"}}, f"{LOAD} overrun", name="sidecar"))
+    return thief_beside(with_loads({"limits": {"cpu": "700m", "memory": "20Mi"}}, f"{LOAD} overrun", name="sidecar"))
 
 
 @contextmanager

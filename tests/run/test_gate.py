@@ -9,6 +9,7 @@ from nodespec.commands.clean import remove_gate
 from nodespec.journal import Journal
 from support.catalog import load_settings
 from support.cluster.leases import LOST_LEASE
+from support.engine.executor import Executor
 from support.errors import BadInput
 from support.kube.kinds import NODE
 from support.node.record import ANNOTATION
@@ -161,28 +162,34 @@ def test_a_slow_pass_does_not_replace_a_later_failure(server, begin):
     assert statuses(server) == ["False", "True"]
 
 
+def executor_of(run, hours=0):
+    executor = Executor(run)
+    executor.started = run.cluster.now() + timedelta(hours=hours)
+    return executor
+
+
 @pytest.mark.parametrize(("hours", "status"), [(-1, "False"), (1, "True")])
 def test_a_resumed_pass_replaces_only_an_earlier_failure(server, begin, tmp_path, hours, status):
     begin()("failed")
     run = run_on(server, gate=GATE)
     first, second = Journal(tmp_path, "command", {}), Journal(tmp_path, "command", {})
-    list(first.begin(run, run.cluster.now() + timedelta(hours=hours)))
+    list(first.begin(executor_of(run, hours)))
     first.add(result())
     first._file.close()
     second.resume()
-    (resumed,) = second.begin(run, run.cluster.now())
+    (resumed,) = second.begin(executor_of(run))
     begin()("passed", notes=resumed.notes)
     assert statuses(server)[0] == status
 
 
 def test_a_gated_run_is_not_resumed_on_another_machine(server, tmp_path):
     first, second = Journal(tmp_path, "command", {}), Journal(tmp_path, "command", {})
-    list(first.begin(run_on(server, gate=GATE), report().started))
+    list(first.begin(executor_of(run_on(server, gate=GATE))))
     first._file.close()
     change_one(server, uid="new")
     second.resume()
     with pytest.raises(BadInput, match="replaced or rebooted"):
-        list(second.begin(run_on(server, gate=GATE), report().started))
+        list(second.begin(executor_of(run_on(server, gate=GATE))))
 
 
 @pytest.mark.parametrize(("bad_input", "found"), [("no such image", ["False", None]), (LOST_LEASE, [None, None])])
