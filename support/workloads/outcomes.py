@@ -90,18 +90,16 @@ class Outcomes(ScenarioFixture):
         super().__init__(world)
         self._workloads = Workloads.of(world)
         self._target = world.target
-        self.latest: list[Workload] = []  # What `it` refers to.
+        self.latest: list[Workload] = []  # What `it` refers to, until another kind of step adds pods. Then it is all.
         self._judged: set[tuple[Aspect, str]] = set()
 
     def containers(self, who: str) -> list[Container]:
         """Return the containers as they are now. Without `who`, those of the latest workload, less its sidecars."""
         if who:
-            chosen = self._workloads.containers(who)
-        else:
-            chosen = [
-                each for each in _containers_of(self.latest or [self._workloads.newest]) if each.request.role == "app"
-            ]
-        return self._current(chosen)
+            return self._current(self._workloads.containers(who))
+        newest = self._workloads.newest
+        workloads = self.latest if any(each is newest for each in self.latest) else self._workloads.all
+        return self._current([each for each in _containers_of(workloads) if each.request.role == "app"])
 
     def _current(self, containers: list[Container]) -> list[Container]:
         """The scenario's own record of a pod stays as it is, since other steps compare with it."""

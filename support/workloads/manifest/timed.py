@@ -83,13 +83,13 @@ def run_to_completion(world: World, path: Path, seconds: int | None, watch: Watc
             for workload, (_, pod) in zip(workloads, jobs, strict=True):
                 workload.pod = pod
             watch(workloads)
-            if all(_is_over(*each) for each in jobs):
+            if all(_is_over(world, *each) for each in jobs):
                 break
     for workload in workloads:
         Workloads.of(world).add(workload)
     Outcomes.of(world).expect_no_other_crash(workloads)
     for written, pod in jobs:
-        assert_that(pod, has_completed(seconds, _is_over(written, pod)))
+        assert_that(pod, has_completed(seconds, _is_over(world, written, pod)))
 
 
 def _started(world: World, manifest: Manifest, jobs: list[tuple[Written, Object]]) -> list[Workload]:
@@ -103,11 +103,12 @@ def _started(world: World, manifest: Manifest, jobs: list[tuple[Written, Object]
     return [Workload(request_of(pod, must_run=False), pod) for pod in found]
 
 
-def _is_over(written: Written, pod: Object) -> bool:
+def _is_over(world: World, written: Written, pod: Object) -> bool:
     """Return whether the pod has ended, or has failed as often as its Job would let it."""
     restarts = sum(each.get("restartCount", 0) for each in statuses_of(pod).values())
     gives_up = restarts >= max(_job_of(written).get("backoffLimit", BACKOFF_LIMIT), 1) and not readiness.is_ready(pod)
-    return has_ended(pod) or readiness.has_finished(pod) or has_failed_for_good(pod) or gives_up
+    has_crashed = has_failed_for_good(pod) and JUDGES["exit code"] not in world.needs
+    return has_ended(pod) or readiness.has_finished(pod) or has_crashed or gives_up
 
 
 def run_for(world: World, path: Path, seconds: int, watch: Watcher) -> None:
