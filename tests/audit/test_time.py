@@ -61,6 +61,13 @@ def test_the_runtime_counts_once_the_container_waits_for_it(node):
     assert causes(NO_STOLEN_TIME, node) == ["containerd.service took 30% of CPU 3 in 2.0 s, with containerd (thread 6)"]
 
 
+@pytest.mark.parametrize(("allowed", "after"), [("0-11", []), ("2", ["containerd.service"])])
+def test_a_host_process_that_takes_a_whole_cpu_comes_before_the_runtime(node, allowed, after):
+    node.thread("containerd", allowed, "/system.slice/containerd.service", ran=0.062, cpu=2)
+    node.thread("cron", "0-11", CRON, ran=0.997, cpu=3)
+    assert [each.offender for each in view_of(node.sampled()).findings] == ["cron.service", *after]
+
+
 def test_short_lived_processes_go_to_their_unit(node):
     node.thread("cron", "0-11", CRON, cpu=0)
     node.short_lived(CRON, {2: 0.52})
