@@ -88,7 +88,8 @@ class TestAnIsolatedNode:
 
     def test_a_real_sosreport_has_the_faults_that_its_files_show(self, tmp_path):
         packages.unpack(NODE, "sos")
-        sos = "sos report --batch --tmp-dir=$PWD -o cgroups,hardware,host,kernel,kubernetes,memory,numa,process,processor,system"
+        plugins = "cgroups,hardware,host,kernel,kubernetes,memory,numa,process,processor,system"
+        sos = f"sos report --batch --tmp-dir=$PWD -o {plugins}"
         with workload(), causes.real_time_process(), causes.network_interrupt(), causes.more_huge_pages():
             archive = on_node(NODE, f"cd $(mktemp -d); {sos} -z gzip > /dev/null; base64 *.gz; rm -r $PWD")
         (tmp_path / "sos.tar.gz").write_bytes(base64.b64decode(archive))
