@@ -125,6 +125,16 @@ def build_parser() -> Parser:
         "--trace", action="store_true", help="turn on the kernel's tracer meanwhile; this changes the node"
     )
     show.add_argument("-o", "--output", choices=("text", "json"), default="text")
+    fit = add(
+        "fit",
+        "say how many copies of a workload each node would admit, and what stops the next",
+        "nodespec fit -f du.yaml -D nodes=pool=telco",
+        "nodespec fit -f du.yaml --from telco.zip -o json",
+    )
+    _add_from(fit)
+    fit.add_argument("names", nargs="*", metavar="NODE", help="default: those of the setting `nodes`")
+    fit.add_argument("-f", "--filename", type=Path, required=True, metavar="FILE", help="the workload's manifest")
+    fit.add_argument("-o", "--output", choices=("text", "json"), default="text")
     capture = add(
         "capture",
         "save the readings of nodes in one redacted archive, to be judged elsewhere with --from",
