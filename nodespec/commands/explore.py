@@ -109,6 +109,11 @@ def _explore(search: Search, userdata: dict[str, str], minutes: float, lab: list
 def _conclude(report: Exploration, folder: Path) -> None:
     pairs = f"{report.covered} of {report.covered + len(report.uncovered)} pairs of traits"
     progress.say(f"\n{counted(report.operations, 'operation')} in {counted(report.trials, 'trial')} covered {pairs}")
+    predictions = report.predictions
+    progress.say(
+        f"The model of `nodespec fit` predicted {predictions.right} of {counted(predictions.total, 'admission')}, "
+        f"was wrong about {len(predictions.wrong)}, and did not know {sum(predictions.unknown.values())}"
+    )
     for each in report.found:
         progress.say(f"\n{'Known' if each.known else 'NOT KNOWN'}, after {each.operations} operations: {each.title}")
         progress.say(f"  {folder / 'found' / each.name}.feature")

@@ -1,12 +1,14 @@
 """A fault that the explorer has confirmed with running pods, and whether it is a known one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
+from nodespec.explorer.predictions import Decision
 from support.cpu.cpulist import Cpus
 from support.cpu.topology import Topology
 from support.engine.known_faults import KnownFault
+from support.kubelet.model.prediction import UNKNOWN
 from support.report.model import FindingRecord
 
 UNEVEN, PARTLY_RESERVED = "uneven cores", "a partly reserved core"
@@ -48,6 +50,34 @@ class Discovery(BaseModel):
         return found if all(any(fault.accounts_for(each) for fault in found) for each in self.findings) else []
 
 
+class Misprediction(BaseModel):
+    """A pod with which the kubelet did something else than the model of admission says."""
+
+    difference: str
+    steps: list[str]  # The last one asks for the pod.
+
+
+class Predictions(BaseModel):
+    """How the model of admission has fared. A prediction is right if the outcome, the CPUs and the memory are."""
+
+    right: int = 0
+    unknown: dict[str, int] = {}  # By the model's reason.
+    wrong: list[Misprediction] = []
+
+    @property
+    def total(self) -> int:
+        return self.right + sum(self.unknown.values()) + len(self.wrong)
+
+    def add(self, decision: Decision, steps: Sequence[str]) -> None:
+        prediction = decision.prediction()
+        if difference := decision.difference(prediction):
+            self.wrong.append(Misprediction(difference=difference, steps=list(steps)))
+        elif prediction.outcome == UNKNOWN:
+            self.unknown[prediction.why] = self.unknown.get(prediction.why, 0) + 1
+        else:
+            self.right += 1
+
+
 class Exploration(BaseModel):
     """What explore.json holds."""
 
@@ -62,6 +92,7 @@ class Exploration(BaseModel):
     unconfirmed: list[str] = []  # Failures that did not happen again with running pods, or that the end cut short.
     not_run: dict[str, int] = {}  # Trials, by the reason.
     problems: list[str] = []
+    predictions: Predictions = Predictions()
 
     @property
     def exit_code(self) -> int:

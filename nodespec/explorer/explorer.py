@@ -91,7 +91,8 @@ class Explorer:
 
     def _attempt(self, trial: Trial, running: bool, only: Symptom | None = None) -> Attempt:
         """Try a trial. One that cannot be run or judged is counted, and the search goes on if the node does."""
-        attempt = Attempt(self._executor, trial, running, self._has_time, only)
+        on_decision = None if only else self._report.predictions.add  # Shrinking repeats the same pods.
+        attempt = Attempt(self._executor, trial, running, self._has_time, only, on_decision)
         try:
             self._pacing.prepare_for(trial)
             attempt.perform()

@@ -7,13 +7,16 @@ from nodespec.explorer.failure import KUBELET_DOWN, Failure, Symptom
 from nodespec.explorer.invariants import is_pinned, promises, promises_at_admission
 from nodespec.explorer.pending_pods import WaitingWorkloads
 from nodespec.explorer.phrases import Line, Phrase, step_of
+from nodespec.explorer.predictions import Decision
 from nodespec.explorer.trial import Delete, Operation, Resize, Restart, Start, Trial
 from support.cluster.pods import has_ended
 from support.cpu.cpulist import Cpus
 from support.engine.executor import Executor
 from support.engine.needs import OWN_SETTINGS, Need
 from support.kubelet.admission import allocatable, left_by
-from support.subjects.admission.decisions import Admissions
+from support.subjects.admission.decisions import Admissions, is_decided
+from support.subjects.admission.node_state import Sources, read_sources
+from support.subjects.devices.places import reported_places
 from support.workloads.containers import Container, Workloads
 
 FITS, KEPT_RUNNING = Phrase.FITS.line(), Phrase.KUBELET_KEPT_RUNNING.line()
@@ -24,17 +27,24 @@ class Attempt:
     """One run of a trial. Raises NotRun if the node cannot be set up for it.
 
     With `only`, it looks for nothing but that symptom after the last operation, which spares most readings of the node.
+    `on_decision` is told what the kubelet has done with each pod, and the steps that led there.
     """
 
     def __init__(
-        self, executor: Executor, trial: Trial, running: bool, go_on: Callable[[], bool], only: Symptom | None = None
+        self,
+        executor: Executor,
+        trial: Trial,
+        running: bool,
+        go_on: Callable[[], bool],
+        only: Symptom | None = None,
+        on_decision: Callable[[Decision, list[Line]], None] | None = None,
     ) -> None:
         self.failures: list[Failure] = []
         self.done: list[Operation] = []  # Without a pod that was wrongly rejected, and what was meant for it.
         self.operations = 0
         self._trial, self._running, self._go_on, self._only = trial, running, go_on, only
         self._executor, self._lines = executor, list(trial.configuration.givens())
-        self._over = False
+        self._on_decision, self._over = on_decision, False
 
     def perform(self) -> None:
         with self._executor.open(list(self._needs())) as self._scenario:
@@ -66,7 +76,10 @@ class Attempt:
         self.done.append(operation)
         self.operations += 1
         count, booked = len(workloads.all), self._booked() if judged else Cpus()
+        before = self._node_before(operation)
         for line in lines:
+            if line == FITS and before:
+                self._tell_decision(before)
             passed = self._check(line)
             if self._over or (not passed and line != FITS):
                 self._over = True
@@ -79,6 +92,15 @@ class Attempt:
         # What a rejected pod may leave behind shows only in the cgroups.
         if judged and (self._running or not isinstance(operation, Start) or len(workloads.all) > count):
             self._judge(operation, booked if len(workloads.all) > count else None)
+
+    def _node_before(self, operation: Operation) -> Sources | None:
+        if not (self._on_decision and isinstance(operation, Start)):
+            return None
+        return read_sources(self._workloads.target, reported_places if "device" in operation.traits else None)
+
+    def _tell_decision(self, before: Sources) -> None:
+        if self._on_decision and is_decided(pod := self._workloads.newest.pod):
+            self._on_decision(Decision.read(self._workloads.target, before, pod), self._lines)
 
     def _booked(self) -> Cpus:
         workloads = self._workloads

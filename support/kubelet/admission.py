@@ -1,4 +1,4 @@
-"""The sums by which a kubelet admits a pod. Which CPUs or NUMA nodes it would choose is no part of them."""
+"""The sums by which a kubelet admits a pod. Which CPUs or NUMA nodes it would choose is in model/."""
 
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -36,4 +36,9 @@ def left_by(pods: Iterable[Object], room: Resources) -> dict[str, Decimal]:
 
 def out_of(pod: Object, room: Resources) -> str | None:
     """Return the first resource of which the pod needs more than there is. It never lacks what it does not request."""
-    return next((name for name, amount in room.items() if demand(pod, name) > max(amount, Decimal(0))), None)
+    return first_lacking({name: demand(pod, name) for name in room}, room)
+
+
+def first_lacking(demands: Resources, room: Resources) -> str | None:
+    """Return the first of the demands that exceeds the room. A resource that `room` does not name is not checked."""
+    return next((name for name, it in demands.items() if name in room and it > max(room[name], Decimal(0))), None)

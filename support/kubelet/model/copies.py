@@ -1,0 +1,57 @@
+"""How many copies of a workload a kubelet would admit, one after another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import count
+
+from support.kubelet.model.applicant import Applicant
+from support.kubelet.model.prediction import ADMITTED, Prediction, predict
+from support.kubelet.model.state import NodeState
+
+TIMING = "whether a copy's init containers have ended when the next arrives"
+
+
+@dataclass(frozen=True)
+class Copies:
+    """The copies that are certain, what the next would meet, and the state in which they leave the node."""
+
+    count: int
+    next: Prediction
+    stopped: Applicant  # The pod of the next copy that `next` is about.
+    state: NodeState
+
+
+def copies_of(pods: Sequence[Applicant], state: NodeState, most: tuple[int, Prediction] | None = None) -> Copies:
+    """Count copies, each of which is one of every pod. `most` is a limit from elsewhere, with its reason."""
+    frees_memory = state.memory and any(each.role == "init" and each.memory for pod in pods for each in pod.claims)
+    # By whether each pod has started before the next arrives.
+    ways = {False: [state.by_chance(TIMING)], True: [state.by_chance(TIMING)]} if frees_memory else {False: [state]}
+    for number in count():
+        before = ways[False][0]
+        if most and number == most[0]:
+            return Copies(number, most[1], pods[0], before)
+        for place, pod in enumerate(pods):
+            uid = f"copy {number}, pod {place}"
+            predictions = {started: predict(states, pod, uid) for started, states in ways.items()}
+            if any(each.outcome != ADMITTED for each in predictions.values()):
+                return Copies(number, predict([it for states in ways.values() for it in states], pod), pod, before)
+            ways = {
+                started: [_started(it, uid) if started else it for it in each.states]
+                for started, each in predictions.items()
+            }
+    raise AssertionError("a node allows only so many pods")
+
+
+def _started(state: NodeState, uid: str) -> NodeState:
+    return replace(state, memory=state.memory and state.memory.once_started(uid))
+
+
+def requested_by(pods: Sequence[Applicant]) -> dict[str, Decimal]:
+    names = dict.fromkeys(name for pod in pods for name in pod.requests)
+    return {name: sum((pod.requests.get(name, Decimal()) for pod in pods), Decimal()) for name in names}
+
+
+def copies_by_requests(pods: Sequence[Applicant], state: NodeState) -> int:
+    """Return for how many copies the scheduler sees room, since it only adds up requests."""
+    return min(max(int(state.unrequested.get(name, 0) // it), 0) for name, it in requested_by(pods).items())
