@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from nodespec import behave_loader
 from nodespec.read_only_session import named_nodes, reading_run, sample_seconds
+from nodespec.refused_pod import show_refused
 from support import progress
 from support.bundles.damage import refusing_damage
 from support.checks.registry import DECLARED_PROBES
@@ -23,6 +24,7 @@ from support.report.view import NodeView, Views
 from support.report.view_terminal import print_view
 from support.run.launch import check_input
 from support.settings import NAME
+from support.subjects.admission.explanation import is_rejected, is_unscheduled
 from support.subjects.audit.needs import IsolatedNodes
 from support.subjects.audit.node_view import view_of
 from support.subjects.audit.reader import Reader
@@ -42,6 +44,10 @@ def main(args: argparse.Namespace) -> int:
     args.seconds = sample_seconds(args)
     workspace = connect(settings)
     pod = _pod(workspace.cluster, args.pod) if args.pod else None
+    if pod and (is_rejected(pod) or is_unscheduled(pod)):
+        return show_refused(workspace, pod, args)
+    if pod and (has_ended(pod) or not pod["spec"].get("nodeName")):
+        raise BadInput(f"pod {args.pod} is {pod['status'].get('phase')}, and runs on no node")
     nodes = named_nodes(workspace, [pod["spec"]["nodeName"]] if pod else args.names)
     shown = Views(format=1, nodes=[])
     with reading_run(workspace, nodes) as session:
@@ -89,6 +95,4 @@ def _pod(cluster: Cluster, title: str) -> Object:
         namesakes = (f"; did you mean {pod_title(each)}?" for each in cluster.each(POD, fields=f"metadata.name={name}"))
         hint = next(namesakes, "") or suggestion(title, map(pod_title, cluster.each(POD)))
         raise BadInput(f"there is no pod {title}{hint}")
-    if has_ended(pod) or not pod["spec"].get("nodeName"):
-        raise BadInput(f"pod {title} is {pod['status'].get('phase')}, and runs on no node")
     return pod

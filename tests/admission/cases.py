@@ -1,4 +1,4 @@
-"""Decisions of real kubelets as lines of JSON. tests/shapes/test_admission.py writes them, and `make unit` replays some.
+"""Decisions of real kubelets as lines of JSON. tests/shapes/test_admission.py writes them, and `make unit` has some.
 
 To record anew: python -m tests.admission.cases FOLDER_OF_THAT_TEST/*/decisions.jsonl
 """

@@ -13,6 +13,7 @@ from tests.bench import (
     core,
     explore,
     first,
+    fit,
     fleet,
     jobs,
     nfd,
@@ -24,7 +25,24 @@ from tests.bench import (
     start,
 )
 
-MODULES = (first, ci, core, start, reading, show, audit, captures, reports, explore, nfd, jobs, scale, fleet, nightly)
+MODULES = (
+    first,
+    ci,
+    core,
+    start,
+    reading,
+    show,
+    audit,
+    captures,
+    fit,
+    reports,
+    explore,
+    nfd,
+    jobs,
+    scale,
+    fleet,
+    nightly,
+)
 PARTS = {module.__name__.rpartition(".")[2]: module for module in MODULES}
 
 

@@ -69,7 +69,8 @@ class Judge:
             for uid in remedy.delete:
                 delete(state.pods[uid])
                 self.has_deleted = True
-            self.suggestions.append((outcome_of(resized(applicant, remedy.amounts).pod), remedy, decision.pod["spec"]))
+            outcome = outcome_of(resized(applicant, remedy.amounts).pod, self._target.workspace)
+            self.suggestions.append((outcome, remedy, decision.pod["spec"]))
 
 
 def delete(pod):
@@ -77,10 +78,11 @@ def delete(pod):
     tools.kubectl("delete", "pod", "--force", "--wait=false", *names)
 
 
-def outcome_of(pod):
+def outcome_of(pod, workspace):
     metadata = {key: pod["metadata"][key] for key in ("namespace", "labels")} | {"generateName": "changed-"}
     manifest = json.dumps({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": pod["spec"]})
     made = json.loads(tools.kubectl("create", "--filename=-", "--output=json", stdin=manifest))
+    workspace.uids.add(made["metadata"]["uid"])  # Or the next trial would take its booking for somebody else's.
 
     def decided():
         (now,) = tools.objects("pod", "--namespace", metadata["namespace"], made["metadata"]["name"])

@@ -11,6 +11,11 @@ OLDEST, LAST_COMPARED, NEWEST = 30, 34, 37  # Releases after LAST_COMPARED are k
 TOPOLOGY_OPTIONS = {CLOSEST, "max-allowable-numa-nodes"}
 
 
+def caveats(settings: KubeletSettings) -> Iterator[str]:
+    if settings.minor > LAST_COMPARED:
+        yield f"the model was compared with real kubelets only up to 1.{LAST_COMPARED}, and this is 1.{settings.minor}"
+
+
 def doubts(state: NodeState, applicant: Applicant) -> Iterator[str]:
     """Yield each reason why the model cannot answer for this pod on this node."""
     settings, managed = state.settings, applicant.managed

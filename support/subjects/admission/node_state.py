@@ -43,6 +43,7 @@ C = TypeVar("C", bound=Checkpoint)
 M = TypeVar("M")
 Pods = Mapping[str, Object]  # By the kubelet's UID.
 Places = Mapping[str, Mapping[str, Group]]  # The NUMA nodes of each healthy device, by resource and id.
+AskKubelet = Callable[[TargetNode], Places]
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Sources:
     reported: Places = field(default_factory=dict)
 
 
-def read_sources(target: TargetNode, ask_kubelet: Callable[[TargetNode], Places] | None) -> Sources:
+def read_sources(target: TargetNode, ask_kubelet: AskKubelet | None) -> Sources:
     """Read the node. `ask_kubelet` tells where its devices are, and is None if the question is about no device."""
     for part in (Part.NODE, Part.PODS, Part.KUBELET, Part.NUMA):
         target.require(part)
