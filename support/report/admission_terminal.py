@@ -47,8 +47,8 @@ def _lines_of(node: NodeFit) -> Iterator[str]:
         yield from (f"at least {copies_text(node.copies)}", f"The next is unknown: {node.detail}")
     else:
         yield from (copies_text(node.copies), f"{node.reason} stops the next: {node.detail}")
-    if node.gets_doomed_pods:
-        yield f"The scheduler sees room for {node.copies_by_requests}, so it would send a pod that the kubelet rejects"
+    if node.scheduler_sends_next:
+        yield "The scheduler sees room for that pod, so it would send it, and the kubelet would reject it"
     if node.stranded:
         yield f"Stranded: {_amounts(node.stranded)}"
     if free := [

@@ -25,14 +25,10 @@ class NodeFit(BaseModel):
     reason: str
     detail: str
     copies_by_requests: int | None = None  # For how many the scheduler sees room.
+    scheduler_sends_next: bool = False  # Though the kubelet would reject it.
     stranded: dict[str, float | int] = {}  # What no pod requests, once the copies are there.
     numa_nodes: list[NumaRoom] = []  # Likewise.
     notes: list[str] = []
-
-    @property
-    def gets_doomed_pods(self) -> bool:
-        """Whether the scheduler would send a copy that the kubelet then rejects."""
-        return self.reason.endswith("Error") and (self.copies_by_requests or 0) > (self.copies or 0)
 
 
 class Fits(BaseModel):

@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import count
 
 from support.kubelet.model.applicant import Applicant
-from support.kubelet.model.prediction import ADMITTED, Prediction, predict
+from support.kubelet.model.prediction import ADMITTED, Prediction, out_of_room, predict
 from support.kubelet.model.state import NodeState
 
 TIMING = "whether a copy's init containers have ended when the next arrives"
@@ -20,6 +20,7 @@ class Copies:
     next: Prediction
     stopped: Applicant  # The pod of the next copy that `next` is about.
     state: NodeState
+    is_sent: bool = False  # Whether the scheduler sees room for that pod.
 
 
 def copies_of(pods: Sequence[Applicant], state: NodeState, most: tuple[int, Prediction] | None = None) -> Copies:
@@ -35,7 +36,8 @@ def copies_of(pods: Sequence[Applicant], state: NodeState, most: tuple[int, Pred
             uid = f"copy {number}, pod {place}"
             predictions = {started: predict(states, pod, uid) for started, states in ways.items()}
             if any(each.outcome != ADMITTED for each in predictions.values()):
-                return Copies(number, predict([it for states in ways.values() for it in states], pod), pod, before)
+                states = [it for each in ways.values() for it in each]
+                return Copies(number, predict(states, pod), pod, before, not out_of_room(states[0], pod))
             ways = {
                 started: [_started(it, uid) if started else it for it in each.states]
                 for started, each in predictions.items()

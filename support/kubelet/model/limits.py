@@ -12,7 +12,7 @@ TOPOLOGY_OPTIONS = {CLOSEST, "max-allowable-numa-nodes"}
 
 
 def caveats(settings: KubeletSettings) -> Iterator[str]:
-    if settings.minor > LAST_COMPARED:
+    if LAST_COMPARED < settings.minor <= NEWEST:
         yield f"the model was compared with real kubelets only up to 1.{LAST_COMPARED}, and this is 1.{settings.minor}"
 
 

@@ -29,7 +29,7 @@ def barrier(applicant: Applicant, node: Object, scheduled: bool = True) -> Predi
         return Prediction("NodeAffinity", f"the pod {requirement}")
     if not scheduled:
         return None
-    if spec.get("nodeName", name_of(node)) != name_of(node):
+    if (spec.get("nodeName") or name_of(node)) != name_of(node):
         return Prediction("NodeName", f"the pod is bound to {spec['nodeName']}")
     for taint in taints_of(node):
         if taint["effect"] != "PreferNoSchedule" and not request_of({"spec": spec}).tolerates(taint):
@@ -44,7 +44,7 @@ def barrier(applicant: Applicant, node: Object, scheduled: bool = True) -> Predi
 
 def limits(pods: Sequence[Applicant], others: Sequence[Object], knows_ports: bool) -> Iterator[Limit]:
     """Yield the limits that copies put on each other, and that other pods' host ports put on them."""
-    taken = [(port, pod_title(pod)) for pod in others for port in host_ports(pod["spec"])]
+    taken = [(port, f"pod {pod_title(pod)}") for pod in others for port in host_ports(pod["spec"])]
     for pod in (each.pod for each in pods):
         for port in host_ports(pod["spec"]):
             for holder in (title for other, title in taken if port.conflicts_with(other)):

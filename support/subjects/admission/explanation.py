@@ -130,6 +130,6 @@ def _changed_since(pod: Object, sources: Sources, state: NodeState, prediction: 
     elif prediction.outcome not in (UNKNOWN, reason):
         yield f"the kubelet gave the reason {reason} then"
     if later := sorted(pod_title(each) for each in state.pods.values() if then and _arrival(each) > then):
-        yield f"{some_names(later)} arrived after the rejection"
+        yield f"arrived after the rejection: {some_names(later)}"
     if (ready := ready_condition(sources.node)) and ready.get("lastTransitionTime", "") > then > "":
         yield f"the node became Ready anew at {ready['lastTransitionTime']}"

@@ -38,8 +38,10 @@ def admits_at_least(count: int, file: str) -> Expectation[NodeFit]:
 def rejects_nothing_scheduled(file: str) -> Expectation[NodeFit]:
     def complaints(fit: NodeFit) -> Iterator[Finding]:
         _require_known(fit, file)
-        if fit.gets_doomed_pods:
-            text = f"the scheduler sees room for {fit.copies_by_requests}, but {_stop(fit)}"
+        if fit.copies_by_requests is None:
+            raise NotRun(f"{fit.name} is not a node for {file}: {fit.detail}")
+        if fit.scheduler_sends_next:
+            text = f"{_stop(fit)}. The scheduler sees room for that pod"
             yield Finding("scheduled-and-rejected", text, fit.name)
 
     expected = f"a kubelet that admits each copy of {file} for which the scheduler sees room"

@@ -69,6 +69,7 @@ def fit_on(target: TargetNode, path: Path, ask_kubelet: AskKubelet) -> NodeFit:
         reason=found.next.outcome,
         detail=detail,
         copies_by_requests=copies_by_requests(pods, state),
+        scheduler_sends_next=found.is_sent,
         stranded={name: plain(amount) for name, amount in left.items() if amount > 0},
         numa_nodes=rooms(found.state, (name for name in requests if any(name in pod.managed for pod in pods))),
         notes=notes,

@@ -9,7 +9,7 @@ from functools import partial, reduce
 from typing import TypeVar
 
 from support.bundles.target import BundleNode
-from support.cluster.pods import ROLE_LABEL, has_ended, is_leaving, pod_title
+from support.cluster.pods import ROLE_LABEL, containers_of, has_ended, is_leaving, pod_title
 from support.cpu.cpulist import named, union
 from support.cpu.topology import Topology
 from support.errors import NotCaptured
@@ -124,7 +124,7 @@ def _require_booked(pods: Iterable[Object], what: str) -> None:
 
 def _wants_pinning(pod: Object) -> bool:
     is_guaranteed = pod["status"].get("qosClass") == "Guaranteed"
-    return is_guaranteed and any(asks_for_pinning(pod, each) for each in pod["spec"]["containers"])
+    return is_guaranteed and any(asks_for_pinning(pod, each) for each in containers_of(pod))
 
 
 def _cpus(sources: Sources, pods: Pods) -> CpuManager | None:
@@ -152,7 +152,7 @@ def _require_no_other_pinner(sources: Sources, pods: Pods) -> None:
         list(filter(_wants_pinning, pods.values())), sources.files, {}, False, lambda _: False
     ):
         if len(each.cgroup.cpus) * 1000 == each.millicpus and each.cgroup.cpus != sources.topology.online:
-            raise Unknown(f"{each.name} has {named(each.cgroup.cpus)}, so something other than the kubelet pins CPUs")
+            raise Unknown(f"something other than the kubelet pins CPUs: {each.name} has {named(each.cgroup.cpus)}")
 
 
 def _memory(sources: Sources, pods: Pods) -> MemoryManager | None:

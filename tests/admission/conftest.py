@@ -1,0 +1,1 @@
+from tests.bundles.conftest import command, environment, judge, nodespec  # noqa: F401
