@@ -42,7 +42,7 @@ class Decision:
     def prediction(self) -> Prediction:
         """Return what the model says, from the node as it was and the pod's spec alone."""
         applicant = Applicant(as_stored(self.pod))
-        return predict(state_of(self.before, applicant.requests), applicant)
+        return predict(state_of(self.before, applicant.resources), applicant)
 
     def difference(self, prediction: Prediction) -> str | None:
         """Return how a prediction is wrong, or None. One that is `unknown` is not wrong."""

@@ -62,7 +62,7 @@ class BookedNode(Node):
     def state(self, *pods, reported=None):
         settings = KubeletSettings.of(self.object, self.running)
         sources = Sources(self.object, self.pods, settings, self.topology, self.printed(), reported or {})
-        return state_of(sources, {name for each in pods for name in each.requests})
+        return state_of(sources, {name for each in pods for name in each.resources})
 
     def predict(self, pod, **more):
         return predict(self.state(pod, **more), pod)

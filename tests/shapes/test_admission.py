@@ -61,7 +61,7 @@ class Judge:
 
     def _follow_suggestions(self, decision):
         applicant = Applicant(as_stored(decision.pod))
-        state = state_of(decision.before, applicant.requests)
+        state = state_of(decision.before, applicant.resources)
         workloads = [uid for uid, pod in state.pods.items() if pod["metadata"]["labels"].get(tools.RUN_LABEL)]
         found = remedies(state, applicant, workloads)
         self.explained += bool(found)

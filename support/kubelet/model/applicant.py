@@ -80,6 +80,11 @@ class Applicant:
     def managed(self) -> list[str]:
         return sorted({name for each in self.claims for name in each.amounts})
 
+    @property
+    def resources(self) -> set[str]:
+        """All that its admission depends on. A request for 0 devices counts for nothing, and still gets hints."""
+        return {*self.requests, *self.managed}
+
     @cached_property
     def whole(self) -> Claim:
         """The claim under the scope of a pod. The memory manager overlooks what no plain container asks for."""

@@ -112,7 +112,7 @@ class _Resizer:
             return next((count for count in by_distance if self._admits({**others, key: count})), None)
         if not self._admits({**others, key: least}):
             return None
-        good, bad = least, asked + step
+        good, bad = least, asked
         while (middle := (good + bad) / 2 // step * step) > good:
             good, bad = (middle, bad) if self._admits({**others, key: middle}) else (good, middle)
         return good

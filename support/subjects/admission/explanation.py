@@ -52,8 +52,8 @@ def barred(pod: Object, target: TargetNode) -> Explanation | None:
 
 def explain(pod: Object, target: TargetNode, ask_kubelet: AskKubelet) -> Explanation:
     applicant = Applicant(as_stored(pod))
-    sources = read_sources(target, ask_kubelet if any(map(is_extended, applicant.requests)) else None)
-    state = state_of(sources, {*applicant.requests, *applicant.managed}).without(kubelet_uid(pod))
+    sources = read_sources(target, ask_kubelet if any(map(is_extended, applicant.resources)) else None)
+    state = state_of(sources, applicant.resources).without(kubelet_uid(pod))
     clash = next((why for most, why in limits([applicant], list(state.pods.values()), True) if not most), None)
     # The scheduler's sums come first for a pod that it holds back, and last for the kubelet.
     held_back = None if node_of(pod) else clash or out_of_room(state, applicant)

@@ -55,8 +55,8 @@ def fit_on(target: TargetNode, path: Path, ask_kubelet: AskKubelet) -> NodeFit:
             return NodeFit(name=target.name, copies=copies, reason=barred.outcome, detail=about(place, barred.why))
     requests, is_bundle = requested_by(pods), isinstance(target, BundleNode)
     with refusing_damage() if is_bundle else nullcontext():
-        sources = read_sources(target, ask_kubelet if any(map(is_extended, requests)) else None)
-        state = state_of(sources, {*requests, *(name for pod in pods for name in pod.managed)})
+        resources = {name for pod in pods for name in pod.resources}
+        state = state_of(read_sources(target, ask_kubelet if any(map(is_extended, resources)) else None), resources)
         most = min(limits(pods, list(state.pods.values()), not is_bundle), key=lambda limit: limit[0], default=None)
         found = copies_of(pods, state, most)
     detail, notes = about(pods.index(found.stopped), found.next.why), list(dict.fromkeys(_notes(pods, target)))
