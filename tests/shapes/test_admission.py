@@ -19,6 +19,7 @@ from nodespec.explorer.failure import Symptom
 from nodespec.explorer.generation import Generator
 from nodespec.explorer.machine import machine_of
 from nodespec.explorer.plugin_wait import Pacing
+from nodespec.explorer.trial import Delete, Start, Trial
 from nodespec.explorer.trial_runner import Attempt
 from support.engine.needs import OWN_SETTINGS
 from support.engine.planner import Planner
@@ -41,15 +42,18 @@ LABS = {
     "1.31": ("--kubernetes=1.31.4", "--cores=6", "--threads=1", "--numa-nodes=4"),
 }
 ADMISSIONS, EXPLANATIONS = 170, 6  # On each lab.
-TRIALS = 4  # Under each setting of the kubelet.
+TRIALS = 5  # Under each setting of the kubelet.
 NO_THENS = Symptom.of("Then nothing", [])
 
 
 class Judge:
     def __init__(self, target, log):
         self.predictions, self.outcomes, self.suggestions = Predictions(), Counter(), []
-        self.explained, self.has_deleted = 0, False
+        self.explained = 0
         self._target, self._log = target, log
+
+    def goes_on(self):
+        return self.predictions.total < ADMISSIONS
 
     def take(self, decision, steps):
         self._log.write(line_of(decision, self._target.inspector.machine))
@@ -68,7 +72,6 @@ class Judge:
         for remedy in found:
             for uid in remedy.delete:
                 delete(state.pods[uid])
-                self.has_deleted = True
             outcome = outcome_of(resized(applicant, remedy.amounts).pod, self._target.workspace)
             self.suggestions.append((outcome, remedy, decision.pod["spec"]))
 
@@ -94,21 +97,27 @@ def outcome_of(pod, workspace):
         delete(made)
 
 
+def long_trial(generator):
+    """Several trials as one, with the node emptied after each. That spares the planning of each."""
+    configuration, operations = generator.configuration(), []
+    for _ in range(TRIALS):
+        own = generator.trial(configuration, running=False, restart=False).operations
+        operations += [*own, *(Delete(each.rows[-1].name) for each in own if isinstance(each, Start))]
+    return Trial(configuration, tuple(operations))
+
+
 def explore(session, seed, log):
     (candidate,) = Planner(session.run, [OWN_SETTINGS]).place().candidates
     generator, judge = Generator(machine_of(candidate), Random(seed), Coverage()), Judge(candidate.target, log)
     not_run = Counter()
     with closing(Pacing(candidate.target)) as pacing:
-        while judge.predictions.total < ADMISSIONS:
-            assert not_run.total() < 40, not_run
-            configuration = generator.configuration()
-            for _ in range(TRIALS):
-                trial, judge.has_deleted = generator.trial(configuration, running=False, restart=False), False
-                pacing.prepare_for(trial)
-                try:
-                    Attempt(session, trial, False, lambda: not judge.has_deleted, NO_THENS, judge.take).perform()
-                except NotRun as reason:
-                    not_run[str(reason)] += 1
+        while judge.goes_on():
+            assert not_run.total() < 10, not_run
+            pacing.prepare_for(trial := long_trial(generator))
+            try:
+                Attempt(session, trial, False, judge.goes_on, NO_THENS, judge.take).perform()
+            except NotRun as reason:
+                not_run[str(reason)] += 1
     return judge
 
 

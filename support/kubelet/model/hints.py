@@ -5,8 +5,17 @@ from dataclasses import dataclass
 from functools import lru_cache, reduce
 from itertools import combinations
 
+from support.cpu.cpulist import format_list
 from support.cpu.topology import Topology
-from support.kubelet.model.verdicts import MISALIGNED, Rejected, Unknown, amount_text, numa_text, width_text
+from support.kubelet.model.verdicts import (
+    MISALIGNED,
+    Rejected,
+    Unknown,
+    amount_text,
+    at_most_free,
+    numa_text,
+    width_text,
+)
 from support.kubelet.settings import KubeletSettings
 
 Group = frozenset[int]  # Of NUMA nodes.
@@ -81,7 +90,7 @@ def offer_of_units(
         most = max(map(free, filter(reaches, groups(numa_nodes, width))), default=None)
         needs = f"needs {what} on {width_text(width)}"
         if not reused:
-            return f"{needs}, and {'none has' if width == 1 else f'no {width} have'} more than {most} free"
+            return f"{needs}, and {at_most_free(width, str(most)) if most else 'none is free'}"
         held = f"{needs}, and is held to {numa_text(Group().union(*reused))} by what an init container had"
         return held if most is None else f"{held}. There it can have {most}"
 
@@ -127,7 +136,7 @@ def _misalignment(offers: Sequence[Offer], preferred: Sequence[Sequence[Group]],
         widths = dict.fromkeys(f"{width_text(each.width)} for {each.what}" for each in offers)
         return f"needs {' and '.join(widths)}, and the restricted policy demands the same ones for all"
     places = dict.fromkeys(
-        f"for {offer.what} only on {' or '.join(map(numa_text, own))}"
+        f"for {offer.what} only on NUMA node{'s' * (offer.width > 1)} {' or '.join(map(format_list, own))}"
         for offer, own in zip(offers, preferred, strict=True)
         if len(own) != len(groups(offer.numa_nodes, offer.width))
     )

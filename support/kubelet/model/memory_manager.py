@@ -11,8 +11,8 @@ from support.kubelet.model.verdicts import (
     Rejected,
     Unknown,
     amount_text,
+    at_most_free,
     numa_text,
-    quantity_text,
     width_text,
 )
 
@@ -150,15 +150,18 @@ class MemoryManager:
                 return f"{needs}. There is room on {numa_text(group)}, but {self._ties(group)}"
         for name, size in amounts.items():
             if (most := max(self._room(name, group) for group in candidates)) < size:
-                none = "none has" if width == 1 else f"no {width} have"
-                return f"{needs}, and {none} more than {amount_text(name, most)} free"
+                return f"{needs}, and {at_most_free(width, amount_text(name, most))}"
         return f"{needs}, and finds room for each only apart from the other"
 
     def _no_room(self, offer: Offer, amounts: Amounts, group: Group) -> str:
         if not (group and any(offer.fitting())):
             return offer.lack(offer.width)
-        room = " and ".join(quantity_text(name, self._room(name, group)) for name in sorted(amounts, reverse=True))
-        return f"is sent to {numa_text(group)}, with {room} free, and needs {offer.what}"
+        sent = f"needs {offer.what}, and is sent to {numa_text(group)}"
+        if not self._may_use(group):
+            return f"{sent}, but {self._ties(group)}"
+        for name in (name for name, size in amounts.items() if self._room(name, group) < size):
+            return f"{sent}, with only {amount_text(name, self._room(name, group))} free"
+        return f"{sent}. Since it needs fewer, the kubelet does not let it reuse an init container's memory there"
 
     def _released(self, bookings: Iterable[Booking]) -> "MemoryManager":
         """It does not remember where in a group it took the bytes, and gives them back to the lowest NUMA nodes."""

@@ -46,3 +46,7 @@ def numa_text(group: Collection[int]) -> str:
 
 def width_text(width: int) -> str:
     return "one NUMA node" if width == 1 else f"{width} NUMA nodes"
+
+
+def at_most_free(width: int, amount: str) -> str:
+    return f"{'none has' if width == 1 else f'no {width} have'} more than {amount} free"

@@ -62,10 +62,16 @@ def read_sources(target: TargetNode, ask_kubelet: AskKubelet | None) -> Sources:
     """Read the node. `ask_kubelet` tells where its devices are, and is None if the question is about no device."""
     for part in (Part.NODE, Part.PODS, Part.KUBELET, Part.NUMA):
         target.require(part)
-    settings = target.kubelet.settings
     if isinstance(target, BundleNode):
         files = target.inspector.read(TOPOLOGY, KUBELET_FILES)
-        return Sources(target.node, target.pods(), settings, TOPOLOGY.of(files), files)
+        return Sources(target.node, target.pods(), target.kubelet.settings, TOPOLOGY.of(files), files)
+    # The kubelet writes a checkpoint in two steps when a pod goes. What lasts through a second reading is a gap.
+    first = _read_live(target, ask_kubelet)
+    return _read_live(target, ask_kubelet) if state_of(first, ("cpu", "memory")).gaps else first
+
+
+def _read_live(target: TargetNode, ask_kubelet: AskKubelet | None) -> Sources:
+    settings = target.kubelet.settings
     reported = ask_kubelet(target) if ask_kubelet and settings.topology_policy != "none" else {}
     probes: list[AnyProbe] = [CGROUPS, KUBELET_FILES]
     if settings.policy == "static":
@@ -165,6 +171,9 @@ def _memory(sources: Sources, pods: Pods) -> MemoryManager | None:
     unbooked = (pods[uid] for uid in managed if uid not in checkpoint.entries)
     _require_booked((pod for pod in unbooked if not pod["spec"].get("resources")), "memory")
     manager = MemoryManager.of(checkpoint, sources.settings.minor)
+    booked = Counter(number for own in manager.held.values() for each in own for number in each.group)
+    if booked != Counter(manager.bookings):
+        raise Unknown("the memory manager's checkpoint counts other bookings than it lists")
     return reduce(MemoryManager.without, checkpoint.entries.keys() - pods.keys(), manager)
 
 
