@@ -110,11 +110,9 @@ def test_the_thens_pass_on_an_empty_node_and_fail_on_a_fragmented_one(tmp_path):
     (tmp_path / "du.yaml").write_text(yaml.safe_dump(pod("du", container("phy", 6))))
     feature = (ROOT / "examples/capacity/capacity.feature").read_text().replace("../telco/", "")
     (tmp_path / "capacity.feature").write_text(feature)
-    run = Command(
-        tmp_path / "empty", "nodespec", "run", tmp_path / "capacity.feature", ROOT / "examples/capacity"
-    ).finish()
-    print(run.output)
-    assert (run.code, set(run.outcomes.values())) == (0, {"passed"}), run.output
+    for name, path in {"example": ROOT / "examples/capacity", "empty": tmp_path / "capacity.feature"}.items():
+        run = Command(tmp_path / name, "nodespec", "run", path).finish()
+        assert (run.code, list(run.outcomes.values())) == (0, ["passed"] * 2), run.output
     assert [outcome_of(pod(name, container("phy", 4))) for name in ("a", "b")] == ["admitted"] * 2
     run = Command(tmp_path / "fragmented", "nodespec", "run", tmp_path / "capacity.feature").finish()
     print(run.output)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import combinations, islice
 
+from support.kube.kinds import name_of
 from support.kube.requests import containers_by_role
 from support.kubelet.admission import demand
 from support.kubelet.model.applicant import Applicant
@@ -130,10 +131,10 @@ def _fewest(state: NodeState, applicant: Applicant, may_delete: Iterable[str]) -
             after = after.without(uid)
         return predict(after, applicant).outcome == ADMITTED
 
-    holders = set(may_delete)
+    holders = sorted(may_delete, key=lambda uid: name_of(state.pods[uid]))
     # A pod with no bookings is in the way only by its requests, so those come last.
     booked = {uid for each in (state.cpus, state.memory, *state.devices.values()) if each for uid in each.held}
-    holders_first = sorted(holders, key=lambda uid: (uid not in booked, share(uid), uid))
+    holders_first = sorted(holders, key=lambda uid: (uid not in booked, share(uid)))
     sets = (each for size in range(1, len(holders) + 1) for each in combinations(holders_first, size))
     if found := next(filter(admits, islice(sets, MOST_SETS + len(holders))), None):
         return found
