@@ -10,6 +10,7 @@ from nodespec.commands import fit, show
 from support.bundles import capture
 from support.kube.kinds import POD
 from tests.admission.machines import BookedNode, container, spec, write_manifest
+from tests.bundles import sources
 from tests.standin import builders
 from tests.standin.live_nodes import named, read_from, server_of
 
@@ -98,15 +99,24 @@ def test_fit_on_a_live_node_heeds_more_than_resources_and_leaves_nothing(command
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
-    [(None, "du.yaml"), ("kind: Pod", "has no apiVersion"), ("good", "name a node, or several")],
+    ("more", "message"),
+    [
+        ({"resources": {"limits": {"cpu": "two"}}}, "cpu: 'two' is not a quantity"),
+        ({"overhead": {"cpu": "two"}}, "cpu: 'two' is not a quantity"),
+        ({"init": [container("du", 1)]}, "has two containers named du"),
+        ({}, "name a node, or several"),
+    ],
 )
-def test_fit_names_bad_input(command, tmp_path, text, message):
-    file = tmp_path / "du.yaml"
-    if text:
-        write_manifest(file, container("du", 2)) if text == "good" else file.write_text(text)
-    code, said = command("fit", "-f", file)
+def test_fit_names_bad_input(command, tmp_path, more, message):
+    code, said = command("fit", "-f", write_manifest(tmp_path / "du.yaml", container("du", 2), **more))
     assert code == 2 and message in said
+
+
+@pytest.mark.parametrize("bundle", [sources.sosreport, sources.must_gather])
+def test_a_bundle_without_the_kubelets_bookings_gives_no_number(command, tmp_path, bundle):
+    file = write_manifest(tmp_path / "du.yaml", container("du", 2))
+    code, said = command("fit", "-f", file, "--from", bundle(tmp_path / "bundle", fragmented()), "-ojson")
+    assert (code, [each["copies"] for each in as_json(said)["nodes"]]) == (1, [None])
 
 
 def test_show_explains_a_rejection_and_its_json_still_has_the_node(command, tmp_path):

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import count
 
 from support.kubelet.model.applicant import Applicant
-from support.kubelet.model.prediction import ADMITTED, Prediction, out_of_room, predict
+from support.kubelet.model.prediction import ADMITTED, UNKNOWN, Prediction, out_of_room, predict
 from support.kubelet.model.state import NodeState
 
+MOST_COPIES = 5000
 TIMING = "whether a copy's init containers have ended when the next arrives"
 
 
@@ -28,7 +28,7 @@ def copies_of(pods: Sequence[Applicant], state: NodeState, most: tuple[int, Pred
     frees_memory = state.memory and any(each.role == "init" and each.memory for pod in pods for each in pod.claims)
     # By whether each pod has started before the next arrives.
     ways = {False: [state.by_chance(TIMING)], True: [state.by_chance(TIMING)]} if frees_memory else {False: [state]}
-    for number in count():
+    for number in range(MOST_COPIES):
         before = ways[False][0]
         if most and number == most[0]:
             return Copies(number, most[1], pods[0], before)
@@ -42,7 +42,7 @@ def copies_of(pods: Sequence[Applicant], state: NodeState, most: tuple[int, Pred
                 started: [_started(it, uid) if started else it for it in each.states]
                 for started, each in predictions.items()
             }
-    raise AssertionError("a node allows only so many pods")
+    return Copies(MOST_COPIES, Prediction(UNKNOWN, "no more copies are counted"), pods[0], ways[False][0])
 
 
 def _started(state: NodeState, uid: str) -> NodeState:

@@ -24,6 +24,8 @@ def doubts(state: NodeState, applicant: Applicant) -> Iterator[str]:
         yield "the pod has resource claims, which the scheduler and a DRA driver decide on"
     if applicant.has_pod_level_resources:
         yield from _of_pod_level(settings)
+    elif "resources" in applicant.pod["spec"] and managed:
+        yield "the pod has empty pod-level resources, with which some releases make it BestEffort"
     pins, books = state.cpus and "cpu" in managed, state.memory and any(map(is_memory, managed))
     devices = [state.devices[name] for name in managed if name in state.devices]
     if not (pins or books or devices):

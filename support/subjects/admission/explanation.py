@@ -125,7 +125,7 @@ def _changed_since(pod: Object, sources: Sources, state: NodeState, prediction: 
     if prediction.outcome == ADMITTED:
         yield (
             f"nothing stands in the way now. Unless the cause of {reason} was one that the model lacks, "
-            "such as an error of a device plugin, a pod has gone or a setting has changed"
+            "such as a restart of the kubelet or an error of a device plugin, a pod has gone or a setting has changed"
         )
     elif prediction.outcome not in (UNKNOWN, reason):
         yield f"the kubelet gave the reason {reason} then"

@@ -10,6 +10,7 @@ from support.bundles.target import BundleNode
 from support.cluster.api import ApiError
 from support.errors import NotCaptured
 from support.kube.kinds import Kind, Object
+from support.kube.requests import containers_by_role
 from support.kubelet.model.applicant import Applicant, is_extended
 from support.kubelet.model.copies import copies_by_requests, copies_of, requested_by
 from support.kubelet.model.limits import caveats
@@ -17,11 +18,13 @@ from support.kubelet.model.prediction import UNKNOWN
 from support.kubelet.model.verdicts import Unknown
 from support.node.parts import Part
 from support.node.target import TargetNode
+from support.quantities import is_quantity
 from support.report.admission_view import NodeFit
 from support.subjects.admission.barriers import barrier, limits, uncounted
 from support.subjects.admission.figures import plain, rooms
 from support.subjects.admission.node_state import AskKubelet, read_sources, state_of
-from support.workloads.manifest.contents import read_manifest, template_of
+from support.workloads.manifest.contents import WORKLOADS, read_manifest, template_of
+from support.workloads.manifest.documents import Written
 from support.workloads.stored_pod import as_stored
 
 RUNTIME_CLASS = Kind("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", namespaced=False)
@@ -30,7 +33,20 @@ RUNTIME_CLASS = Kind("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", namespa
 @cache
 def pods_in(path: Path) -> dict[str, Applicant]:
     """Return the pod of each workload in a file, by the workload's title. Raises BadInput."""
-    return {str(each): Applicant(as_stored(template_of(each))) for each in read_manifest(path).workloads}
+    return {str(each): Applicant(as_stored(_checked(each))) for each in read_manifest(path).workloads}
+
+
+def _checked(workload: Written) -> Object:
+    """Return the workload's pod. No API server will see it, so refuse the mistakes that would change the answer."""
+    spec, keys = template_of(workload)["spec"], (*WORKLOADS[workload.kind][1], "spec")
+    amounts = {("resources", side): spec.get("resources", {}).get(side, {}) for side in ("requests", "limits")}
+    for place, own in {**amounts, ("overhead",): spec.get("overhead", {})}.items():
+        for name in (name for name, amount in own.items() if not is_quantity(amount)):
+            raise workload.mistake((*keys, *place, name), f"{name}: {own[name]!r} is not a quantity, such as 2 or 1Gi")
+    names = [each["name"] for _, each in containers_by_role(spec)]
+    for name in (name for name in names if names.count(name) > 1):
+        raise workload.mistake((*keys, "containers"), f"{workload} has two containers named {name}")
+    return template_of(workload)
 
 
 def unknown_fit(node: str, why: str) -> NodeFit:
