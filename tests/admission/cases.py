@@ -1,4 +1,4 @@
-"""Decisions of real kubelets as lines of JSON. tests/shapes/test_admission.py writes them, and `make unit` has some.
+"""Decisions of real kubelets as lines of JSON, which tests/shapes/test_admission.py writes and `make unit` replays.
 
 To record anew: python -m tests.admission.cases FOLDER_OF_THAT_TEST/*/decisions.jsonl
 """
@@ -6,8 +6,6 @@ To record anew: python -m tests.admission.cases FOLDER_OF_THAT_TEST/*/decisions.
 import json
 import lzma
 import sys
-from collections import defaultdict
-from itertools import zip_longest
 from pathlib import Path
 
 from nodespec.explorer.predictions import Decision
@@ -17,7 +15,6 @@ from support.node.inspector import TOPOLOGY
 from support.subjects.admission.node_state import Sources
 
 RECORDED = Path(__file__).with_name("decisions.jsonl.xz")
-MOST = 300
 SETTINGS = ("cpuManagerPolicy", "topologyManager", "memoryManager", "reserved", "kubeReserved", "systemReserved")
 
 
@@ -70,16 +67,6 @@ def recorded():
     return [decision_of(line) for line in lzma.decompress(RECORDED.read_bytes()).decode().splitlines()]
 
 
-def _varied(lines):
-    """Takes turns among the machines, settings and outcomes, and in each prefers the pods that ask for most kinds."""
-    kinds = defaultdict(list)
-    for line in lines:
-        case = json.loads(line)
-        kinds[json.dumps([case[key] for key in ("machine", "version", "kubelet", "outcome", "message")])].append(line)
-    turns = zip_longest(*(sorted(each, key=len, reverse=True) for each in kinds.values()))
-    return [line for turn in turns for line in turn if line][:MOST]
-
-
 if __name__ == "__main__":
     found = [line for path in sys.argv[1:] for line in Path(path).read_text().splitlines(keepends=True)]
-    RECORDED.write_bytes(lzma.compress("".join(sorted(_varied(found))).encode(), preset=9))
+    RECORDED.write_bytes(lzma.compress("".join(found).encode(), preset=9))

@@ -7,7 +7,7 @@ import pytest
 
 from support.kubelet.model.copies import copies_of
 from support.kubelet.model.hints import Group
-from support.kubelet.model.prediction import NEW
+from support.kubelet.model.prediction import NEW, predict
 from support.kubelet.model.remedies import remedies
 from tests.admission.machines import VF, BookedNode, applicant, container
 from tests.cpu.machines import HYBRID, server
@@ -43,6 +43,16 @@ def test_memory_that_is_in_use_alone_joins_no_group_from_1_32(version, outcome):
     node = BookedNode(topologyManagerPolicy="restricted", version=version)
     node.pinned("small", "2-3")
     assert node.predict(applicant(container("app", 8, "3Gi"))).outcome == outcome
+
+
+def test_with_the_scope_of_a_pod_an_init_containers_huge_pages_are_overlooked():
+    node, setup = BookedNode(pages=16, topologyManagerScope="pod"), container("setup", 2, pages="32Mi")
+    (state,) = node.predict(first := applicant(container("app", 2, pages="32Mi"))).states
+    assert predict(state, first).outcome == "admitted"
+    assert predict(state, applicant(container("app", 2), init=[setup])).why == (
+        "init container setup needs 100Mi of memory and 32Mi of hugepages-2Mi, and is sent to NUMA node 0, "
+        "with only 0 of hugepages-2Mi free"
+    )
 
 
 def test_restricted_rejects_many_cpus_with_little_memory():

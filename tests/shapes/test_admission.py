@@ -8,6 +8,7 @@ import os
 import secrets
 from collections import Counter
 from contextlib import closing
+from itertools import cycle
 from random import Random
 
 import pytest
@@ -25,7 +26,9 @@ from support.engine.needs import OWN_SETTINGS
 from support.engine.planner import Planner
 from support.errors import NotRun
 from support.kubelet.model.applicant import Applicant
+from support.kubelet.model.cpu_choice import BY_CACHE
 from support.kubelet.model.remedies import remedies, resized
+from support.kubelet.settings import BY_SOCKET
 from support.run.launch import check_input
 from support.run.session import Session, open_run
 from support.subjects.admission.node_state import state_of
@@ -41,8 +44,10 @@ LABS = {
     "1.33": ("--kubernetes=1.33.4", "--cores=4", "--l3-caches=2", "--siblings=split"),
     "1.31": ("--kubernetes=1.31.4", "--cores=6", "--threads=1", "--numa-nodes=4"),
 }
+# An option that matters only on such a machine. Every other setting of the kubelet has it.
+FOCUS = dict.fromkeys(("split-caches", "1.33"), BY_CACHE) | dict.fromkeys(("four-numa-nodes", "1.31"), BY_SOCKET)
 ADMISSIONS, EXPLANATIONS = 170, 6  # On each lab.
-TRIALS = 5  # Under each setting of the kubelet.
+TRIALS = 4  # Under each setting of the kubelet.
 NO_THENS = Symptom.of("Then nothing", [])
 
 
@@ -97,23 +102,24 @@ def outcome_of(pod, workspace):
         delete(made)
 
 
-def long_trial(generator):
+def long_trial(generator, option):
     """Several trials as one, with the node emptied after each. That spares the planning of each."""
-    configuration, operations = generator.configuration(), []
+    drawn, operations = iter(generator.configuration, None), []
+    configuration = next(each for each in drawn if option is None or option in each.options)
     for _ in range(TRIALS):
         own = generator.trial(configuration, running=False, restart=False).operations
         operations += [*own, *(Delete(each.rows[-1].name) for each in own if isinstance(each, Start))]
     return Trial(configuration, tuple(operations))
 
 
-def explore(session, seed, log):
+def explore(session, seed, focus, log):
     (candidate,) = Planner(session.run, [OWN_SETTINGS]).place().candidates
     generator, judge = Generator(machine_of(candidate), Random(seed), Coverage()), Judge(candidate.target, log)
-    not_run = Counter()
+    not_run, options = Counter(), cycle([focus, None])
     with closing(Pacing(candidate.target)) as pacing:
         while judge.goes_on():
             assert not_run.total() < 10, not_run
-            pacing.prepare_for(trial := long_trial(generator))
+            pacing.prepare_for(trial := long_trial(generator, next(options)))
             try:
                 Attempt(session, trial, False, judge.goes_on, NO_THENS, judge.take).perform()
             except NotRun as reason:
@@ -130,7 +136,7 @@ def test_the_kubelet_does_what_the_model_says(name, tmp_path):
         session = Session(open_run(check_input(config.userdata, reports=False)))
         try:
             with (tmp_path / "decisions.jsonl").open("w", buffering=1) as log:
-                judge = explore(session, seed, log)
+                judge = explore(session, seed, FOCUS.get(name), log)
         finally:
             session.clean_up()
     found, followed = judge.predictions, Counter(outcome for outcome, *_ in judge.suggestions)

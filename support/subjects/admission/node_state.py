@@ -12,7 +12,6 @@ from support.bundles.target import BundleNode
 from support.cluster.pods import ROLE_LABEL, containers_of, has_ended, is_leaving, pod_title
 from support.cpu.cpulist import named, union
 from support.cpu.topology import Topology
-from support.errors import NotCaptured
 from support.kube.kinds import Object, labels_of
 from support.kube.requests import requested
 from support.kubelet.admission import allocatable, left_by
@@ -60,8 +59,7 @@ class Sources:
 
 def read_sources(target: TargetNode, ask_kubelet: AskKubelet | None) -> Sources:
     """Read the node. `ask_kubelet` tells where its devices are, and is None if the question is about no device."""
-    for part in (Part.NODE, Part.PODS, Part.KUBELET, Part.NUMA):
-        target.require(part)
+    target.require(Part.PODS)  # Of the bundles, only a capture has them.
     if isinstance(target, BundleNode):
         files = target.inspector.read(TOPOLOGY, KUBELET_FILES)
         return Sources(target.node, target.pods(), target.kubelet.settings, TOPOLOGY.of(files), files)
@@ -102,7 +100,7 @@ def state_of(sources: Sources, resources: Collection[str]) -> NodeState:
     def known(names: Iterable[str], read: Callable[[], M | None]) -> M | None:
         try:
             return read() if (names := list(names)) else None
-        except (Unknown, Rejected, UnusableCheckpoint, NotCaptured) as gap:
+        except (Unknown, Rejected, UnusableCheckpoint) as gap:
             gaps.update(dict.fromkeys(names, str(gap)))
             return None
 
@@ -138,7 +136,6 @@ def _cpus(sources: Sources, pods: Pods) -> CpuManager | None:
     if settings.policy == "none":
         _require_no_other_pinner(sources, pods)
         return None
-    sources.files.require(Part.ASSIGNMENTS)
     checkpoint = _checkpoint(CpuCheckpoint, sources.files)
     if {settings.policy, checkpoint.policy_name} != {"static"}:
         raise Unknown(f"the CPU policy is {settings.policy}, and that of the checkpoint {checkpoint.policy_name}")
@@ -179,7 +176,6 @@ def _memory(sources: Sources, pods: Pods) -> MemoryManager | None:
 
 def _devices(sources: Sources, pods: Pods, resource: str) -> DeviceManager | None:
     """Return None for an extended resource that no plugin serves, which is a mere number."""
-    sources.files.require(Part.DEVICES)
     if not (checkpoint := device_checkpoint_in(sources.files)):
         raise Unknown("the device manager's checkpoint is in a form that is not known")
     if (ids := checkpoint.healthy.get(resource)) is None:
