@@ -52,7 +52,6 @@ def outcome_of(manifest, name=None):
 
 def nodespec(folder, *arguments):
     run = Command(folder, "nodespec", *map(str, arguments)).finish()
-    print(f"\n$ nodespec {' '.join(map(str, arguments))}\n{run.output[:3000]}")
     assert run.code == 0, run.output
     return run.output
 
@@ -115,6 +114,5 @@ def test_the_thens_pass_on_an_empty_node_and_fail_on_a_fragmented_one(tmp_path):
         assert (run.code, list(run.outcomes.values())) == (0, ["passed"] * 2), run.output
     assert [outcome_of(pod(name, container("phy", 4))) for name in ("a", "b")] == ["admitted"] * 2
     run = Command(tmp_path / "fragmented", "nodespec", "run", tmp_path / "capacity.feature").finish()
-    print(run.output)
     assert list(run.outcomes.values()) == ["failed"] * 2
     assert all("TopologyAffinityError stops the next" in each["reason"] for each in run.results.values())
