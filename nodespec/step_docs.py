@@ -45,7 +45,7 @@ NOTATION = "`N` is a number, and what stands in `[]` is optional."
 # What a reader wants to do, and the files in features/steps/ that have the steps for it.
 TASKS = {
     "State how a pool's nodes are set up": ["configuration"],
-    "Check your own workloads": ["workload"],
+    "Check your own workloads": ["workload", "fit"],
     "Measure a workload": ["result"],
     "Check a container's CPUs, memory and devices": ["cpu", "quota", "memory", "device"],
     "See what survives a change": ["host", "resize"],

@@ -24,21 +24,21 @@ def print_view(view: NodeView) -> None:
     else:
         for facts in (view.versions, view.kubelet, {"kernel arguments": " ".join(view.kernel_arguments)}):
             if known := ", ".join(f"{name}: {value}" for name, value in facts.items() if value):
-                _wrapped(known, 1, "dim")
+                wrapped(known, 1, "dim")
     say()
     say(draw(view.cpu_map, WIDTH))
     for table in tables(view):
-        _print_table(table)
+        print_table(table)
     if not view.pod:
         _print_findings(view)
 
 
-def _wrapped(text: str, depth: int, style: str = "") -> None:
+def wrapped(text: str, depth: int, style: str = "") -> None:
     lines = fill(text, WIDTH - 2 * depth, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
     say(lines, style, depth)
 
 
-def _print_table(table: ViewTable) -> None:
+def print_table(table: ViewTable) -> None:
     heading(table.title)
     widths = [max(map(len, column)) for column in zip(table.columns, *table.rows, strict=True)]
     for row in (table.columns, *table.rows):
@@ -59,18 +59,18 @@ def _print_findings(view: NodeView) -> None:
         for each in alike[:MOST_OF_A_KIND]:
             others = [name for name in each.victims if name != each.offender]
             harmed = f". That affects {some_names(others, 3)}" if others and not view.pod else ""
-            _wrapped(f"{behaviour}  {each.offender} {each.evidence}{harmed}", 1)
+            wrapped(f"{behaviour}  {each.offender} {each.evidence}{harmed}", 1)
             for symptom in each.symptoms[:MOST_SYMPTOMS]:
-                _wrapped(f"So {symptom}", 2)
+                wrapped(f"So {symptom}", 2)
             if more_symptoms := each.symptoms[MOST_SYMPTOMS:]:
                 say(f"and {counted(len(more_symptoms), 'more symptom')}, which -o json has", "dim", depth=2)
         if more := alike[MOST_OF_A_KIND:]:
-            _wrapped(f"and likewise {some_names([each.offender for each in more], 3)}", 2)
-        _wrapped(f"Remedy: {remedy}", 2, "dim")
+            wrapped(f"and likewise {some_names([each.offender for each in more], 3)}", 2)
+        wrapped(f"Remedy: {remedy}", 2, "dim")
     for title, colour, lines in (("Could not be read", "yellow", view.unread), ("Notes", "", view.notes)):
         if lines:
             heading(title, colour)
         for line in lines[:MOST_NOTES]:
-            _wrapped(line, 1)
+            wrapped(line, 1)
         if more_lines := lines[MOST_NOTES:]:
             say(f"and {len(more_lines)} more, which -o json has", "dim", depth=1)

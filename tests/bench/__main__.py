@@ -13,6 +13,7 @@ from tests.bench import (
     core,
     explore,
     first,
+    fit,
     fleet,
     jobs,
     nfd,
@@ -25,8 +26,29 @@ from tests.bench import (
     start,
 )
 
+<<<<<<< HEAD
 MODULES = (first, ci, core, start, reading, show, audit, captures, reports, explore, nfd, jobs, scale, fleet, nightly)
 MODULES += (running_pods,)
+=======
+MODULES = (
+    first,
+    ci,
+    core,
+    start,
+    reading,
+    show,
+    audit,
+    captures,
+    fit,
+    reports,
+    explore,
+    nfd,
+    jobs,
+    scale,
+    fleet,
+    nightly,
+)
+>>>>>>> fit
 PARTS = {module.__name__.rpartition(".")[2]: module for module in MODULES}
 
 
