@@ -169,6 +169,18 @@ def build_parser() -> Parser:
         metavar="NODE",
         help="the standard, then those to compare with it; default: all that are given",
     )
+    forecast = add(
+        "forecast",
+        "say what a restart of each node's kubelet would do; changes nothing, and exits 1 unless all are safe",
+        "nodespec forecast -D nodes=pool=telco",
+        "nodespec forecast -D nodes=pool=telco --kubelet-config change.yaml",
+        "nodespec forecast --from telco.zip --kubernetes 1.34 -o json",
+    )
+    _add_from(forecast)
+    forecast.add_argument("names", nargs="*", metavar="NODE", help="default: those of the setting `nodes`")
+    forecast.add_argument("--kubelet-config", type=Path, metavar="FILE", help="settings to merge over each node's own")
+    forecast.add_argument("--kubernetes", metavar="VERSION", help="the release whose kubelet would start")
+    forecast.add_argument("-o", "--output", choices=("text", "json"), default="text")
     explore = add(
         "explore",
         "generate scenarios, and write out each that shows a fault of the kubelet",
