@@ -1,30 +1,79 @@
 """Checks that a kubelet would accept its checkpoints at its next start, by the rules that it applies then."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
 from support.checks.base import NEXT_START, Check, Gap, Observation, cause
-from support.checks.next_start import next_start
+from support.checks.next_start import NextStart, next_start
 from support.cpu.cpulist import format_list, named, union
-from support.kubelet.checkpoints import BrokenCheckpoint, CpuCheckpoint, MemoryCheckpoint, UnusableCheckpoint
+from support.kubelet.checkpoints import BrokenCheckpoint, CpuCheckpoint, MemoryCheckpoint, UnusableCheckpoint, object_in
 from support.kubelet.settings import STRICT_RESERVATION, KubeletSettings
+from support.node.kubelet_host import KUBELET_HOST
 from support.node.parts import Basis, Part
 from support.node.reading import Reading
 from support.report.text import size
 
-REMEDY = "undo the change, or drain the node and remove the checkpoint before the restart"
+# A kubelet that still runs would write the file again.
+_REMOVE = "drain the node, stop the kubelet, remove the checkpoint and start the kubelet"
 _FORMS = (CpuCheckpoint, MemoryCheckpoint)
+_ORDERING = {"distribute-cpus-across-numa", "distribute-cpus-across-cores", "prefer-align-cpus-by-uncorecache"}
+# The further checkpoints: the feature gate under which each is read, and the minor versions that have it.
+_STATES = {
+    "allocated_pods_state": ("InPlacePodVerticalScaling", range(33, 100)),
+    "actuated_pods_state": ("InPlacePodVerticalScaling", range(33, 100)),
+    "pod_status_manager_state": ("InPlacePodVerticalScaling", range(33)),
+    "dra_manager_state": ("DynamicResourceAllocation", range(100)),
+}
 
 
 def _refused(node: Reading) -> Iterator[Observation]:
-    settings = next_start(node).settings
+    start = next_start(node)
+    if start.host and start.host.clearing:
+        yield Gap(f"{start.host.clearing[0]} removes a checkpoint at each start, so pods may be placed anew")
+        return
+    yield from _refused_by_managers(node, start.settings)
+    if _reserves_otherwise(node.settings, start.settings):
+        yield Gap("it is not known which CPUs the kubelet would reserve under its policy options")
+    yield from [start.unread] if start.unread else _broken_states(node, start)
+
+
+def _reserved_count(settings: KubeletSettings) -> int | None:
+    """Return how many CPUs the kubelet chooses to reserve, or None if it is given a list."""
+    return None if settings.reserved_list else math.ceil(settings.reserved_millicpus / 1000)
+
+
+def _reserves_otherwise(now: KubeletSettings, then: KubeletSettings) -> bool:
+    """Return whether the kubelet would choose its reserved CPUs anew, in an order that some option has a part in."""
+    was, will = ((_reserved_count(each), each.options & _ORDERING) for each in (now, then))
+    return now.policy == then.policy == "static" and will[0] is not None and was != will and bool(was[1] | will[1])
+
+
+def _exit(node: Reading, path: str, flaws: list[str], remedy: str = _REMOVE) -> Observation:
+    evidence = f"{', and '.join(flaws)}, so the kubelet would exit in a loop"
+    return cause(node, "stale-checkpoint", path, [], evidence, remedy)
+
+
+def _broken_states(node: Reading, start: NextStart) -> Iterator[Observation]:
+    for name, text in (start.host.states if start.host else {}).items():
+        path, (gate, minors) = f"{node.kubelet_root}/{name}", _STATES[name]
+        try:
+            object_in(path, text)
+        except BrokenCheckpoint as error:
+            if start.settings.minor in minors and start.settings.is_on(gate) is not False:
+                yield _exit(node, path, [error.flaw])
+
+
+def _refused_by_managers(node: Reading, settings: KubeletSettings) -> Iterator[Observation]:
     for form in _FORMS:
-        path = f"{node.kubelet_root}/{form.file}"
+        path, remedy = f"{node.kubelet_root}/{form.file}", f"undo the change; or {_REMOVE}"
         try:
             checkpoint = form.read(node.files, node.kubelet_root)
             found = list(_flaws(node, checkpoint, settings)) if checkpoint else []
+            if form.has_wrong_checksum(node.files, node.kubelet_root, node.settings.version[1]):
+                found, remedy = [*found, "does not match its checksum"], _REMOVE
         except BrokenCheckpoint as error:
-            found = [error.flaw]
+            found, remedy = [error.flaw], _REMOVE
         except UnusableCheckpoint as error:
             yield Gap(str(error))
             continue
@@ -32,8 +81,7 @@ def _refused(node: Reading) -> Iterator[Observation]:
             yield Gap(f"{path} has no {missing}, and is in a form that is not known")
             continue
         if found:
-            evidence = f"{', and '.join(found)}, so the kubelet would exit in a loop"
-            yield cause(node, "stale-checkpoint", path, [], evidence, REMEDY)
+            yield _exit(node, path, found, remedy)
         elif not checkpoint and form is MemoryCheckpoint and node.settings.memory_policy == "Static":
             yield Gap(f"{path} is missing, though the memory policy is Static")
 
@@ -54,10 +102,10 @@ def _flaws(node: Reading, checkpoint: CpuCheckpoint | MemoryCheckpoint, settings
 
 def _cpu_flaws(node: Reading, checkpoint: CpuCheckpoint, settings: KubeletSettings) -> Iterator[str]:
     online, shared = node.topology.online, checkpoint.default_cpu_set
-    pinned = union(cpus for containers in node.assignments.values() for cpus in containers.values())
-    strict = STRICT_RESERVATION in KubeletSettings(settings.config, settings.version).options
+    pinned = union(map(checkpoint.held_by, {*checkpoint.entries, *checkpoint.pod_entries}))
+    strict = STRICT_RESERVATION in settings.options
     reserved, known = settings.reserved(node.topology), shared | pinned
-    if not settings.reserved_list and settings.reserved_millicpus == node.settings.reserved_millicpus:
+    if not settings.reserved_list and _reserved_count(settings) == _reserved_count(node.settings):
         # The kubelet has chosen the CPUs, and will choose alike. Only their number is certain.
         if not strict:
             reserved = frozenset()
@@ -124,6 +172,7 @@ CHECKPOINTS_FIT = Check(
     observe=_refused,
     examines=_checkpoints,
     about="the node",
+    probes=[KUBELET_HOST],
     drawn=False,
     basis=Basis((Part.KUBELET,), (Part.CONFIGZ,)),
 )

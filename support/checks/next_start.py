@@ -1,94 +1,179 @@
-"""The settings that a kubelet would have at its next start, from the files on its node."""
+"""The program and the settings that a kubelet would have at its next start, from its node and from what is proposed."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from support import redaction
-from support.errors import BadInput
+from support.checks.base import Gap, Note
+from support.errors import BadInput, NotCaptured
 from support.kube.kinds import Object
 from support.kube.patches import merge_patch
-from support.kubelet.schema import SWITCH, TEXT, WHOLE, Place, walk
+from support.kube.versions import Version, release_of
+from support.kubelet.defaults import HARD_EVICTION, defaults
+from support.kubelet.drift import Change, differences, leaves, overriding_flag, patch_of, value_at
+from support.kubelet.effects import Keys
+from support.kubelet.schema import FIELDS, HEAD, Place, walk, wrong_type
 from support.kubelet.settings import KubeletSettings
-from support.kubelet.table import SETTINGS
+from support.kubelet.validation import Refusal, malformed
+from support.node.kubelet_host import KUBELET_HOST, KubeletHost
 from support.node.reading import Reading
-from support.quantities import quantity, seconds
 from support.userfile import go_values
 
-Keys = tuple[str, ...]
+CLOCK_SLACK = 2  # Seconds. The time of the boot and that of a file are both rounded.
+_RESERVED_CPU = (("kubeReserved", "cpu"), ("systemReserved", "cpu"))
 
-# The flags whose name is not that of their key, by how the key's path starts.
-_FLAGS = {
-    "authentication.anonymous": "anonymous-auth",
-    "authentication.webhook.cacheTTL": "authentication-token-webhook-cache-ttl",
-    "authentication.webhook.enabled": "authentication-token-webhook",
-    "authentication.x509": "client-ca-file",
-    "authorization.mode": "authorization-mode",
-    "authorization.webhook.cacheAuthorizedTTL": "authorization-webhook-cache-authorized-ttl",
-    "authorization.webhook.cacheUnauthorizedTTL": "authorization-webhook-cache-unauthorized-ttl",
-    "contentType": "kube-api-content-type",
-    "enableContentionProfiling": "contention-profiling",
-    "eventRecordQPS": "event-qps",
-    "imageGCHighThresholdPercent": "image-gc-high-threshold",
-    "imageGCLowThresholdPercent": "image-gc-low-threshold",
-    "imageMinimumGCAge": "minimum-image-ttl-duration",
-    "logging.flushFrequency": "log-flush-frequency",
-    "logging.format": "logging-format",
-    "logging.verbosity": "v",
-    "logging.vmodule": "vmodule",
-    "podPidsLimit": "pod-max-pids",
-    "registryPullQPS": "registry-qps",
-    "reservedSystemCPUs": "reserved-cpus",
-    "serverTLSBootstrap": "rotate-server-certificates",
-    "staticPodPath": "pod-manifest-path",
-    "staticPodURL": "manifest-url",
-}
-# /configz does not show these as they are written. The runtime may choose the cgroup driver.
-_NOT_SHOWN = ("apiVersion", "kind", "staticPodURLHeader", "cgroupDriver", "registerWithTaints")
-# Where a key has gone from these, the running kubelet's value cannot be a default.
-_EMPTY_BY_DEFAULT = (
-    "cpuManagerPolicyOptions",
-    "topologyManagerPolicyOptions",
-    "kubeReserved",
-    "systemReserved",
-    "featureGates",
-)
-_QUANTITIES = ("limits", "infoBufferSize", "timeAdded")  # Text that need not be written as text.
+
+@dataclass(frozen=True)
+class Answer:
+    """What a real kubelet has said of some settings and flags."""
+
+    version: str
+    refusal: str | None
+
+
+Validator = Callable[[int, Object, dict[str, str]], Answer | Note]  # Takes a minor version, settings and flags.
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What the user means to change before the restart."""
+
+    settings: Object = field(default_factory=dict)  # A merge patch of the kubelet's files.
+    version: Version | None = None
+    validator: Validator | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ProposedReading(Reading):
+    """A reading whose next start is not that of the node as it is."""
+
+    proposal: Proposal
+
+    @classmethod
+    def of(cls, node: Reading, proposal: Proposal) -> "ProposedReading":
+        return cls(**{each.name: getattr(node, each.name) for each in fields(Reading)}, proposal=proposal)
 
 
 @dataclass
 class NextStart:
     """How the kubelet's next start would differ from its last."""
 
-    settings: KubeletSettings
-    fatal: list[tuple[str, str]] = field(default_factory=list)  # A file, and why the kubelet would refuse it.
+    settings: KubeletSettings  # Without the values that are malformed.
+    proposal: Proposal
+    host: KubeletHost | None
+    unread: Gap | None  # Why there is no `host`.
+    document: Object = field(default_factory=dict)  # The files and the proposal, merged.
+    edited: set[str] = field(default_factory=set)  # The keys that may not be in the files as the kubelet has read them.
+    fatal: list[tuple[str, str]] = field(default_factory=list)  # A file, and why the kubelet cannot read it.
     unknown: list[tuple[str, Keys, str]] = field(default_factory=list)  # A file, a key, and a hint.
-    changes: list[tuple[Keys, Any, Any]] = field(default_factory=list)  # A key, on disk and running. None is unset.
+    changes: list[Change] = field(default_factory=list)
+    malformed: list[Refusal] = field(default_factory=list)
 
 
 def next_start(node: Reading) -> NextStart:
-    start = NextStart(node.settings)
-    if not node.install:
-        return start
-    contents, main = node.kubelet_files.contents, node.install.path("config")
-    paths = sorted(contents, key=lambda path: (path != main, PurePosixPath(path).parts))  # Lowest priority first.
-    merged: Object = {}
-    for path in paths:
-        merged = merge_patch(merged, _read(path, contents[path], node.settings.config, start))
-    if start.fatal or not paths or (main and main not in contents):
-        return start
-    running = node.settings.config
-    for keys, on_disk, now in _differences(merged, running):
-        unknown = any(keys[: len(each)] == each for _, each, _ in start.unknown)
-        if not (unknown or _is_overridden(keys, node.install.flags, running)):
-            start.changes.append((keys, on_disk, now))
-            patch: Any = on_disk
-            for key in reversed(keys):
-                patch = {key: patch}
-            start.settings = start.settings.changed(patch)
+    return node.derived(_next_start)
+
+
+def kubelet_started(node: Reading) -> float:
+    """Return the latest time at which the running kubelet may have read its files."""
+    owned = (threads for owner, threads in node.threads_by_owner.items() if owner.kind == "host")
+    times = [thread.started for threads in owned for thread in threads if thread.name == "kubelet"]
+    return node.threads.booted + min(times, default=0) + CLOCK_SLACK
+
+
+def _next_start(node: Reading) -> NextStart:
+    proposal = node.proposal if isinstance(node, ProposedReading) else Proposal()
+    host, unread = None, "what the kubelet checks of its host cannot be read"
+    try:
+        host = KUBELET_HOST.of(node.files)
+    except NotCaptured:
+        unread = str(NotCaptured("what the kubelet checks of its host, and which program will start"))
+    version = proposal.version or release_of(host.replaced_by if host else None) or node.settings.version
+    start = NextStart(replace(node.settings, version=version), proposal, host, None if host else Gap(unread))
+    start.edited = set(proposal.settings)
+    if (files := _files(node, start)) is not None:
+        _apply(node, start, files)
     return start
+
+
+def _files(node: Reading, start: NextStart) -> Object | None:
+    """Return what the files would say. Those of a kubelet that has none to read are taken to say what runs."""
+    proposed, contents = start.proposal.settings, node.kubelet_files.contents if node.install else {}
+    if not (node.install and contents):
+        return merge_patch(node.settings.config, proposed) if proposed else None
+    main = node.install.path("config")
+    paths = sorted(contents, key=lambda path: (path != main, PurePosixPath(path).parts))  # Lowest priority first.
+    documents = [_read(path, contents[path], node.settings.config, start) for path in paths]
+    if start.fatal or (main and main not in contents):
+        return None
+    if main and _is_rewritten(node, start.host):
+        start.edited |= FIELDS.keys() - ({"cgroupDriver"} if _runtime_chooses_driver(node) else set())
+    if start.settings.version[:2] != node.settings.version[:2]:
+        start.edited.add("failCgroupV1")
+    if "mergeDefaultEvictionSettings" in proposed:
+        start.edited.add("evictionHard")
+    first = merge_patch(documents[0] if main else {}, proposed, keep_empty=True)
+    merged = _implied(first, start.edited)
+    for document in (*documents, proposed):
+        merged = merge_patch(merged, document)
+    # A default that takes the place of a key which the proposal removes.
+    return merge_patch(_implied(first, start.edited), merged) if proposed else merged
+
+
+def _implied(first: Object, edited: set[str]) -> Object:
+    """Return the defaults that depend on the first file. The kubelet takes them before it reads any drop-in."""
+    implied: Object = {}
+    if "evictionHard" in edited and ("evictionHard" not in first or first.get("mergeDefaultEvictionSettings")):
+        implied["evictionHard"] = HARD_EVICTION
+    if edited & {"serializeImagePulls", "maxParallelImagePulls"} and "maxParallelImagePulls" in first:
+        implied["serializeImagePulls"] = first["maxParallelImagePulls"] < 2
+    return implied
+
+
+def _is_rewritten(node: Reading, host: KubeletHost | None) -> bool:
+    assert node.install
+    paths = (node.install.path("config"), node.install.path("config-dir"))
+    moved = (max(times) for path, times in (host.changed if host else {}).items() if path in paths)
+    return max([*node.kubelet_files.config_times.values(), *moved]) > kubelet_started(node)
+
+
+def _runtime_chooses_driver(node: Reading) -> bool:
+    """From 1.35 on /configz then shows the runtime's choice, whatever the file says."""
+    runtime = node.node_object["status"]["nodeInfo"].get("containerRuntimeVersion", "")
+    return node.settings.minor >= 35 and not runtime.startswith("containerd://1.")
+
+
+def _apply(node: Reading, start: NextStart, files: Object) -> None:
+    running, flags = node.settings.config, node.install.flags if node.install else {}
+    start.document, default = files, defaults(start.settings.version[1])
+    found = [*differences(files, running, start.settings.version[1], start.edited), *_removed(start, running, files)]
+    # With a list of reserved CPUs, the kubelet replaces the amounts.
+    by_list = running.get("reservedSystemCPUs") and (files.get("reservedSystemCPUs") or "reserved-cpus" in flags)
+    for change in {each.keys: each for each in found}.values():
+        unknown = any(change.keys[: len(each)] == each for _, each, _ in start.unknown)
+        if unknown or overriding_flag(change.keys, flags):
+            continue
+        if by_list and change.keys in _RESERVED_CPU:
+            start.malformed += malformed(change.keys[0], {"cpu": change.written}) if change.written else []
+            continue
+        start.changes.append(change)
+        value = default.get(change.name) if change.written is None else change.written
+        wrong = [] if value is None else list(malformed(change.keys[0], patch_of(change.keys, value)[change.keys[0]]))
+        start.malformed += wrong
+        if not wrong:
+            start.settings = start.settings.changed(patch_of(change.keys, value))
+
+
+def _removed(start: NextStart, running: Object, files: Object) -> Iterator[Change]:
+    """Yield the settings that the proposal removes, and whose default is not known."""
+    known = defaults(start.settings.version[1])
+    for keys, value in leaves(start.proposal.settings):
+        if value is None and value_at(files, keys) is None and (now := value_at(running, keys)) is not None:
+            for each, was in leaves(patch_of(keys, now)):
+                if ".".join(each) not in known:
+                    yield Change(each, None, was)
 
 
 def _read(path: str, text: str, running: Object, start: NextStart) -> Object:
@@ -98,9 +183,11 @@ def _read(path: str, text: str, running: Object, start: NextStart) -> Object:
         line = str(error).removeprefix(f"{Path(path)}:").partition(":")[0]
         start.fatal.append((path, f"is not valid YAML at line {line}"))
         return {}
-    if not isinstance(document, dict) or document.get("kind") != "KubeletConfiguration" or "apiVersion" not in document:
+    if not isinstance(document, dict) or document.get("kind") != HEAD["kind"] or "apiVersion" not in document:
         start.fatal.append((path, "lacks its apiVersion or `kind: KubeletConfiguration`"))
         return {}
+    if document["apiVersion"] != HEAD["apiVersion"]:
+        start.fatal.append((path, f"has another apiVersion than {HEAD['apiVersion']}"))
     _check_shape(path, document, running, start)
     redacted: Object = redaction.kubelet_config(document)
     return redacted
@@ -108,14 +195,10 @@ def _read(path: str, text: str, running: Object, start: NextStart) -> Object:
 
 def _check_shape(path: str, document: Object, running: Object, start: NextStart) -> None:
     """Note each key that neither the table of fields nor the running kubelet knows, and each value of a wrong type."""
-    types = {id(TEXT): (str, "text in quotes"), id(SWITCH): (bool, SWITCH.expected), id(WHOLE): (int, WHOLE.expected)}
 
     def check_type(place: Place, value: Any, shape: object) -> None:
-        wanted, words = types.get(id(shape), (object, ""))
-        if isinstance(shape, dict | list):
-            wanted, words = (dict, "a map") if isinstance(shape, dict) else (list, "a list")
-        if not (isinstance(value, wanted) or set(place) & set(_QUANTITIES)):
-            start.fatal.append((path, f"has a {'.'.join(_names(place))} that is not {words}"))
+        if not redaction.is_lost(value) and (wanted := wrong_type(place, value, shape)):
+            start.fatal.append((path, f"has a {'.'.join(_names(place))} that is not {wanted}"))
 
     def note_unknown(place: Place, hint: str) -> None:
         if not _has(running, place):
@@ -130,60 +213,3 @@ def _names(place: Place) -> Keys:
 
 def _has(config: Any, place: Place) -> bool:
     return not place or (isinstance(config, dict) and place[0] in config and _has(config[place[0]], place[1:]))
-
-
-def _differences(on_disk: Object, running: Object) -> Iterator[tuple[Keys, Any, Any]]:
-    yield from _changed({key: value for key, value in on_disk.items() if key not in _NOT_SHOWN}, running, ())
-    for key in _EMPTY_BY_DEFAULT:
-        gone = (running.get(key) or {}).keys() - (on_disk.get(key) or {}).keys()
-        yield from (((key, name), None, running[key][name]) for name in sorted(gone))
-    defaults = {row.key: row.default for row in SETTINGS if row.default is not None} | {"reservedMemory": []}
-    for key, default in defaults.items():
-        if _is_unset(on_disk.get(key)) and not _same(default, running.get(key, default)):
-            yield (key,), None, running[key]
-
-
-def _changed(on_disk: Object, running: Any, keys: Keys) -> Iterator[tuple[Keys, Any, Any]]:
-    for name, value in on_disk.items():
-        now = running.get(name) if isinstance(running, dict) else None
-        if isinstance(value, dict):
-            yield from _changed(value, now, (*keys, str(name)))
-        elif not (_is_unset(value) or _same(value, now)):
-            yield (*keys, str(name)), value, now
-
-
-def _is_unset(value: Any) -> bool:
-    """Return whether the kubelet would take its default. kubeadm writes many such zeros."""
-    return value is not False and value in (None, 0, "", "0s", [])
-
-
-def _same(written: Any, shown: Any) -> bool:
-    if isinstance(written, dict) and isinstance(shown, dict):
-        return all(_is_unset(written.get(key)) == _is_unset(shown.get(key)) for key in {*written, *shown}) and not any(
-            _changed(written, shown, ())
-        )
-    if isinstance(written, list) and isinstance(shown, list):
-        return len(written) == len(shown) and all(map(_same, written, shown))
-    if written == shown or (written is False and shown is None):
-        return True
-    if isinstance(written, str) and isinstance(shown, str) and shown.startswith("/") and not written.startswith("/"):
-        return PurePosixPath(shown).name == PurePosixPath(written).name  # The kubelet has made the path absolute.
-    for parse in (quantity, _seconds):
-        with suppress(ValueError, TypeError, ArithmeticError):
-            if parse(written) == parse(shown):
-                return True
-    return False
-
-
-def _seconds(duration: Any) -> float:
-    return duration / 1e9 if isinstance(duration, int) else seconds(str(duration))
-
-
-def _is_overridden(keys: Keys, flags: dict[str, str], running: Object) -> bool:
-    if keys[0] == "featureGates":
-        return keys[-1] in (pair.partition("=")[0].strip() for pair in flags.get("feature-gates", "").split(","))
-    if keys in (("kubeReserved", "cpu"), ("systemReserved", "cpu")) and running.get("reservedSystemCPUs"):
-        return True  # The kubelet replaces both.
-    if any(flag in flags for start, flag in _FLAGS.items() if ".".join(keys).startswith(start)):
-        return True
-    return keys[0].lower() in (flag.replace("-", "") for flag in flags)

@@ -1,6 +1,7 @@
 """The checkpoints of the kubelet's CPU manager and memory manager."""
 
 import json
+from collections.abc import Callable
 from typing import Annotated, ClassVar, Protocol, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -8,6 +9,8 @@ from pydantic.alias_generators import to_camel
 
 from support.cpu.cpulist import Cpus, parse_list
 from support.errors import SuiteError
+from support.kube.kinds import Object
+from support.kubelet import checksums
 
 Assignments = dict[str, dict[str, Cpus]]  # pod -> container -> CPUs
 _CpuList = Annotated[Cpus, BeforeValidator(lambda text: parse_list(text) if isinstance(text, str) else text)]
@@ -42,6 +45,7 @@ class Checkpoint(_Form):
     """A file in which a manager of the kubelet keeps what it has handed out."""
 
     file: ClassVar[str]
+    checksum_of: ClassVar[Callable[[Object], int]]
 
     @classmethod
     def read(cls, files: Files, kubelet_root: str) -> Self | None:
@@ -49,12 +53,9 @@ class Checkpoint(_Form):
         path = f"{kubelet_root}/{cls.file}"
         if (text := files.get(path)) is None:
             return None
-        try:
-            document = json.loads(text)
-        except json.JSONDecodeError:
-            raise BrokenCheckpoint(path, "is not valid JSON" if text.strip() else "is empty") from None
-        if not isinstance(document, dict):
-            raise BrokenCheckpoint(path, "is not a JSON object")
+        document = object_in(path, text)
+        if isinstance(document.get("data"), str):  # From 1.37 on. What stands beside it is for older kubelets.
+            document = object_in(path, document["data"])
         try:
             return cls.model_validate(document)
         except ValidationError as error:
@@ -62,14 +63,44 @@ class Checkpoint(_Form):
             found = f"has no {first['loc'][-1]!r}" if first["type"] == "missing" else f"has other {first['loc'][0]!r}"
             raise UnusableCheckpoint(f"{path} {found}, and is in a form that is not known") from None
 
+    @classmethod
+    def has_wrong_checksum(cls, files: Files, kubelet_root: str, minor: int) -> bool:
+        """Return whether a checkpoint that can be read was changed by another than its kubelet, if that can be told."""
+        document = json.loads(files.get(f"{kubelet_root}/{cls.file}") or "{}")
+        stated = document.get("checksum")
+        return bool(stated) and minor in checksums.RELEASES and stated != cls.checksum_of(document)
+
+
+def object_in(path: str, text: str) -> Object:
+    """Return the JSON object that a checkpoint is. Raises BrokenCheckpoint."""
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError:
+        raise BrokenCheckpoint(path, "is not valid JSON" if text.strip() else "is empty") from None
+    if not isinstance(document, dict):
+        raise BrokenCheckpoint(path, "is not a JSON object")
+    return document
+
+
+class PodEntry(_Form):
+    """The CPUs that a pod has as a whole, from 1.36 on. Its containers have parts of them, and may share one."""
+
+    cpu_set: _CpuList = Cpus()
+
 
 class CpuCheckpoint(Checkpoint):
     """The shared pool, and the CPUs that are pinned to each container of each pod."""
 
     file = "cpu_manager_state"
+    checksum_of = checksums.of_cpu_checkpoint
     policy_name: str | None = None
     default_cpu_set: _CpuList
     entries: Annotated[dict[str, dict[str, _CpuList]], _MAY_BE_NULL] = {}
+    pod_entries: Annotated[dict[str, PodEntry], _MAY_BE_NULL] = {}
+
+    def held_by(self, pod: str) -> Cpus:
+        whole = self.pod_entries[pod].cpu_set if pod in self.pod_entries else Cpus()
+        return whole.union(*self.entries.get(pod, {}).values())
 
 
 class Block(_Form):
@@ -102,6 +133,7 @@ class MemoryCheckpoint(Checkpoint):
     """The state of each NUMA node, and the blocks of each container of each pod."""
 
     file = "memory_manager_state"
+    checksum_of = checksums.of_memory_checkpoint
     policy_name: str
     machine_state: dict[Annotated[int, BeforeValidator(int)], NumaState]
     entries: Annotated[dict[str, dict[str, list[Block]]], _MAY_BE_NULL] = {}

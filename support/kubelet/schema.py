@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from pydantic import FiniteFloat, TypeAdapter
 from support.userfile import suggestion
 
 NEWEST_RELEASE = (1, 36)  # FIELDS has every field of the releases up to this one.
+HEAD: dict[str, Any] = {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"}
 ANY_KEY = "*"
 Place = tuple[str | int, ...]  # The names and indexes that lead to a value.
 
@@ -47,6 +49,8 @@ def _all(shape: object, names: str) -> dict[str, object]:
 
 
 _LOG_STREAMS = {"splitStream": SWITCH, "infoBufferSize": TEXT}
+_QUANTITIES = {"limits", "infoBufferSize", "timeAdded"}  # Text that need not be written as text.
+_LONG = ("maxOpenFiles", "podPidsLimit", "shutdownGracePeriodSeconds", "idsPerPod")  # Any other number has 32 bits.
 
 # A shape is a Scalar, a list of one shape, or a mapping from names to shapes.
 FIELDS: dict[str, object] = {
@@ -159,3 +163,23 @@ def walk(document: Any, leaf: Callable[[Place, Any, object], Any], unknown: Call
         return leaf(place, value, shape)
 
     return visit(document, FIELDS, ())
+
+
+def wrong_type(place: Place, value: Any, shape: object) -> str | None:
+    """Return what a value of a file should be, if the kubelet cannot decode it. It converts nothing to another type."""
+    if not isinstance(shape, Scalar):
+        return "a map" if isinstance(shape, dict) else "a list"
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    if shape is SWITCH:
+        fits = isinstance(value, bool)
+    elif shape is NUMBER:
+        fits = is_number
+    elif shape is WHOLE:
+        fits = is_number and value % 1 == 0 and abs(value) < 2 ** (63 if place[-1] in _LONG else 31)
+    elif shape in (DURATION, DURATION_OR_NANOSECONDS):
+        fits = is_number and shape is DURATION_OR_NANOSECONDS
+        with suppress(ValueError, TypeError):
+            fits = fits or bool(DURATION.convert(value))
+    else:
+        return None if isinstance(value, str) or set(place) & _QUANTITIES else "text in quotes"
+    return None if fits else shape.expected

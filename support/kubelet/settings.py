@@ -11,6 +11,8 @@ from support.kube.kinds import Object
 from support.kube.nodes import has_workload_partitioning, versions_of
 from support.kube.patches import merge_patch
 from support.kube.versions import Version, parse_version
+from support.kubelet.defaults import defaults
+from support.kubelet.releases import releases
 from support.kubelet.table import SETTINGS, setting
 from support.quantities import millis, quantity, seconds
 
@@ -84,10 +86,18 @@ class KubeletSettings:
     def _held_back(self, resource: str) -> list[Any]:
         return [(self.config.get(key) or {}).get(resource, 0) for key in ("kubeReserved", "systemReserved")]
 
+    def threshold(self, resource: str, capacity: Decimal, kind: str = "evictionHard") -> Decimal:
+        """Return how much memory or ephemeral storage must stay free, or pods are evicted."""
+        signal = "memory.available" if resource == "memory" else "nodefs.available"
+        text = (self.config.get(kind) or {}).get(signal, "0%")
+        if not text.endswith("%"):
+            return quantity(text)
+        return Decimal(0 if text == "100%" else int(capacity * Decimal(text[:-1]) / 100))
+
     def reserved_memory(self, numa_node: int, resource: str) -> int:
         """Return the bytes of memory or huge pages that reservedMemory keeps on a NUMA node. A file may leave out 0."""
-        limits = {each.get("numaNode", 0): each["limits"] for each in self.config.get("reservedMemory") or []}
-        return int(quantity(limits.get(numa_node, {}).get(resource, 0)))
+        here = (each for each in self.config.get("reservedMemory") or [] if (each.get("numaNode") or 0) == numa_node)
+        return sum(int(quantity((each.get("limits") or {}).get(resource, 0))) for each in here)
 
     @property
     def topology_policy(self) -> str:
@@ -134,6 +144,20 @@ class KubeletSettings:
     def value(self, key: str) -> Any:
         """Return the value of a setting that is listed in SETTINGS, or its default."""
         return self.config.get(key, setting(key).default)
+
+    def effective(self, key: str) -> Any:
+        """Return the value of a setting that defaults.py lists, or its default in this release."""
+        return self.config.get(key, defaults(self.version[1])[key])
+
+    def is_on(self, name: str) -> bool | None:
+        """Return whether a feature gate is on, or None if that depends on a default which is not known."""
+        if (stated := self.gate(name)) is not None:
+            return stated
+        release, group = (
+            releases().get(self.minor),
+            self.gate("AllAlpha") is not None or self.gate("AllBeta") is not None,
+        )
+        return release.default(name) if release and not group else None
 
     def gate(self, name: str) -> bool | None:
         """Return whether the configuration turns a feature gate on, or None if it leaves the default."""

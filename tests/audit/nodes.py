@@ -26,6 +26,15 @@ from tests.standin.inspector import SYSTEM, sysfs
 MIB, GIB = 2**20, 2**30
 CONFIG = f"{DEFAULT_ROOT}/config.yaml"
 HEAD = {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"}
+PROGRAM = "/usr/bin/kubelet"
+KERNEL_DEFAULTS = {
+    "vm/overcommit_memory": 1,
+    "vm/panic_on_oom": 0,
+    "kernel/panic": 10,
+    "kernel/panic_on_oops": 1,
+    "kernel/keys/root_maxkeys": 1000000,
+    "kernel/keys/root_maxbytes": 25000000,
+}
 BURSTABLE, BEST_EFFORT = (f"/kubepods.slice/kubepods-{qos}.slice" for qos in ("burstable", "besteffort"))
 KERNEL, FIXED = 0x00200000, 0x04000000
 POOL = "the shared pool"
@@ -65,6 +74,11 @@ class Node:
             "/proc/meminfo": "MemAvailable: 67108864 kB",
             "page": "KernelPageSize: 4 kB",
             "unit-file": "50 /etc/systemd/system/kubelet.service",
+            "start-sysctl": "\n".join(f"{name} {value}" for name, value in KERNEL_DEFAULTS.items()),
+            "start-cgroups": "2",
+            "start-state": 'allocated_pods_state {"":"","":0}',
+            "start-program": PROGRAM,
+            "start-present": PROGRAM,
         }
         self.memory = {"policyName": self.running["memoryManagerPolicy"], "machineState": {}, "entries": {}}
         for number in topology.numa_nodes:

@@ -3,6 +3,7 @@ import json
 import pytest
 import yaml
 
+from support.checks.base import Cause
 from support.checks.checkpointed_cpus import AS_CHECKPOINTED
 from support.checks.checkpoints import CHECKPOINTS_FIT
 from support.checks.kubelet_files import FILES_SAY_WHAT_RUNS
@@ -10,7 +11,7 @@ from support.checks.pinning import PINNED
 from support.checks.readmission import ADMITTED_AGAIN
 from support.kube.selectors import unmet
 from support.node.kubelet_install import DEFAULT_ROOT
-from tests.audit.nodes import CONFIG, GIB, HEAD, MIB, Node, causes, gaps
+from tests.audit.nodes import CONFIG, GIB, HEAD, MIB, Node, causes, gaps, observed
 from tests.standin import builders
 from tests.standin.inspector import SYSTEM
 
@@ -22,13 +23,15 @@ STRICT = {"strict-cpu-reservation": "true"}
     ("changes", "told"),
     [
         ({"maxPods": 50}, "the setting maxPods is 50 on disk, and not set in the running kubelet"),
-        ({"cpuManagerPolicy": None}, 'the setting cpuManagerPolicy is not set on disk, and "static" in the running'),
+        ({"topologyManagerPolicy": None}, 'the setting topologyManagerPolicy is not set on disk, and "single-numa'),
         ({"cpuManagerPolicyOptions": {}}, "the setting cpuManagerPolicyOptions.full-pcpus-only is not set on disk"),
         ({"reservedMemory": [{"numaNode": 1, "limits": {"memory": "100Mi"}}]}, "the setting reservedMemory is ["),
         ({"kubeReservd": {"cpu": "1"}}, f"the key kubeReservd in {CONFIG} is unknown, so the kubelet ignores it (did"),
         ({"logging": {"verbose": 2}}, "the key logging.verbose in"),
         ({"reservedSystemCPUs": 0}, f"{CONFIG} has a reservedSystemCPUs that is not text in quotes"),
         ({"cpuManagerPolicyOptions": {"full-pcpus-only": True}}, f"{CONFIG} has a cpuManagerPolicyOptions.full-pcpus"),
+        ({"syncFrequency": "5x"}, f"{CONFIG} has a syncFrequency that is not a duration"),
+        ({"maxPods": 2**31}, f"{CONFIG} has a maxPods that is not a whole number"),
         ({"kind": None}, f"{CONFIG} lacks its apiVersion"),
     ],
 )
@@ -62,6 +65,21 @@ def test_another_way_to_say_the_same_is_no_finding(written, shown, flags):
     node.running |= shown
     node.flags |= flags
     assert causes(FILES, node) + gaps(FILES, node) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "remedies"),
+    [
+        ({"containerLogMaxFiles": 7}, ["this setting harms no running pod"]),
+        ({"topologyManagerScope": "pod"}, ["once `nodespec forecast` finds that safe"]),
+        ({"topologyManagerPolicy": "single-numa"}, ["draining the node will not help", "put the file back as it was"]),
+    ],
+)
+def test_the_remedy_tells_a_harmless_change_from_a_fatal_one(change, remedies):
+    node = Node()
+    node.on_disk(**change)
+    for found, remedy in zip(observed(FILES, node, Cause), remedies, strict=True):
+        assert found.remedy.endswith(remedy)
 
 
 def test_the_last_drop_in_counts_and_any_way_of_saving_it_reads_alike():
@@ -193,6 +211,13 @@ def test_a_pod_with_more_cores_than_are_free_would_be_rejected(version, count):
     assert [each.split(":")[0] for each in causes(PODS, node)] == [
         "default/wide would be rejected with SMTAlignmentError"
     ] * count
+
+
+@pytest.mark.parametrize(("version", "count"), [("v1.36.0", 1), ("v1.37.0", 0)])
+def test_a_running_container_with_half_a_core_would_be_rejected(version, count):
+    node = Node(version=version)
+    node.pod("half", "4")
+    assert len(causes(PODS, node)) == count
 
 
 def test_the_cores_of_a_deleted_pod_count_as_free():
