@@ -82,7 +82,9 @@ def rejections(node: Reading, settings: KubeletSettings) -> Iterator[Cause | Gap
         yield from _out_of_cores(node, pods, settings) if wants_cores else ()
         if settings.memory_policy == node.settings.memory_policy == "Static":
             yield from _out_of_memory_for_init(node, pods, settings)
-    except (UnusableCheckpoint, KeyError):
+    except UnusableCheckpoint as error:
+        yield Gap(str(error))
+    except KeyError:
         yield Gap(f"{node.kubelet_root}/{MemoryCheckpoint.file} cannot be read")
 
 
@@ -231,7 +233,7 @@ def _out_of_cores(node: Reading, pods: list[Object], settings: KubeletSettings) 
 def _out_of_memory_for_init(node: Reading, pods: list[Object], settings: KubeletSettings) -> Iterator[Cause]:
     """The memory manager forgets a finished init container, so a restarted one allocates its memory once more."""
     if not (checkpoint := MemoryCheckpoint.read(node.files, node.kubelet_root)):
-        raise UnusableCheckpoint("there is no checkpoint")
+        raise UnusableCheckpoint(f"{node.kubelet_root}/{MemoryCheckpoint.file} is missing")
     state = checkpoint.machine_state
     free = {number: Counter({name: it.free for name, it in each.memory_map.items()}) for number, each in state.items()}
     for pod in (pod for pod in pods if pod["status"].get("qosClass") == "Guaranteed"):

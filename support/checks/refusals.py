@@ -15,7 +15,7 @@ from support.node.reading import Reading
 from support.quantities import quantity
 
 UNUSABLE, UNFIT_HOST = "unusable-config", "unfit-host"
-_CORRECT = "correct it before the restart; draining the node will not help"
+_CORRECT = "correct or remove it; draining the node will not help"
 _KERNEL_DEFAULTS = {
     "vm.overcommit_memory": "1",
     "vm.panic_on_oom": "0",

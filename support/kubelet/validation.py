@@ -131,7 +131,7 @@ def refused_gates(settings: KubeletSettings) -> Iterator[Refusal]:
     for name, on in (settings.config.get("featureGates") or {}).items():
         if name not in release.gates:
             knowing = [minor for minor, each in releases().items() if name in each.gates]
-            hint = "" if knowing else suggestion(name, release.gates)
+            hint = "" if knowing else suggestion(name, (it for it in release.gates if abs(len(it) - len(name)) < 3))
             may_be_backported = settings.version > release.version and max(knowing, default=0) > settings.minor
             why = f"has {name}, which kubelet 1.{settings.minor} does not know" + (f" ({hint[2:]})" if hint else "")
             yield Refusal("featureGates", why, not may_be_backported)
