@@ -16,10 +16,14 @@ def container(name="app", resources=None, command=("sleep", "36000")):
     return {"name": name, "image": lab_settings()["image"], "command": command, "resources": resources or {}}
 
 
-def start(name, *containers, **spec):
+def create(name, *containers, **spec):
     spec = {"nodeName": NODE, "hostNetwork": True, "terminationGracePeriodSeconds": 1, "containers": containers} | spec
     pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}
     kubectl("create", "-f-", stdin=json.dumps(pod))
+
+
+def start(name, *containers, **spec):
+    create(name, *containers, **spec)
     kubectl("wait", "--for=condition=Ready", "--timeout=180s", f"pod/{name}")
 
 

@@ -18,10 +18,11 @@ from tests.faults.accounts import FAULTS
 from tests.faults.cases import locations
 from tests.faults.causes import DU, NODE, container, running
 from tests.faults.exam import CAUSES, CAUSES_WITHOUT_WHOLE_CORES
+from tests.faults.restarts import restart
 from tests.onlab import tools
 from tests.onlab.runs import Command, only
 from tests.onlab.strangers import guaranteed
-from tests.onlab.tools import KUBELET_CONFIG, give_kubelet, kubectl, objects, on_node, until
+from tests.onlab.tools import KUBELET_CONFIG, give_kubelet, kubectl, on_node
 
 OPTIONS = ("--nodes=1", "--without=nfd,local-path", "--isolated", "--hugepages=2M=16", "--pci-devices=1")
 KUBELET = Path(__file__).with_name("isolated-kubelet.yaml")
@@ -154,21 +155,6 @@ def foreseen(folder, env, case):
     return [each["text"] for each in run.results[case]["findings"]]
 
 
-def is_ready_or_failed(pod):
-    """A pod that the kubelet has rejected is neither, and has no reason, until its containers have stopped."""
-    conditions = {(each["type"], each["status"]) for each in pod["status"].get("conditions", [])}
-    return pod["status"]["phase"] == "Failed" or ("Ready", "True") in conditions
-
-
-def rejected_by_a_restart():
-    """Return the reason of each pod that the restarted kubelet rejects."""
-    on_node(NODE, "systemctl restart kubelet")
-    with running("witness", container()):  # The kubelet admits it after all the others.
-        pass
-    until(lambda: all(map(is_ready_or_failed, objects("pods"))), "the rejected pods to end")
-    return {pod["metadata"]["name"]: pod["status"]["reason"] for pod in objects("pods") if "reason" in pod["status"]}
-
-
 def rejections(texts):
     return dict(re.search(r"default/(\w+) would be rejected with (\w+)", text).groups() for text in texts)
 
@@ -176,7 +162,7 @@ def rejections(texts):
 def test_a_restart_rejects_the_pods_that_the_audit_named(auditor, tmp_path):
     with workload(), running("wide", container(resources=guaranteed("6"))), causes.label_removed():
         named = rejections(foreseen(tmp_path, auditor, "AUDIT-06/3"))
-        assert named == rejected_by_a_restart() == {"web": "NodeAffinity", "wide": "SMTAlignmentError"}
+        assert named == restart().rejected == {"web": "NodeAffinity", "wide": "SMTAlignmentError"}
 
 
 def test_a_restart_rejects_the_pods_with_init_containers_that_the_audit_named(auditor, tmp_path):
@@ -186,7 +172,7 @@ def test_a_restart_rejects_the_pods_with_init_containers_that_the_audit_named(au
 
     with pod("small", "100Mi"), pod("one", "1200Mi"), pod("two", "1200Mi"):
         named = rejections(foreseen(tmp_path, auditor, "AUDIT-06/3"))
-        real = rejected_by_a_restart()
+        real = restart().rejected
         assert named == real == dict.fromkeys(["one", "two"], "UnexpectedAdmissionError")
 
 
@@ -201,8 +187,7 @@ def test_a_kubelet_refuses_the_checkpoint_that_the_audit_named(auditor, tmp_path
     with damage():
         (text,) = foreseen(tmp_path, auditor, "AUDIT-06/2")
         assert finding in text
-        on_node(NODE, "systemctl restart kubelet")
-        until(lambda: log in on_node(NODE, "journalctl --unit=kubelet --lines=60 --no-pager"), "the refusal")
+        assert log in restart().log
     with running("witness", container()):
         pass
 
