@@ -1,6 +1,6 @@
 @audit
 Feature: The node would survive a restart of its kubelet
-  A kubelet reads its files and checks its checkpoints only when it starts, and then admits every running
+  A kubelet checks its files, its checkpoints and its host only when it starts, and then admits every running
   pod afresh. So a change from months ago can break the next upgrade. These scenarios restart nothing.
 
   Background:
