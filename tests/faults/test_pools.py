@@ -1,6 +1,7 @@
 """The examples pass on a node that fits them, and each of their criteria fails on one that does not."""
 
 import re
+import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -18,7 +19,12 @@ from tests.onlab.tools import KUBELET_CONFIG, give_kubelet, kubectl, objects, on
 
 EXAMPLES = ROOT / "examples"
 LEAN = ("--nodes=1", "--without=nfd,local-path")
-TELCO_HARDWARE = ("--isolated", "--hugepages=2M=16", "--kernel-args=iommu=pt", "--devices")
+TELCO_HARDWARE = (
+    "--isolated",
+    "--hugepages=2M=16",
+    "--kernel-args=iommu=pt nohz=on transparent_hugepage=never",
+    "--devices",
+)
 FITTING = (*LEAN, *TELCO_HARDWARE, f"--kubelet-config={EXAMPLES}/telco/kubelet.yaml")
 UNFITTING = (*LEAN, "--hugepages=2M=8", "--devices")
 RUNNING = """\
@@ -102,8 +108,32 @@ def unfitting_lab():
 class TestOnANodeThatFits:
     def test_the_telco_pool_passes(self, tmp_path):
         kubectl("label", "--overwrite", "node", NODE, "pool=telco")
-        run = accept(tmp_path, "telco", "--tags=not @tuning")
-        assert (run.code, run.report["verdict"], len(run.results)) == (0, "pass", 10), run.output
+        run = accept(tmp_path, "telco", "--tags=not @tuning and not @measured")
+        assert (run.code, run.report["verdict"], len(run.results)) == (0, "pass", 12), run.output
+
+    def test_a_node_that_holds_one_more_fails(self, tmp_path):
+        copy = shutil.copytree(EXAMPLES / "telco", tmp_path / "telco") / "telco.feature"
+        copy.write_text(copy.read_text().replace("4 replicas", "1 replicas"))
+        run = Command(tmp_path, "nodespec", "run", str(copy), "--tags=@TELCO-20").finish()
+        assert_failed(run, {"TELCO-20": "the node has admitted it"})
+
+    def test_the_way_from_a_performance_profile_to_the_report(self, tmp_path):
+        kubectl("label", "--overwrite", "node", NODE, "pool=telco")
+        given = ("nodespec", "run", "-Dnodes=pool=telco", "-Das_is=yes", "--each-node")
+        health = Command(tmp_path / "health", *given, "--tags=@health").finish()
+        assert health.report["verdict"] == "pass", health.output
+
+        (pool := tmp_path / "pool").mkdir()
+        profile = str(EXAMPLES / "telco/performance-profile.yaml")
+        imported = Command(tmp_path / "import", "nodespec", "profile", "--import", profile).finish()
+        (pool / "standard.feature").write_text(imported.output)
+        own = re.search("(?s)Feature: Our radio pool.*?(?=  @RAN-02)", (ROOT / "docs/pools.md").read_text())[0]
+        (pool / "own.feature").write_text(own)
+        shutil.copy(EXAMPLES / "telco/du.yaml", pool)
+        run = Command(tmp_path / "run", *given, str(pool)).finish()
+        assert run.report["verdict"] == "pass" and len(run.results) == 8, run.output
+        assert run.report["provenance"]["operator"]["user"] == "admin"
+        assert all(each["observed"] for each in run.results.values())
 
     def test_the_nodes_profile_passes(self, tmp_path):
         run = Command(tmp_path / "run", "nodespec", "run", str(profile_in(tmp_path))).finish()
@@ -147,6 +177,7 @@ class TestOnANodeThatDoesNot:
             "TELCO-05": "lacks the kernel argument nohz_full",
             "TELCO-06": "has 8 huge pages of 2Mi on NUMA node 0, not at least 16",
             "TELCO-07": "lacks the label pool",
+            "TELCO-19": "may use the memory of NUMA node 0-1",
         }
         with causes.network_interrupt():
             assert_criteria_fail(tmp_path, "telco", messages)

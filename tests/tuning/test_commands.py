@@ -1,6 +1,8 @@
 """The tuning through `profile` and `run --from`, on constructed captures and on public ones."""
 
+import json
 import zipfile
+from hashlib import sha256
 
 import pytest
 
@@ -11,6 +13,7 @@ from tests.bundles.archives import write
 from tests.bundles.conftest import command, environment, judge, nodespec  # noqa: F401
 from tests.bundles.public import capture
 from tests.bundles.sources import captured, machine_files
+from tests.onlab.runs import ROOT
 from tests.tuning.machines import CPU, probed
 
 OWN = """\
@@ -46,6 +49,11 @@ def test_a_containers_own_cpus_are_judged_in_a_capture(tmp_path, judge):  # noqa
     _, results = judge(tmp_path / "c.zip", "own.feature")
     assert [each["outcome"] for each in results.values()] == ["passed", "failed", "failed"], results
     assert "idle latency 90 on CPU" in results["OWN-02/1"]["reason"]
+    observed = {each["name"]: each["value"] for each in results["OWN-01/1"]["observed"]}
+    assert observed['cpuset of the container "app"'] == "CPUs 2-3 of NUMA node 0, memory of NUMA node 0"
+    assert observed["idle latency of the container's CPUs"] == "2 µs"
+    asked = json.loads((tmp_path / "reports/report.json").read_text())["provenance"]
+    assert (asked["bundle"], asked["operator"]["user"]) == (sha256((tmp_path / "c.zip").read_bytes()).hexdigest(), "")
 
 
 def test_an_earlier_capture_has_no_tuning(tmp_path):
@@ -81,3 +89,16 @@ def test_a_then_passes_and_fails_on_a_real_machine(tmp_path, judge, machine, ste
     (tmp_path / "own.feature").write_text("Feature: F\n" + "".join(scenarios))
     _, results = judge(capture(f"hwloc/{machine}.tar.bz2"), "own.feature")
     assert [each["outcome"] for each in results.values()] == ["passed", "failed"], results
+
+
+@pytest.mark.parametrize(
+    ("machine", "criterion", "outcome", "reason"),
+    [
+        ("32em64t-2n8c+dax+nvme+mic+dimms", "TELCO-11", "passed", ""),
+        ("2arm-2c", "TELCO-11", "failed", "has governor ondemand on CPU 0, not performance"),
+        ("32em64t-2n8c+dax+nvme+mic+dimms", "TELCO-18", "failed", "has idle latency 93 on CPUs 0-15, not at most 2"),
+    ],
+)
+def test_the_telco_examples_power_settings_on_a_real_machine(judge, machine, criterion, outcome, reason):  # noqa: F811
+    _, results = judge(capture(f"hwloc/{machine}.tar.bz2"), ROOT / "examples/telco", f"--tags=@{criterion}")
+    assert results[f"{criterion}/1"]["outcome"] == outcome and reason in (results[f"{criterion}/1"]["reason"] or "")
