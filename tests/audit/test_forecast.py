@@ -22,6 +22,7 @@ from support.node.kubelet_install import DEFAULT_ROOT
 from support.node.probe import SCRIPTS
 from support.node.saved_reading import load, save
 from tests.audit.nodes import CONFIG, HEAD, MIB, PROGRAM, Node
+from tests.bundles.sources import must_gather, sosreport
 from tests.standin.builders import workspace_on
 from tests.standin.live_nodes import named, read_from, server_of
 
@@ -349,6 +350,20 @@ def test_the_command_exits_with_0_only_if_all_are_safe(run, monkeypatch, tmp_pat
     verdicts = {each["name"]: (each["verdict"], len(each["reasons"])) for each in json.loads(said)["nodes"]}
     assert (code, verdicts) == (1, {"worker-1": ("safe", 0), "b": (WONT, 1), "c": ("unknown", 1)})
     assert server.names(POD) == ["du", "du-b", "du-c"]
+
+
+@pytest.mark.parametrize("bundle", [sosreport, must_gather])
+@pytest.mark.parametrize("change", ["eventBurst: 7", "reservedSystemCPUs: 0-1,11", "evictionHard: {pid.available: 5%}"])
+def test_a_copy_of_a_healthy_node_is_unknown(run, tmp_path, bundle, change):
+    (file := tmp_path / "change.yaml").write_text(change)
+    code, said = run("--from", bundle(tmp_path / "bundle.tar", Node()), f"--kubelet-config={file}", "--kubernetes=1.34")
+    assert (code, said.splitlines()[0]) == (1, "worker-1: unknown")
+
+
+def test_a_sosreport_can_show_that_the_kubelet_would_not_start(run, tmp_path):
+    (file := tmp_path / "change.yaml").write_text("reservedSystemCPUs: 0-2")
+    code, said = run("--from", sosreport(tmp_path / "bundle.tar", Node()), f"--kubelet-config={file}")
+    assert code == 1 and said.startswith("worker-1: will-not-start") and "has the reserved CPU 2 pinned" in said
 
 
 def test_an_older_capture_is_not_safe(run):
