@@ -26,10 +26,6 @@ from tests.bench import (
     start,
 )
 
-<<<<<<< HEAD
-MODULES = (first, ci, core, start, reading, show, audit, captures, reports, explore, nfd, jobs, scale, fleet, nightly)
-MODULES += (running_pods,)
-=======
 MODULES = (
     first,
     ci,
@@ -47,8 +43,8 @@ MODULES = (
     scale,
     fleet,
     nightly,
+    running_pods,
 )
->>>>>>> fit
 PARTS = {module.__name__.rpartition(".")[2]: module for module in MODULES}
 
 
