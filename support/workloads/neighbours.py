@@ -148,4 +148,4 @@ class Neighbours(ScenarioFixture):
         if rate <= 0 or rate < least:
             raise NotRun(f"{load.name} came to {rate:g} {load.unit}, which is under half of what was asked")
         seen = [Observed(load.name, f"{rate:g} {load.unit}", "", self._node, Measurement(rate, load.unit))]
-        assert_that(pod, Expectation("a load that was at work", lambda _: [], observed=lambda _: seen))
+        assert_that(pod, Expectation(f"{load.name}, to the end", lambda _: [], observed=lambda _: seen))
