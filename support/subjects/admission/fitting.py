@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 
 from support.bundles.damage import refusing_damage
@@ -39,8 +39,8 @@ def pods_in(path: Path) -> dict[str, Applicant]:
 def _checked(workload: Written) -> Object:
     """Return the workload's pod. No API server will see it, so refuse the mistakes that would change the answer."""
     spec, keys = template_of(workload)["spec"], (*WORKLOADS[workload.kind][1], "spec")
-    amounts = {("resources", side): spec.get("resources", {}).get(side, {}) for side in ("requests", "limits")}
-    for place, own in {**amounts, ("overhead",): spec.get("overhead", {})}.items():
+    for place in (("resources", "requests"), ("resources", "limits"), ("overhead",)):
+        own = reduce(lambda holder, key: holder.get(key, {}), place, spec)
         for name in (name for name, amount in own.items() if not is_quantity(amount)):
             raise workload.mistake((*keys, *place, name), f"{name}: {own[name]!r} is not a quantity, such as 2 or 1Gi")
     names = [each["name"] for _, each in containers_by_role(spec)]
