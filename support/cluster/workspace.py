@@ -2,7 +2,10 @@
 
 import copy
 import itertools
+import math
+import re
 import secrets
+import time
 from functools import cached_property
 
 from support.cluster import openshift, other_kinds
@@ -46,6 +49,7 @@ class Workspace:
         self.label = {RUN_LABEL: self.id}
         self.leases = Leases(cluster, self.id)
         self.uids: set[str] = set()
+        self._class_made_at: dict[str, float] = {}
         self.pulls = Pulls()
         self.images = self.pulls.digests
         self.kinds_made: set[Kind] = set()  # Includes failed attempts: only the response may have been lost.
@@ -124,7 +128,7 @@ class Workspace:
                 self.create(other_kinds.note(self.name("kind"), kind))
             self.kinds_made.add(kind)
         try:
-            made = self.cluster.create(manifest, dry_run)
+            made = self._create_once_admission_knows(manifest, dry_run)
         except ApiError as error:
             if is_first and error.status == 403 and "cannot create resource" in str(error):
                 self.kinds_made.remove(kind)  # Authorization, unlike a quota, has refused any earlier attempt too.
@@ -135,7 +139,20 @@ class Workspace:
                 raise
             made = found
         self.uids.add(made["metadata"]["uid"])
+        if kind == PRIORITY_CLASS:
+            self._class_made_at[made["metadata"]["name"]] = time.monotonic()
         return made
+
+    def _create_once_admission_knows(self, manifest: Object, dry_run: bool) -> Object:
+        """Admission looks for a pod's priority class in a cache, which may not yet have one that has just been made."""
+        while True:
+            try:
+                return self.cluster.create(manifest, dry_run)
+            except ApiError as error:
+                name = "".join(re.findall(r"no PriorityClass with name (\S+) was found", str(error)))
+                if time.monotonic() > self._class_made_at.get(name, -math.inf) + self.cluster.seconds(Wait.REQUEST):
+                    raise
+            time.sleep(0.1)
 
     def _labelled(self, manifest: Object, kind: Kind) -> Object:
         manifest = copy.deepcopy(manifest)
