@@ -2,10 +2,7 @@
 
 import copy
 import itertools
-import math
-import re
 import secrets
-import time
 from functools import cached_property
 
 from support.cluster import openshift, other_kinds
@@ -14,7 +11,7 @@ from support.cluster.leases import RUN_LABEL, Leases
 from support.cluster.owner import reference_to
 from support.cluster.pulls import Pulls
 from support.cluster.taints import TOLERATION
-from support.deadlines import Wait
+from support.deadlines import Wait, attempts
 from support.errors import BadInput, SuiteError
 from support.kube.kinds import (
     CLUSTER_ROLE,
@@ -49,7 +46,7 @@ class Workspace:
         self.label = {RUN_LABEL: self.id}
         self.leases = Leases(cluster, self.id)
         self.uids: set[str] = set()
-        self._class_made_at: dict[str, float] = {}
+        self._priority_classes: set[str] = set()
         self.pulls = Pulls()
         self.images = self.pulls.digests
         self.kinds_made: set[Kind] = set()  # Includes failed attempts: only the response may have been lost.
@@ -140,19 +137,18 @@ class Workspace:
             made = found
         self.uids.add(made["metadata"]["uid"])
         if kind == PRIORITY_CLASS:
-            self._class_made_at[made["metadata"]["name"]] = time.monotonic()
+            self._priority_classes.add(made["metadata"]["name"])
         return made
 
     def _create_once_admission_knows(self, manifest: Object, dry_run: bool) -> Object:
         """Admission looks for a pod's priority class in a cache, which may not yet have one that has just been made."""
-        while True:
+        for last in attempts(self.cluster.seconds(Wait.REQUEST), pause=0.1):
             try:
                 return self.cluster.create(manifest, dry_run)
             except ApiError as error:
-                name = "".join(re.findall(r"no PriorityClass with name (\S+) was found", str(error)))
-                if time.monotonic() > self._class_made_at.get(name, -math.inf) + self.cluster.seconds(Wait.REQUEST):
+                if last or not any(f"no PriorityClass with name {it} " in str(error) for it in self._priority_classes):
                     raise
-            time.sleep(0.1)
+        raise SuiteError("unreachable")
 
     def _labelled(self, manifest: Object, kind: Kind) -> Object:
         manifest = copy.deepcopy(manifest)

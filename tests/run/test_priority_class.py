@@ -11,7 +11,7 @@ from tests.standin.server import Refusal
 
 def create_after(refusals, name=None):
     server = api_server(node("a"))
-    workspace, left = run_on(server, timeout_scale=1).workspace, iter(range(refusals))
+    workspace, left = run_on(server).workspace, iter(range(refusals))
 
     def admission(request):
         if (request.verb, request.kind) == ("create", POD) and next(left, None) is not None:
