@@ -23,7 +23,7 @@ def recorded(name):
 
 def test_a_healthy_node_has_no_finding_and_nothing_unread():
     findings, _, unread = diagnose(recorded("healthy"))
-    assert (findings, unread) == ([], ["what the kubelet checks of its host cannot be read"])  # It predates that probe.
+    assert findings == unread == []
 
 
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.name)
