@@ -30,5 +30,5 @@ def main(folder, args):
             measured(folder / "doctor", "doctor", env=proxy.env)
         show(
             "doctor, lists of the pods of worker-1",
-            sum("nodeName=worker-1" in unquote(each) for each in proxy.requests),
+            sum("/pods?" in each and "nodeName=worker-1" in unquote(each) for each in proxy.requests),
         )
