@@ -9,7 +9,7 @@ from typing import Any
 from lab import catalog
 from lab.errors import LabError
 from lab.guest import isolation, kubelet
-from lab.options import FIRST_WITH_DRA, REGULAR, Options, flag
+from lab.options import REGULAR, Options, flag
 from lab.progress import say
 from lab.shape import checks
 from lab.shape.checks import MOST_CPUS
@@ -68,8 +68,6 @@ def _check(options: Options) -> None:
         raise LabError(f"--sockets x --cores x --threads must be from 2 to {MOST_CPUS}, not {options.cpus}")
     if (cores := options.sockets * options.cores) % options.numa_nodes:
         raise LabError(f"--numa-nodes: {cores} cores cannot be shared evenly by {options.numa_nodes} NUMA nodes")
-    if options.devices and not options.can_have_devices:
-        raise LabError("--devices needs Kubernetes {}.{} or later, for DRA".format(*FIRST_WITH_DRA))
     if options.registry and not options.pull:
         raise LabError("--registry says where --pull pulls from: give both")
 

@@ -75,7 +75,7 @@ class Options:
         return self.pci_devices or (usual if self.devices else ())
 
     @property
-    def can_have_devices(self) -> bool:
+    def has_dra(self) -> bool:
         return parse_version(self.kubernetes) >= FIRST_WITH_DRA
 
 

@@ -27,7 +27,7 @@ def running(
     """Start a lab with these options if none is up, and yield the environment variables that point at it.
 
     On exit the lab is stopped, unless it was up before. A new lab also leaves out the `unneeded` parts, as if they were
-    in --without, and with `wants_devices` has --devices if it can. One that is up may have any of these or not.
+    in --without, and with `wants_devices` has --devices. One that is up may have any of these or not.
     """
     state = State()
     supervisor = _ensure(state, from_arguments(args), unneeded, wants_devices)
@@ -93,7 +93,7 @@ def _ensure(
         is_up = state.is_ready()
         spared = set(unneeded) & set(state.read("ready").get("without", ())) if is_up else unneeded
         has_devices = catalog.DEVICES in state.read("ready").get("images", ()) if is_up else wants_devices
-        devices = chosen.devices or (has_devices and chosen.can_have_devices)
+        devices = chosen.devices or has_devices
         chosen = replace(chosen, without=tuple(sorted({*chosen.without, *spared})), devices=devices)
         wanted = fingerprint.of(chosen)
         if not is_up:

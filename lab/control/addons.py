@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from lab import catalog, paths
+from lab.options import Options
 
 GVISOR = paths.PACKAGE / "manifests" / "gvisor.yaml"
 
@@ -16,6 +17,7 @@ class Addon:
     manifest: str  # a file in manifests/
     ready: tuple[tuple[str, ...], ...]  # kubectl commands that all succeed once it works; they are retried
     settings: dict[str, object] = field(default_factory=dict)  # for the suite; a later add-on overrides them
+    needs_dra: bool = False
 
 
 ADDONS = (
@@ -37,14 +39,22 @@ ADDONS = (
         settings={"storage_class": "csi-hostpath", "topology_keys": []},
     ),
     Addon(
-        name="the device plugin and the DRA driver",
+        name="the device plugin",
         images=(catalog.DEVICES,),
         manifest="devices.yaml",
         ready=(
             ("rollout", "status", "--timeout=5s", "-n", "devices", "daemonset/devices"),
             ("wait", "--timeout=5s", r"--for=jsonpath={.status.allocatable.nodespec\.test/nic}", "node", "--all"),
         ),
-        settings={"device": [catalog.DEVICE_RESOURCE, catalog.DEVICE_CLASS], "device_plugin": "devices/devices"},
+        settings={"device": [catalog.DEVICE_RESOURCE], "device_plugin": "devices/devices"},
+    ),
+    Addon(
+        name="the DRA driver",
+        images=(catalog.DEVICES,),
+        manifest="device-class.yaml",
+        ready=(),  # It runs in the plugin's program, and starts first.
+        settings={"device": [catalog.DEVICE_RESOURCE, catalog.DEVICE_CLASS]},
+        needs_dra=True,
     ),
     Addon(
         name="Volcano",
@@ -56,8 +66,9 @@ ADDONS = (
 )
 
 
-def available(images: dict[str, str]) -> list[Addon]:
-    return [addon for addon in ADDONS if all(image in images for image in addon.images)]
+def available(options: Options, images: dict[str, str]) -> list[Addon]:
+    suitable = (addon for addon in ADDONS if options.has_dra or not addon.needs_dra)
+    return [addon for addon in suitable if all(image in images for image in addon.images)]
 
 
 def manifest(addon: Addon, images: dict[str, str]) -> str:

@@ -61,7 +61,7 @@ def _launch(
         if resume:
             readiness.await_resumed(state)
         else:
-            readiness.await_booted(state, materials.images)
+            readiness.await_booted(state, options, materials.images)
             readiness.require_capacity(state, options)
             if options.gvisor:
                 kubectl.call(state, "create", "-f", str(addons.GVISOR))

@@ -33,13 +33,13 @@ def await_resumed(state: State) -> None:
             _wait(state, node, partial(kubectl.succeeds, state, "get", health, "--request-timeout=10s"))
 
 
-def await_booted(state: State, images: dict[str, str]) -> None:
+def await_booted(state: State, options: Options, images: dict[str, str]) -> None:
     with step("booting the nodes"):
         for node in state.read("plan")["guests"]:
             _await_node(state, node)
-    for addon in addons.available(images):
+    for addon in addons.available(options, images):
         kubectl.call(state, "apply", "--server-side", "-f", "-", stdin=addons.manifest(addon, images))
-    for addon in addons.available(images):
+    for addon in addons.available(options, images):
         with step(f"starting {addon.name}"):
             for arguments in addon.ready:
                 _wait(state, addon.name, partial(kubectl.succeeds, state, *arguments))

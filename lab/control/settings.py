@@ -35,7 +35,7 @@ def write(
         values["host_network"] = True
     if options.isolated:
         values["isolated"] = "all"
-    for addon in addons.available(images):
+    for addon in addons.available(options, images):
         values |= addon.settings
     target.write_text(yaml.safe_dump(values))
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	resourceapi "k8s.io/api/resource/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -27,6 +28,7 @@ type driver struct {
 }
 
 // startDriver registers the DRA driver with the kubelet, and publishes its cards.
+// It starts nothing in a cluster that is too old for DRA.
 func startDriver(ctx context.Context, node string) (*kubeletplugin.Helper, error) {
 	config, err := rest.InClusterConfig()
 	if err != nil {
@@ -34,6 +36,12 @@ func startDriver(ctx context.Context, node string) (*kubeletplugin.Helper, error
 	}
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
+		return nil, err
+	}
+	_, err = client.Discovery().ServerResourcesForGroupVersion(resourceapi.SchemeGroupVersion.String())
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	own := driver{map[string]string{}}

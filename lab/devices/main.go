@@ -17,6 +17,8 @@ func main() {
 	if err != nil {
 		log.Fatalf("cannot start the DRA driver: %v", err)
 	}
-	defer driver.Stop()
+	if driver != nil {
+		defer driver.Stop()
+	}
 	servePlugin(ctx)
 }

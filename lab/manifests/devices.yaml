@@ -1,11 +1,4 @@
 # The lab's device plugin and DRA driver, in one program.
-apiVersion: resource.k8s.io/v1
-kind: DeviceClass
-metadata: {name: nic.nodespec.test}
-spec:
-  selectors:
-    - cel: {expression: device.driver == "nic.nodespec.test"}
----
 apiVersion: v1
 kind: Namespace
 metadata: {name: devices}

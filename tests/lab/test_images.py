@@ -83,8 +83,10 @@ def test_the_go_module_pins_the_versions_that_the_images_are_named_for() -> None
 def test_an_addon_needs_and_uses_each_of_its_images(addon: addons.Addon) -> None:
     names = {image: catalog.built_name(image) for image in addon.images}
     text = addons.manifest(addon, names)
-    assert all(built in text and (official == built or official not in text) for official, built in names.items())
+    assert addon.needs_dra or all(built in text for built in names.values())
+    assert all(official == built or official not in text for official, built in names.items())
     assert all("kind" in document for document in yaml.safe_load_all(text))
-    assert addon in addons.available(names)
+    assert addon in addons.available(Options(), names)
+    assert (addon in addons.available(Options(kubernetes="1.33.4"), names)) != addon.needs_dra
     names.popitem()
-    assert addon not in addons.available(names)
+    assert addon not in addons.available(Options(), names)
