@@ -1,6 +1,7 @@
 """A node's interrupts, and the CPUs that they go to."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from support.cpu.cpulist import Cpus, parse_list
@@ -15,6 +16,7 @@ _MANAGED = re.compile(
 _AFTER_THE_TRIGGER = re.compile(r"(?i).*?\b(?:edge|level|fasteoi)\b ?(.*)")
 # Arm and RISC-V number the interrupts that each CPU has of its own, such as its timer. A GIC has them from 16 to 31.
 _PER_CPU = re.compile(r"GIC\S* (1[6-9]|2\d|3[01]) .*|RISC-V INTC .*")
+_VMBUS_CLASSES = {"f8615163": "network", "ba6163d9": "storage"}  # By the start of their GUIDs.
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,17 @@ class Interrupt:
     effective: Cpus  # Where it goes from now on.
     managed: bool  # The kernel chooses its CPU, and refuses another.
     of_a_device: bool
+    channel: str | None = None  # Its folder, if it is a VMBus channel, which is no interrupt of Linux's.
 
     def __str__(self) -> str:
-        return f"interrupt {self.id} ({self.name})"
+        number = self.id.removeprefix("vmbus-")
+        return f"{'VMBus channel' if self.channel else 'interrupt'} {number} ({self.name})"
+
+
+def _channels(files: NodeFiles) -> Iterator[Interrupt]:
+    for name, cpu, count, folder, kind in re.findall(r"(\S+) (\d+)=(\d+) (\S+) ?\{?(\w*)", files.get("vmbus") or ""):
+        cpus, counts = Cpus({int(cpu)}), {int(cpu): int(count)}
+        yield Interrupt(name, _VMBUS_CLASSES.get(kind, "other"), counts, cpus, cpus, False, True, folder)
 
 
 def _interrupts(files: NodeFiles) -> list[Interrupt]:
@@ -49,7 +59,7 @@ def _interrupts(files: NodeFiles) -> list[Interrupt]:
         managed = modes.get(mask) == "444" or bool(_MANAGED.fullmatch(name))
         of_a_device = irq.isdecimal() and not _PER_CPU.fullmatch(words)
         found.append(Interrupt(irq, name, by_cpu, allowed, effective if of_a_device else Cpus(), managed, of_a_device))
-    return found
+    return [*found, *_channels(files)]
 
 
 INTERRUPTS = Probe(SCRIPTS / "interrupts.sh", _interrupts)

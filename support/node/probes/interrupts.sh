@@ -1,5 +1,6 @@
 # Each interrupt with its counts that are not zero, where it may go and does go, and whether that can be changed.
 awk "$library"' BEGIN {
+    dump("/proc/irq/default_smp_affinity")
     file = "/proc/interrupts"
     getline line < file; n = split(line, cpu, " ")
     while ((getline line < file) > 0) {
@@ -13,4 +14,5 @@ awk "$library"' BEGIN {
         dump("/proc/irq/" irq "/smp_affinity_list"); dump("/proc/irq/" irq "/effective_affinity_list")
     }
 }'
+print_channels vmbus all
 stat -c 'mode	%n %a' /proc/irq/*/smp_affinity_list 2> /dev/null

@@ -99,6 +99,16 @@ follow() {
     done
 }
 
+# Prints each VMBus channel of a Hyper-V guest under the name $1, with its CPU and count. With $2, its folder and class too.
+print_channels() {
+    for channel in sys/bus/vmbus/devices/*/channels/*; do
+        [ -e "$channel/cpu" ] || continue
+        count=0 class=
+        { read -r count < "$channel/interrupts"; read -r class < "${channel%/channels/*}/class_id"; } 2> /dev/null
+        read -r cpu < "$channel/cpu" && printf '%s\tvmbus-%s %s=%s%s\n' "$1" "${channel##*/}" "$cpu" "$count" "${2:+ /$channel $class}"
+    done
+}
+
 print_devices() {
     follow /var/lib/kubelet/device-plugins/kubelet_internal_checkpoint
     # A plugin's answer may hold anything that it gives a container, and is left on the node.

@@ -5,6 +5,7 @@ function now() { split(whole("/proc/uptime"), UPTIME, " "); return UPTIME[1] }
 function counts(file, label,    line, n, m, i, cpu, field, found) {
     getline line < file; n = split(line, cpu, " ")
     while ((getline line < file) > 0) {
+        sub(/:/, ": ", line)  # Arm leaves no space before a count of ten digits.
         if ((m = split(line, field, " ")) <= n) continue
         found = ""
         for (i = 1; i <= n; i++) if (field[i + 1] != "0") found = found " " substr(cpu[i], 4) "=" field[i + 1]
@@ -51,3 +52,4 @@ BEGIN {
         print "tally\tC " at "\t" cpus "\t" spent "\t" (path == "" ? "/" : path) lines
     }
 }' /proc/[0-9]*
+print_channels fired
