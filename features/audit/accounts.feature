@@ -20,6 +20,7 @@ Feature: Every process and every promise is accounted for
     Scenario: Each level of cgroups holds what was allocated
       A file that Kubernetes does not set must hold the kernel's default.
       Then every cgroup from a container up to the root holds what was allocated, and no other limit
+      And each container has what its pod's annotations ask of CRI-O
 
     @AUDIT-09 @case.3
     Scenario: Promised memory is still there

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from support.checks.kernel_arguments import isolating, kernel_list
 from support.cpu.allocation import CgroupState, RunningContainer
-from support.cpu.cpulist import Cpus, union
+from support.cpu.cpulist import Cpus, named, union
 from support.cpu.topology import Topology
 from support.errors import NotCaptured
 from support.kube.kinds import Object
 from support.kubelet.checkpoints import Assignments
 from support.node.cgroups import cgroup_state_of
 from support.node.files import NodeFiles
+from support.node.grants import Grant, granted
 from support.node.hardware import HARDWARE
 from support.node.owners import pod_uid_in
 from support.node.parts import Part
@@ -55,6 +56,18 @@ class Holders:
             spec = {"containers": [{"name": each.checkpoint_key[1]} for each in containers]}
             found.append({"metadata": {"namespace": namespace, "name": name, "uid": uid}, "spec": spec, "status": {}})
         return found
+
+    def doubt(self, pooled: Container[str], reserved: Cpus) -> None:
+        """Leave open what only a pod's spec tells: who shares its own pool, and who has asked CRI-O for more CPUs."""
+        for place, each in enumerate(self.containers):
+            own, extra = each.checkpointed, each.cgroup.cpus - (each.checkpointed or Cpus())
+            if own and each.pod_uid in pooled:
+                self.containers[place] = granted(each, Grant(own=Cpus(), shared=own))
+                self.lacks.add(Part.ASSIGNMENTS)
+            elif own and extra and extra <= reserved and "/crio-" in each.cgroup.cpuset_folder:
+                doubt = f"the bundle does not say whether its pod has asked CRI-O for the reserved {named(extra)}"
+                self.containers[place] = granted(each, Grant(own=own, shared=extra, doubt=doubt))
+                self.lacks.add(Part.ASSIGNMENTS)
 
 
 def container_id_in(cgroup: str) -> str:

@@ -1,7 +1,7 @@
 """A node of which a bundle has no pods. Its containers are known from its cgroups and checkpoints, if at all."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -105,9 +105,10 @@ class _Known:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.checkpoint_flaw = evidence, None
         files, lacks, assignments = evidence.printout.files(), evidence.printout.lacks, evidence.assignments
+        pooled: Collection[str] = ()
         try:
             if checkpoint := CpuCheckpoint.read(files, evidence.kubelet_root):
-                assignments = checkpoint.entries
+                assignments, pooled = checkpoint.entries, checkpoint.pod_entries.keys()
         except UnusableCheckpoint as error:
             self.checkpoint_flaw = str(error)
         except NotCaptured:
@@ -117,6 +118,10 @@ class _Known:
             self.holders = holders.by_assignments(self.assignments, {it: it for it in evidence.assignments or {}})
         else:
             self.holders = holders.by_cgroups(files, evidence.processes, self.assignments, evidence.names)
+        reserved = Cpus()
+        with suppress(NotCaptured):
+            reserved = evidence.settings.reserved_list
+        self.holders.doubt(pooled, reserved)
         lacks |= {Part.PODS, Part.CONFIGZ} | self.holders.lacks
         lacks |= {Part.ASSIGNMENTS} if assignments is None else set()
         lacks |= set() if evidence.settings.config else {Part.KUBELET}

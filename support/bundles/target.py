@@ -70,7 +70,7 @@ class _Cpus(NodeCpus):
         super().__init__(node, node.kubelet, lambda: node.inspector)
         self._source = node.source
 
-    def snapshot(self) -> NodeSnapshot:
+    def snapshot(self, pods: list[Object] | None = None) -> NodeSnapshot:
         return self._source.reading().as_snapshot()
 
     def held_by_others(self) -> Cpus:

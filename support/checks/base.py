@@ -9,6 +9,7 @@ from support.cpu.allocation import Allocation, NodeSnapshot
 from support.cpu.cpulist import named
 from support.findings import Finding, Observed
 from support.kubelet.settings import KubeletSettings
+from support.node.grants import grant_of
 from support.node.parts import WITH_PODS, Basis
 from support.node.probe import AnyProbe
 from support.node.reading import Reading
@@ -61,7 +62,10 @@ def cause(
     dormant: bool = False,
     **more: Any,
 ) -> Cause:
+    """Return a finding. Whoever has pinned its first victim may have another remedy for this kind."""
     names = tuple(dict.fromkeys(victims))
+    if victim := next((each for each in node.containers if each.name in names[:1]), None):
+        remedy = grant_of(victim).pinner.remedies.get(kind, remedy)
     harmed = f" That affects {some_names(list(names), 3)}." if names and names != (offender,) else ""
     text = f"on {node.node}, {offender} {evidence}.{harmed} Remedy: {remedy}"
     return Cause(kind, text, node.node, None, offender, names, evidence, remedy, dormant, **more)
@@ -113,8 +117,9 @@ def each_pinned(
         for each in audited(node):
             if found := list(offences(each)):
                 name, evidence = each.container.name, f"has {named(each.cpus)}, and {', and '.join(found)}"
-                text = f"{each.title} {evidence}. Remedy: {remedy}"
-                yield Cause(kind, text, node.node, each.title, name, (name,), evidence, remedy)
+                advice = grant_of(each.container).pinner.remedies.get(kind, remedy)
+                text = f"{each.title} {evidence}. Remedy: {advice}"
+                yield Cause(kind, text, node.node, each.title, name, (name,), evidence, advice)
 
     return observe
 

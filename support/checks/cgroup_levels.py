@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Literal
 
@@ -13,8 +13,11 @@ from support.kube.kinds import Object, statuses_of
 from support.kubelet import cgroup_values as values
 from support.kubelet.cgroup_values import ANY, Promise, Promises
 from support.kubelet.checkpoints import CpuCheckpoint, MemoryCheckpoint, UnusableCheckpoint
+from support.node import crio
 from support.node.cgroup_tree import CGROUP_TREE, parent_of, upwards
+from support.node.cgroups import CRIO_CHILD
 from support.node.containers import kubelet_uid, spec_of
+from support.node.grants import cpuset_of, grant_of, is_the_kubelets
 from support.node.owners import Owner, pod_uid_in, scope_of
 from support.node.reading import Reading
 from support.node.sysfs_topology import memory_nodes_of
@@ -54,25 +57,69 @@ def levels_of(node: Reading) -> list[Level]:
         if of_pod not in found:
             found[of_pod] = Level(of_pod, "pod", f"the pod {pod_title(pod)}", _of_pod(node, pod, sizes))
             found |= {each.path: each for each in _sandboxes(node, pod)}
-        resources = _accepted(pod, spec_of(pod, container))
+        resources, grant = _accepted(pod, spec_of(pod, container)), grant_of(container)
         promises = values.of_container(
-            node.settings, resources, pod["spec"].get("resources", {}), container.pinned, limited
+            node.settings, resources, pod["spec"].get("resources", {}), is_the_kubelets(container), limited
         )
+        if grant.millicpus:
+            promises |= values.weight(grant.pinner.record, grant.millicpus)
+        if grant.milli_limit:
+            promises |= values.quota(grant.pinner.record, node.settings.quota_period, grant.milli_limit)
+        promises = _with_crios_quota(node, promises, [container])
         found[own] = Level(own, "container", container.name, _unless_resizing(pod, promises) | cpusets.of(container))
         for path in (own, of_pod, *above):
             found[path].containers.append(container)
+    reserving = _limited_reservations(node, sizes)
     for level in found.values():
+        for name in reserving.get(level.role, ()):
+            level.promises = level.promises | {name: level.promises[name.replace(".rsvd", "")]}
+        if level.role == "pod":
+            level.promises = _with_crios_quota(node, level.promises, level.containers)
         if level.role != "container":
             level.promises = level.promises | cpusets.around(level.containers)
     return list(found.values())
+
+
+def _with_crios_quota(node: Reading, promises: Promises, containers: list[RunningContainer]) -> Promises:
+    """Accept a higher quota too, or none, where a pod's annotations have CRI-O add shared CPUs to it or lift it."""
+    asked = {key for each in containers if each.pinned for key in crio.asked(node.pods_by_uid[each.pod_uid], each)}
+    if asked.isdisjoint((crio.QUOTA, crio.SHARED)):
+        return promises
+    least = sum(each.millicpus or 0 for each in containers) * node.settings.quota_period // 1000
+    higher = values.between("", 0, least if crio.SHARED in asked else math.inf, math.inf).accepts
+
+    def widened(promise: Promise) -> Promise:
+        return replace(promise, accepts=lambda text: promise.accepts(text) or higher(text))
+
+    return promises | {name: widened(promises[name]) for name in ("cpu.max", "cpu.cfs_quota_us")}
+
+
+def partitions_of(node: Reading, container: RunningContainer) -> set[str | None]:
+    """Return the kinds of cpuset partition that the container's cgroup and the runtime's below it are."""
+    tree, scope = CGROUP_TREE.of(node.files), node.cgroup_of(container)
+    paths = (scope + inner + child for inner in ("", "/container") for child in ("", CRIO_CHILD))
+    return {tree.settings.get(path, {}).get("cpuset.cpus.partition") for path in paths}
 
 
 def _limits_containers(node: Reading, resource: str) -> bool:
     """Return whether most containers have a limit on these huge pages. By default containerd leaves that to the pod."""
     tree, name = CGROUP_TREE.of(node.files), values.huge_size(resource)
     cgroups = [tree.settings.get(node.cgroup_of(each), {}) for each in node.containers]
-    limits = (files.get(f"{name}.max") or files.get(f"{name}.limit_in_bytes", "") for files in cgroups)
-    return sum(values.amount_in(each) < math.inf for each in limits) >= max(0.75 * len(cgroups), 3)
+    return _are_limited([files.get(f"{name}.max") or files.get(f"{name}.limit_in_bytes", "") for files in cgroups])
+
+
+def _limited_reservations(node: Reading, sizes: list[str]) -> dict[str, list[str]]:
+    """Return, by role, the limits on reserving huge pages that most cgroups have. Older software sets none."""
+    tree, scopes = CGROUP_TREE.of(node.files), {node.cgroup_of(each) for each in node.containers}
+    names = [f"{values.huge_size(each)}.rsvd.{limit}" for each in sizes for limit in ("max", "limit_in_bytes")]
+    return {
+        role: [name for name in names if _are_limited([tree.settings.get(path, {}).get(name, "") for path in paths])]
+        for role, paths in (("container", scopes), ("pod", set(map(parent_of, scopes))))
+    }
+
+
+def _are_limited(limits: list[str]) -> bool:
+    return sum(values.amount_in(each) < math.inf for each in limits) >= max(0.75 * len(limits), 3)
 
 
 def _accepted(pod: Object, container: Object) -> Object:
@@ -105,7 +152,7 @@ def _accepted_spec(pod: Object) -> Object:
 
 
 def _with_pinned(node: Reading) -> set[str]:
-    return {each.pod_uid for each in node.containers if each.pinned}
+    return {each.pod_uid for each in node.containers if is_the_kubelets(each)}
 
 
 def _of_pod(node: Reading, pod: Object, sizes: list[str]) -> Promises:
@@ -152,7 +199,7 @@ def _cpuset(source: str, least: Cpus, most: Cpus, whole: Cpus, value: Cpus | Non
 
 
 class _Cpusets:
-    """The CPUs and memory nodes that the kubelet's managers give to each container."""
+    """The CPUs and memory nodes that the kubelet's managers, or another pinner, give to each container."""
 
     def __init__(self, node: Reading) -> None:
         self._node, self._online, self._memory = node, node.topology.online, memory_nodes_of(node.files)
@@ -171,18 +218,25 @@ class _Cpusets:
         node, (uid, name) = self._node, container.checkpoint_key
         pod, online, cpus = node.pods_by_uid[uid], self._online, Cpus()
         is_ephemeral = spec_of(pod, container) in pod["spec"].get("ephemeralContainers", [])
-        if not self._static or is_ephemeral or (node.settings.partitioned and container.cgroup.cpus <= node.reserved):
-            promise = self._enough(container)
+        grant = grant_of(container)
+        if grant.cpuset and not node.checkpoint_flaw:
+            cpus = grant.cpuset & online
+            promise = _cpuset(grant.pinner.record, cpus, cpus, online)
+        elif not self._static or is_ephemeral:
+            promise = ANY if container.pinned and not node.checkpoint_flaw else self._enough(container)
         elif container.pinned:
-            cpus = (container.checkpointed or container.cgroup.cpus) & online
-            promise = _cpuset("the kubelet's checkpoint", cpus, cpus, online)
+            cpus = cpuset_of(container) & online
+            promise = _cpuset(grant.pinner.record, cpus, cpus, online)
         else:
             cpus, most = (self._pool, self._pool) if self._settled else (self._pool & node.reserved, online)
             promise = _cpuset("the shared pool", cpus, most, online, self._pool)
         found = {"cpuset.cpus": promise, "cpuset.mems": ANY}
         blocks = self._blocks.get(uid, {}).get(name, [])
         nodes = Cpus(each for block in blocks for each in block.numa_affinity) & self._memory
-        if nodes:
+        if grant.memory_nodes and not nodes:
+            nodes = grant.memory_nodes & self._memory
+            found["cpuset.mems"] = _cpuset(grant.pinner.record, nodes, nodes, self._memory)
+        elif nodes:
             found["cpuset.mems"] = _cpuset("the memory manager's checkpoint", nodes, nodes, self._memory)
         elif self._static and (
             node.settings.memory_policy != "Static" or pod["status"].get("qosClass") != "Guaranteed"
@@ -196,7 +250,8 @@ class _Cpusets:
         """Return the promise of as many CPUs as it requests, where the kubelet does not choose them."""
         count = min(-(-(container.millicpus or 0) // 1000), len(self._online))
         source = f"its CPU request of {container.millicpus}m"
-        return Promise(format_list(self._pool), source, lambda text: len(_members(text) or self._online) >= count)
+        value = format_list(self._pool - self._node.pinned)
+        return Promise(value, source, lambda text: len(_members(text) or self._online) >= count)
 
     def around(self, containers: list[RunningContainer]) -> Promises:
         """Return the promises of a level that must leave room for these containers."""

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from support.checks.base import Cause, Check, Gap, Note, Observation, cause, either, examined_names, symptoms
-from support.checks.cgroup_levels import Level, is_misplaced, is_resizing, levels_of, pool_has_settled
+from support.checks.cgroup_levels import Level, is_misplaced, is_resizing, levels_of, partitions_of, pool_has_settled
 from support.cluster.pods import pod_title
 from support.cpu.cpulist import parse_list
 from support.kubelet.cgroup_values import ANY, Promise, amount_in, between, exactly
 from support.node.cgroup_tree import CGROUP_TREE, ROOT, CgroupTree, parent_of
+from support.node.grants import KUBELET, grant_of
 from support.node.reading import Reading
 from support.report.text import size
 
@@ -44,7 +45,6 @@ DEFAULTS |= dict.fromkeys(("io.max", "misc.max", "rdma.max"), _NO_DEVICE_LIMIT)
 DEFAULTS["memory.limit_in_bytes"] = replace(_UNLIMITED, value="-1")
 # Another view of a judged file, or no setting. cgroup.subtree_control is judged by the files that it takes away.
 _IGNORED = ("cpu.weight.nice", "cgroup.type", "cgroup.subtree_control")
-_INNER = ("", "/container")
 PINNING = (
     "not-exclusive",
     "not-as-checkpointed",
@@ -134,8 +134,7 @@ def _is_own_partition(node: Reading, tree: CgroupTree, level: Level) -> bool:
     """Return whether pinned containers alone are set apart, as CRI-O does to turn off their load balancing."""
     if not (cpus := parse_list(tree.settings[level.path].get("cpuset.cpus.exclusive", ""))):
         return False
-    scopes = (node.cgroup_of(each) for each in level.containers if each.pinned)
-    states = {tree.settings.get(scope + below, {}).get("cpuset.cpus.partition") for scope in scopes for below in _INNER}
+    states = {state for each in level.containers if each.pinned for state in partitions_of(node, each)}
     return cpus <= node.pinned and (
         bool(states & {"root", "isolated"}) or (level.role == "above" and not node.is_whole)
     )
@@ -157,6 +156,9 @@ def _difference(
         device, *limits = text.partition(";")[0].split()
         value = " ".join([device, *(f"{it.partition('=')[0]}=max" if "=" in it else "max" for it in limits)])
     remedy = f'{WHO_DID_IT}, and write "{value}" to {tree.file(path, name)}'
+    pinner = grant_of(level.containers[0]).pinner if level.role == "container" else KUBELET
+    if name == "cpuset.cpus" and (repair := pinner.remedies.get("not-as-checkpointed")):
+        remedy = f'{repair}. Until then, write "{value}" to {tree.file(path, name)}'
     explains: Callable[[Cause], bool] | None = None
     if name == "cpuset.cpus" and level.role == "container" and not level.containers[0].pinned:
         victims += (each.name for each in node.victims_on(level.containers[0].cgroup.cpus))
@@ -176,7 +178,7 @@ def _difference(
 
 def _controllers_off(node: Reading, tree: CgroupTree, level: Level, off: set[str]) -> Iterator[Observation]:
     """Yield a cause at the highest level that lacks a controller by which a promise is kept."""
-    needed = ["cpu", "memory", "pids", *(["cpuset"] if node.settings.policy == "static" else [])]
+    needed = ["cpu", "memory", "pids", *(["cpuset"] if node.settings.policy == "static" or node.pinned else [])]
     have = {name.partition(".")[0] for name in tree.settings[level.path]}
     above = parent_of(level.path)
     for controller in (each for each in needed if each not in have and level.role != "sandbox"):

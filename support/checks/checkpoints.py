@@ -9,8 +9,10 @@ from support.checks.next_start import NextStart, next_start
 from support.cpu.cpulist import format_list, named, union
 from support.kubelet.checkpoints import BrokenCheckpoint, CpuCheckpoint, MemoryCheckpoint, UnusableCheckpoint, object_in
 from support.kubelet.settings import STRICT_RESERVATION, KubeletSettings
+from support.node.grants import grant_of
 from support.node.kubelet_host import KUBELET_HOST
 from support.node.parts import Basis, Part
+from support.node.pinners import running_plugin
 from support.node.reading import Reading
 from support.report.text import size
 
@@ -81,9 +83,16 @@ def _refused_by_managers(node: Reading, settings: KubeletSettings) -> Iterator[O
             yield Gap(f"{path} has no {missing}, and is in a form that is not known")
             continue
         if found:
+            if form is CpuCheckpoint and settings.policy != node.settings.policy and (other := _other_pinner(node)):
+                remedy = f"keep cpuManagerPolicy {node.settings.policy}, or it would undo the pins of {other}"
             yield _exit(node, path, found, remedy)
         elif not checkpoint and form is MemoryCheckpoint and node.settings.memory_policy == "Static":
             yield Gap(f"{path} is missing, though the memory policy is Static")
+
+
+def _other_pinner(node: Reading) -> str | None:
+    pinners = (running_plugin(node.files), *(grant_of(each).pinner for each in node.containers if each.pinned))
+    return None if node.settings.policy == "static" else next((each.name for each in pinners if each), None)
 
 
 def _flaws(node: Reading, checkpoint: CpuCheckpoint | MemoryCheckpoint, settings: KubeletSettings) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from support.checks.base import Check, audited_names, each_pinned
 from support.cpu.allocation import Allocation, RunningContainer
 from support.cpu.cpulist import Cpus, named, union
+from support.node.grants import cpuset_of
 from support.node.parts import CONTAINERS, Basis, Part
 from support.report.text import some_names
 
@@ -21,7 +22,7 @@ def trespasses(found: Allocation) -> Iterator[str]:
 
 def overlaps(found: Allocation) -> list[tuple[RunningContainer, Cpus]]:
     """Return each other container that may run on this one's CPUs, with the CPUs that they have in common."""
-    return [(each, common) for each in found.neighbours if (common := found.cpus & each.cgroup.cpus)]
+    return [(each, common) for each in found.neighbours if (common := found.cpus & cpuset_of(each))]
 
 
 def _offences(found: Allocation) -> Iterator[str]:

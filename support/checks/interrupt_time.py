@@ -47,7 +47,7 @@ def _interrupted(node: Reading) -> Iterator[Observation]:
     taken: dict[Source, dict[int, float]] = defaultdict(dict)
     sendings: dict[Source, list[Sent]] = defaultdict(list)
     for victim in node.victims:
-        for cpu in victim.cgroup.cpus & time.uses.keys():
+        for cpu in (victim.cgroup.cpus - interrupts.accepts_interrupts(node, victim)) & time.uses.keys():
             timed = sum(each.share for each in time.uses[cpu] if each.kind in ("interrupts", "softirq"))
             untimed = max(time.unexplained(cpu) - sum(time.unplaced[cpu].values()), 0)
             is_suspect = (
@@ -121,7 +121,9 @@ def _most_sent(
     if device and count >= FREQUENT * sample.seconds:
         if victim.pod_uid in owners.get(device.id, ()) or (device.managed and is_busy):
             return None
-        remedy = "boot with the pinned CPUs in isolcpus=managed_irq" if device.managed else interrupts.REMEDY
+        remedy = (
+            "boot with the pinned CPUs in isolcpus=managed_irq" if device.managed else interrupts.remedy_for(device)
+        )
         return Sent(
             Source(str(device), "came", remedy), count, floods=str(device) in node.derived(_directed).get(cpu, ())
         )

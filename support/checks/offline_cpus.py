@@ -1,4 +1,4 @@
-"""Checks that the CPUs which the kubelet has pinned are still online."""
+"""Checks that the pinned CPUs are still online."""
 
 from collections.abc import Iterator
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from support.checks.base import Check, audited_names, each_pinned
-from support.cpu.allocation import Allocation, Quota
+from support.checks.base import Check, audited, each_pinned
+from support.cpu.allocation import Allocation, NodeSnapshot, Quota
+from support.node.grants import cpuset_of, grant_of, is_the_kubelets
 from support.node.parts import CONTAINERS, Basis
 
 REMEDY = "recreate the pod, since one from before an upgrade keeps its quota"
@@ -21,9 +22,16 @@ def wrong_quota(found: Allocation, wanted: Quota | None, of_pod: bool) -> str | 
 
 
 def _offences(found: Allocation) -> Iterator[str]:
-    for whose, of_pod in (("it", False), ("its pod", True)):
-        if quota := wrong_quota(found, None, of_pod):
-            yield f"{whose} has {quota}"
+    container = found.container
+    for whose, quota in (("it", container.cgroup.quota), ("its pod", container.cgroup.pod_quota)):
+        # CRI-O gives a container with shared CPUs a quota for all that it has, which it cannot exceed.
+        is_idle = quota and grant_of(container).shared and quota.share >= len(cpuset_of(container))
+        if quota and is_the_kubelets(container) and not is_idle:
+            yield f"{whose} has {quota_text(quota)}"
+
+
+def _exempt(node: NodeSnapshot) -> list[str]:
+    return [each.container.name for each in audited(node) if is_the_kubelets(each.container)]
 
 
 NO_QUOTA = Check(
@@ -32,7 +40,8 @@ NO_QUOTA = Check(
     expected="pinned containers that have no CPU quota",
     kinds={"wrong-quota": 140},
     observe=each_pinned("wrong-quota", _offences, REMEDY),
-    examines=audited_names,
+    examines=_exempt,
+    inapplicable="a kubelet exempts from CPU quotas only the containers that it has pinned itself",
     applies=lambda settings: settings.exempts_pinned_from_quota,
     basis=Basis(CONTAINERS),
 )

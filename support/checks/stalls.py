@@ -9,12 +9,14 @@ from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import counted
 from support.kubelet.cgroup_values import amount_in
 from support.node.cgroup_tree import CGROUP_TREE, parent_of
+from support.node.grants import is_the_kubelets
 from support.node.parts import OF_TIME
 from support.node.reading import Reading
 from support.node.waits import Waits, waits_of
 from support.report.text import size
 
 RAISE_CPU = "raise or remove its CPU limit. From 1.33 on, a kubelet gives a new pinned pod no quota"
+NO_QUOTAS = "raise its CPU limit, or set cpuCFSQuota to false: a kubelet exempts only what it has pinned itself"
 
 
 def _waiting(node: Reading) -> Iterator[tuple[RunningContainer, Waits]]:
@@ -30,7 +32,8 @@ def _throttled(node: Reading) -> Iterator[Observation]:
             periods = counted(waits.throttled_periods, "period")
             evidence = f"was throttled in {periods} during {seconds_of(node):.1f} s, for {waits.quota:.1%} of the time"
             if each.pinned or waits.quota >= NOTICEABLE:
-                yield cause(node, "throttled", each.name, [each.name], evidence, RAISE_CPU, lost=waits.quota)
+                remedy = NO_QUOTAS if each.pinned and not is_the_kubelets(each) else RAISE_CPU
+                yield cause(node, "throttled", each.name, [each.name], evidence, remedy, lost=waits.quota)
             else:
                 yield Note(f"{each.name} {evidence}")
 

@@ -11,6 +11,7 @@ from support.cpu.cpulist import Cpus, counted, format_list, named
 from support.cpu.drawing import cpu_map, draw
 from support.cpu.packing import why_not_tightest
 from support.matchers.base import Expectation, Finding, of_container
+from support.node.grants import grant_of
 
 
 def _placement(found: Allocation) -> str:
@@ -48,7 +49,9 @@ def about_cpus(
 def unpinned(found: Allocation) -> Iterator[Finding]:
     if not found.container.pinned:
         why = "that takes the static CPU policy, and whole CPUs in a Guaranteed pod"
-        yield Finding("not-pinned", f"the kubelet has not pinned it: {why}", found.snapshot.node)
+        other = grant_of(found.container).why_shared
+        text = f"it is not pinned, because {other}" if other else f"the kubelet has not pinned it: {why}"
+        yield Finding("not-pinned", text, found.snapshot.node)
 
 
 def is_pinned() -> Expectation[Allocation]:

@@ -11,6 +11,8 @@ from support.node.files import NodeFiles
 from support.node.probe import SCRIPTS, Probe
 
 MOUNT = "/sys/fs/cgroup"
+# Where CRI-O puts the pinned CPUs of a container that has shared ones too. A partition takes them from its parent.
+CRIO_CHILD = "/cgroup-child"
 V1_UNLIMITED = 2**62  # cgroup v1 writes "no limit" as a number above this.
 
 
@@ -38,6 +40,7 @@ def cgroup_state_of(files: NodeFiles, container_id: str) -> CgroupState | None:
     cpu, cpuset = _cgroup(files, pid, "cpu"), _cgroup(files, pid, "cpuset")
     if ".." in cpu.split("/"):
         raise SuiteError("the runtime hides the node's cgroups even from a privileged pod")
+    cpuset = cpuset.removesuffix(CRIO_CHILD)
     below_pod = [level for level in _levels(cpu) if container_id in level]
     scope = below_pod[-1]
     of_pod = scope.rpartition("/")[0]
@@ -49,7 +52,7 @@ def cgroup_state_of(files: NodeFiles, container_id: str) -> CgroupState | None:
     pod_cpus = _nearest(files, pod, "cpuset.cpus.effective", "cpuset.effective_cpus")
     memory = _levels(_cgroup(files, pid, "memory"))
     return CgroupState(
-        cpus=parse_list(cpus),
+        cpus=parse_list(cpus) | parse_list(files.get(f"{cpuset}{CRIO_CHILD}/cpuset.cpus.effective") or ""),
         affinity=union(map(parse_list, processes.values())),
         memory_nodes=parse_list(_nearest(files, cpuset, "cpuset.mems.effective", "cpuset.effective_mems") or ""),
         quota=_tightest(_quota(files, level) for level in below_pod),

@@ -8,7 +8,7 @@ from support.kube.kinds import Object, annotations_of, name_of, statuses_of
 from support.kubelet.checkpoints import Assignments
 from support.node.cgroups import cgroup_state_of
 from support.node.files import NodeFiles
-from support.quantities import millis
+from support.quantities import millis, quantity
 
 HEALTH_PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
 _HIDDEN = "no process on the node is under its id: it has just exited, or is in a sandbox such as Kata or gVisor"
@@ -35,6 +35,18 @@ def asks_for_pinning(pod: Object, container: Object) -> bool:
     request = allocated_millicpus(pod, container)
     guaranteed = pod["status"].get("qosClass") == "Guaranteed" and not pod["spec"].get("resources")
     return guaranteed and request > 0 and request % 1000 == 0
+
+
+def is_fixed(pod: Object, container: Object) -> bool:
+    """Return whether the container has CPU and memory limits that equal its requests."""
+    resources = statuses_of(pod).get(container["name"], {}).get("resources") or container.get("resources", {})
+    requests, limits = resources.get("requests", {}), resources.get("limits", {})
+    return all(0 < quantity(limits.get(name, 0)) == quantity(requests.get(name, 0)) for name in ("cpu", "memory"))
+
+
+def has_whole_cpus(pod: Object, container: Object) -> bool:
+    """Return whether the container asks for whole CPUs, with limits that equal its requests."""
+    return is_fixed(pod, container) and allocated_millicpus(pod, container) % 1000 == 0
 
 
 def container_name(pod: Object, container: str, ours: bool) -> str:
@@ -71,7 +83,7 @@ def running_containers(
 
 
 def unexamined_of(
-    pods: list[Object], running: Iterable[RunningContainer], static: bool, ours: Callable[[Object], bool]
+    pods: list[Object], running: Iterable[RunningContainer], pins: bool, ours: Callable[[Object], bool]
 ) -> Iterator[Unexamined]:
     """Yield the containers of live pods that are missing from `running`, except those that have ended for good."""
     seen = {each.name for each in running}
@@ -87,7 +99,7 @@ def unexamined_of(
             name = container_name(pod, container["name"], ours(pod))
             state = statuses.get(container["name"], {}).get("state", {})
             if name not in seen and not _is_done(pod, container, state):
-                pinned = static and asks_for_pinning(pod, container)
+                pinned = pins and asks_for_pinning(pod, container)
                 hidden = "running" in state and _runtime_of(pod) not in visible
                 yield Unexamined(name, _HIDDEN if hidden else _why_stopped(state), pinned, ours(pod), running=hidden)
 

@@ -1,6 +1,6 @@
-"""Which containers have which of a node's CPUs, according to its kernel and the kubelet's checkpoint."""
+"""Which containers have which of a node's CPUs, according to its kernel and to whoever pins them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from support.cpu.allocation import NodeSnapshot, RunningContainer
 from support.cpu.cpulist import Cpus, union
@@ -16,6 +16,7 @@ from support.node.containers import running_containers, unexamined_of
 from support.node.files import NodeFiles
 from support.node.inspector import TOPOLOGY, Inspector
 from support.node.kubelet import NodeKubelet
+from support.node.pinners import PINNERS, running_plugin, with_grants
 
 
 def snapshot_of(
@@ -23,11 +24,17 @@ def snapshot_of(
     topology: Topology,
     settings: KubeletSettings,
     pods: list[Object],
-    containers: tuple[RunningContainer, ...],
+    files: NodeFiles,
+    assignments: Assignments,
     ours: Callable[[Object], bool],
     held_by_others: Cpus,
+    runs: Callable[[list[RunningContainer]], Sequence[RunningContainer]] = list,
 ) -> NodeSnapshot:
-    unexamined = tuple(unexamined_of(pods, containers, settings.policy == "static", ours))
+    """`runs` returns those of the containers that have not ended while the node was being read."""
+    static = settings.policy == "static"
+    running = runs(list(running_containers(pods, files, assignments, static, ours)))
+    containers = with_grants(running, pods, files, assignments, settings, topology)
+    unexamined = tuple(unexamined_of(pods, containers, static or bool(running_plugin(files)), ours))
     reserved, by_list = settings.reserved(topology), bool(settings.reserved_list)
     return NodeSnapshot(node, topology, reserved, containers, held_by_others, by_list, unexamined)
 
@@ -67,13 +74,13 @@ class NodeCpus:
     def _topology(self) -> Topology:
         return TOPOLOGY.of(self._inspector().machine)
 
-    def snapshot(self) -> NodeSnapshot:
-        pods = self._node.pods()
+    def snapshot(self, pods: list[Object] | None = None) -> NodeSnapshot:
+        """Read the containers of these pods, or else of all that the node has now."""
+        pods = self._node.pods() if pods is None else pods
         files, assignments = self._read()
         settings, ours = self._kubelet.settings, self._node.workspace.owns
         topology, theirs = self._topology, self._of_others(assignments)
-        containers = tuple(running_containers(pods, files, assignments, settings.policy == "static", ours))
-        return snapshot_of(self._node.name, topology, settings, pods, containers, ours, theirs)
+        return snapshot_of(self._node.name, topology, settings, pods, files, assignments, ours, theirs)
 
     def shared_pool(self) -> Cpus:
         """Return the CPUs that the kubelet intends for unpinned containers, as of the latest reading."""
@@ -108,7 +115,7 @@ class NodeCpus:
         )
 
     def _read(self) -> tuple[NodeFiles, Assignments]:
-        files = self.last_reading = self._inspector().read(CGROUPS)
+        files = self.last_reading = self._inspector().read(CGROUPS, PINNERS)
         folder = self._inspector().checkpoint_folder
         static = self._kubelet.settings.policy == "static"
         assignments, flaw = checked_assignments(self._node.name, files, folder, static)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from support.cluster.pods import ROLE_LABEL, pod_title
@@ -14,7 +14,7 @@ from support.kube.kinds import Object, labels_of, name_of
 from support.kubelet.checkpoints import Assignments
 from support.kubelet.settings import KubeletSettings
 from support.node.cgroups import CGROUPS
-from support.node.containers import kubelet_uid, running_containers
+from support.node.containers import kubelet_uid
 from support.node.cpus import assigned_to_others, checked_assignments, snapshot_of
 from support.node.devices import AssignedDevice, as_the_kernel_has_it
 from support.node.files import NodeFiles
@@ -25,12 +25,14 @@ from support.node.kubelet_files import KUBELET_FILES, KubeletFiles
 from support.node.kubelet_install import KubeletInstall
 from support.node.mounts import MOUNTS
 from support.node.owners import KERNEL, Owner, Owners, owner_of, scope_of
+from support.node.pinners import PINNERS
 from support.node.sample import Sample, sample_of
 from support.node.tally import TALLY
 from support.node.threads import THREADS, Thread, Threads
 
 T = TypeVar("T")
-PROBES = (CGROUPS, THREADS, MOUNTS, INTERRUPTS, HARDWARE, KUBELET_FILES, TOPOLOGY)  # Those of every reading.
+# Those of every reading.
+PROBES = (CGROUPS, PINNERS, THREADS, MOUNTS, INTERRUPTS, HARDWARE, KUBELET_FILES, TOPOLOGY)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -186,8 +188,8 @@ def reading_of(
     assignments, flaw = checked_assignments(name_of(node), files, kubelet_root, static)
     own = frozenset(kubelet_uid(pod) for pod in pods if ours(pod))
     topology, theirs = TOPOLOGY.of(files), assigned_to_others(assignments, own)
-    containers = _without_ended(list(running_containers(pods, files, assignments, static, ours)), THREADS.of(files))
-    snapshot = snapshot_of(name_of(node), topology, settings, pods, containers, ours, theirs)
+    runs = partial(_without_ended, threads=THREADS.of(files))
+    snapshot = snapshot_of(name_of(node), topology, settings, pods, files, assignments, ours, theirs, runs)
     return Reading(
         **{each.name: getattr(snapshot, each.name) for each in fields(snapshot)},
         files=files,

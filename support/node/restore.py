@@ -2,11 +2,14 @@
 
 from support import progress
 from support.cluster.taints import set_taint
+from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import named
 from support.deadlines import Wait, attempts
 from support.errors import NotRun, SuiteError
 from support.kubelet.requirement import KubeletRequirement
+from support.node.grants import KUBELET, cpuset_of, grant_of, is_the_kubelets
 from support.node.kubelet_control import NoRoomOnDisk, PinnedPodArrived
+from support.node.pinners import running_plugin
 from support.node.record import KubeletChange
 from support.node.started_meanwhile import left_changed, started_within
 from support.node.target import TargetNode
@@ -16,22 +19,32 @@ SHARE_EVERY_CPU = KubeletRequirement(policy="static")  # With every option off.
 
 def require_restorable(target: TargetNode) -> None:
     """Raise NotRun if the static policy would overwrite a cpuset that something else has set."""
-    if not target.kubelet.restarts and target.kubelet.settings.policy != "static" and (odd := outside_the_pool(target)):
+    if target.kubelet.restarts or target.kubelet.settings.policy == "static":
+        return
+    odd = outside_the_pool(target)
+    if target.cpus.last_reading and (plugin := running_plugin(target.cpus.last_reading)):
+        raise NotRun(f"runs {plugin.name}, whose cpusets a reconfigured kubelet could overwrite")
+    if odd:
         raise NotRun(
             f"has a container whose CPUs the kubelet did not set, and could not put back: {odd[0]}; drain it first"
         )
 
 
 def outside_the_pool(target: TargetNode) -> list[str]:
-    """Describe each unpinned container, other than the run's own, whose cpuset differs from the shared pool."""
+    """Describe each container of others that the kubelet has not pinned, whose cpuset differs from the shared pool."""
     containers = target.cpus.snapshot().containers
     pool = target.cpus.shared_pool()
     return [
-        f"{container.name} has {named(container.cgroup.cpus)}, not {named(due)}"
+        f"{container.name} has {named(cpuset_of(container))}, not {named(due)}"
         for container in containers
-        if not container.ours and not container.pinned
-        if (due := pool & (container.cgroup.pod_cpus or pool)) and container.cgroup.cpus != due
+        if not container.ours and not is_the_kubelets(container) and not _has_its_own_pool(container)
+        if (due := pool & (container.cgroup.pod_cpus or pool)) and cpuset_of(container) != due
     ]
+
+
+def _has_its_own_pool(container: RunningContainer) -> bool:
+    grant = grant_of(container)
+    return grant.pinner == KUBELET and bool(grant.shared)
 
 
 def restore_kubelet(target: TargetNode, change: KubeletChange) -> list[str]:

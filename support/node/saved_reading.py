@@ -12,6 +12,7 @@ from support import redaction
 from support.errors import BadInput
 from support.kube.kinds import Object
 from support.kubelet.settings import KubeletSettings
+from support.node import crio, nri_plugin
 from support.node.containers import HEALTH_PROBES, kubelet_uid
 from support.node.files import NodeFiles
 from support.node.kubelet_files import CONTENT
@@ -29,15 +30,23 @@ _HANDLER = _fields("periodSeconds", exec={"": None})  # Whether it runs a comman
 _CONTAINER = _fields("name resources restartPolicy") | dict.fromkeys(HEALTH_PROBES, _HANDLER)
 _STATE = _fields("running", waiting=_fields("reason"), terminated=_fields("reason exitCode"))
 _STATUS = _fields("name containerID allocatedResources resources", state=_STATE)
+# An annotation is saved under its name alone, and with a container's name after a slash.
+_ANNOTATIONS = (*crio.ANNOTATIONS, *nri_plugin.SHARING)
+_CLAIM = _fields("name resourceClaimName")
 _POD = {
     "metadata": _fields(
         "name namespace uid labels generation creationTimestamp deletionTimestamp",
-        annotations=_fields("kubernetes.io/config.mirror io.kubernetes.cri.untrusted-workload"),
+        annotations=_fields("kubernetes.io/config.mirror io.kubernetes.cri.untrusted-workload")
+        | dict.fromkeys(_ANNOTATIONS),
     ),
-    "spec": _fields("nodeName nodeSelector affinity resources overhead restartPolicy runtimeClassName")
+    "spec": _fields(
+        "nodeName nodeSelector affinity resources overhead restartPolicy runtimeClassName", resourceClaims=_CLAIM
+    )
     | dict.fromkeys(["containers", "initContainers", "ephemeralContainers"], _CONTAINER),
     "status": _fields(
-        "phase reason qosClass observedGeneration resize resources", conditions=_fields("type status reason")
+        "phase reason qosClass observedGeneration resize resources",
+        conditions=_fields("type status reason"),
+        resourceClaimStatuses=_CLAIM,
     )
     | dict.fromkeys(["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"], _STATUS),
 }
@@ -122,7 +131,8 @@ def _only(fields: Object | None, value: Any) -> Any:
     if fields and isinstance(value, list):
         return [_only(fields, each) for each in value]
     if fields and isinstance(value, dict):
-        return {name: _only(fields[name], each) for name, each in value.items() if name in fields}
+        keys = {name: name if name in fields else name.partition("/")[0] for name in value}
+        return {name: _only(fields[key], value[name]) for name, key in keys.items() if key in fields}
     return value
 
 

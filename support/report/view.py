@@ -69,7 +69,9 @@ class ContainerView(BaseModel):
 
     name: str
     pinned: bool
+    pinned_by: str | None = None
     cpus: list[int]
+    shared_cpus: list[int] = []  # Those that a pinned one has beside its own.
     memory_nodes: list[int]
     remote_pages: float | None = None
     quota: float | None = None  # In CPUs.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from support.cpu.cpulist import counted, format_list
 from support.report.text import size, some_names
-from support.report.view import CpuView, NodeView
+from support.report.view import ContainerView, CpuView, NodeView
 
 MOST_ROWS = 15
 LEAST_SHARE = 0.005
@@ -55,11 +55,19 @@ def _table(title: str, columns: str, rows: list[list[str]], most: int = MOST_ROW
     return ViewTable(title, columns.split("|"), rows[:most], len(rows[most:]))
 
 
+def _cpus(container: ContainerView) -> str:
+    if not container.pinned:
+        return f"{format_list(container.cpus)} (shared)"
+    shared = f" and {format_list(container.shared_cpus)} (shared)" if container.shared_cpus else ""
+    pinner = "" if container.pinned_by in (None, "the kubelet") else f", by {container.pinned_by}"
+    return format_list(container.cpus) + shared + pinner
+
+
 def _containers(view: NodeView) -> list[list[str]]:
     return [
         [
             each.name,
-            format_list(each.cpus) + ("" if each.pinned else " (shared)"),
+            _cpus(each),
             format_list(each.memory_nodes),
             "-" if each.remote_pages is None else f"{each.remote_pages:.0%}",
             "none" if each.quota is None else f"{each.quota:g} CPU",

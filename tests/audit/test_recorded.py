@@ -47,3 +47,22 @@ def test_each_setting_from_a_container_upwards_is_judged():
             found = [each.offender for each in AS_ALLOCATED.observations(reading) if isinstance(each, Cause)]
             assert [each.partition(" of ")[0] for each in found] == [name]
             files[name] = right
+
+
+@pytest.mark.parametrize("name", ["hugetlb.2MB.max", "hugetlb.2MB.rsvd.max"])
+def test_a_pods_limit_on_huge_pages_that_was_lifted_is_found(name):
+    reading = recorded("healthy")
+    tree = CGROUP_TREE.of(reading.files)
+    for container in reading.examined:
+        files = tree.settings[reading.cgroup_of(container).rpartition("/")[0]]
+        right, files[name] = files[name], "max"
+        found = [each.offender for each in AS_ALLOCATED.observations(reading) if isinstance(each, Cause)]
+        assert found == [f"{name} of the pod {container.name.rpartition('/')[0]}"]
+        files[name] = right
+
+
+def test_a_kubelet_that_limits_no_pods_reservations_is_healthy():
+    reading = recorded("healthy")
+    for files in CGROUP_TREE.of(reading.files).settings.values():
+        files["hugetlb.2MB.rsvd.max"] = "max"
+    assert diagnose(reading)[0] == []

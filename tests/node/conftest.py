@@ -37,7 +37,7 @@ def server(machine, cgroups, monkeypatch):
         kubelet_root=DEFAULT_ROOT,
         checkpoint_folder=DEFAULT_ROOT,
         machine=constructed(sysfs(LAB)),
-        read=lambda probe: constructed(cgroups),
+        read=lambda *probes: constructed(cgroups),
     )
     monkeypatch.setattr(target, "Inspector", lambda *_, **__: inspector)
     only = node("a", True, taints=["theirs:PreferNoSchedule"])

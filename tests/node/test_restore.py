@@ -17,7 +17,7 @@ def node_with(cpus, kubelet=STOCK_KUBELET, pod_cpus="0-11", pool=None):
     files |= constructed_v2("/kubepods/pod1", cpus=pod_cpus)
     files |= {"/root/cpu_manager_state": json.dumps({"defaultCpuSet": pool})} if pool else {}
     target.inspector = SimpleNamespace(
-        read=lambda probe: constructed(files), checkpoint_folder="/root", machine=constructed(sysfs(LAB))
+        read=lambda *probes: constructed(files), checkpoint_folder="/root", machine=constructed(sysfs(LAB))
     )
     return target
 

@@ -2,7 +2,10 @@
 (
     folders=$(awk "$library"' BEGIN {
         find_cgroups(found, "cpu cpuset memory pids hugetlb freezer")
-        for (folder in found) print folder
+        for (folder in found) {
+            print folder
+            if (folder ~ /\/crio-[0-9a-f]+(\.scope)?(\/container)?$/ && !((folder "/cgroup-child") in found)) print folder "/cgroup-child"
+        }
     }' /proc/[0-9]*)
     set -f
     IFS='

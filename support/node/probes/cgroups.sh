@@ -8,6 +8,8 @@ BEGIN {
             if (line !~ /pod/) continue
             inside = 1; print file "\t" line
             cgroup = line; sub(/^[^:]*:[^:]*:/, "", cgroup)
+            if (line ~ /^0::.*\/crio-[0-9a-f]+(\.scope)?(\/container)?$/)
+                dump_upwards("/sys/fs/cgroup", cgroup "/cgroup-child", "cpu.max cpu.stat cpuset.cpus.effective cpuset.mems.effective memory.max")
             if (line ~ /^0::/)
                 dump_upwards("/sys/fs/cgroup", cgroup, "cpu.max cpu.stat cpuset.cpus.effective cpuset.mems.effective memory.max")
             if (line ~ /^[0-9]+:([^:]*,)?cpu[,:]/)

@@ -17,6 +17,7 @@ from support.kubelet.model.limits import caveats
 from support.kubelet.model.prediction import UNKNOWN
 from support.kubelet.model.verdicts import Unknown
 from support.node.parts import Part
+from support.node.pinners import running_plugin
 from support.node.target import TargetNode
 from support.quantities import is_quantity
 from support.report.admission_view import NodeFit
@@ -72,10 +73,14 @@ def fit_on(target: TargetNode, path: Path, ask_kubelet: AskKubelet) -> NodeFit:
     requests, is_bundle = requested_by(pods), isinstance(target, BundleNode)
     with refusing_damage() if is_bundle else nullcontext():
         resources = {name for pod in pods for name in pod.resources}
-        state = state_of(read_sources(target, ask_kubelet if any(map(is_extended, resources)) else None), resources)
+        sources = read_sources(target, ask_kubelet if any(map(is_extended, resources)) else None)
+        state, plugin = state_of(sources, resources), running_plugin(sources.files)
         most = min(limits(pods, list(state.pods.values()), not is_bundle), key=lambda limit: limit[0], default=None)
         found = copies_of(pods, state, most)
     detail, notes = about(pods.index(found.stopped), found.next.why), list(dict.fromkeys(_notes(pods, target)))
+    if found.count and plugin and plugin.may_refuse:
+        why = f"{plugin.name} may refuse to create a container that the kubelet has admitted"
+        return unknown_fit(target.name, f"{why}. The kubelet would admit {found.count}")
     if found.next.outcome == UNKNOWN:
         return NodeFit(name=target.name, copies=found.count or None, reason=UNKNOWN, detail=detail, notes=notes)
     left = {name: found.state.unrequested[name] for name in requests if name not in ("pods", "ephemeral-storage")}

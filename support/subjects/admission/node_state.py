@@ -33,6 +33,7 @@ from support.node.hardware import HARDWARE
 from support.node.inspector import TOPOLOGY
 from support.node.kubelet_files import KUBELET_FILES
 from support.node.parts import Part
+from support.node.pinners import PINNERS, is_narrowed, running_plugin
 from support.node.probe import AnyProbe
 from support.node.target import TargetNode
 from support.quantities import quantity
@@ -74,7 +75,7 @@ def _read_live(target: TargetNode, ask_kubelet: AskKubelet | None) -> Sources:
     probes: list[AnyProbe] = [CGROUPS, KUBELET_FILES]
     if settings.policy == "static":
         probes = [CHECKPOINTS, DEVICES] if ask_kubelet else [CHECKPOINTS]
-    files = target.inspector.read(*probes, *([HARDWARE] if ask_kubelet and not reported else []))
+    files = target.inspector.read(*probes, PINNERS, *([HARDWARE] if ask_kubelet and not reported else []))
     target.refresh()
 
     def is_passing(pod: Object) -> bool:
@@ -133,6 +134,8 @@ def _wants_pinning(pod: Object) -> bool:
 
 def _cpus(sources: Sources, pods: Pods) -> CpuManager | None:
     settings, topology = sources.settings, sources.topology
+    if plugin := running_plugin(sources.files):
+        raise Unknown(f"something other than the kubelet pins CPUs: {plugin.name} runs")
     if settings.policy == "none":
         _require_no_other_pinner(sources, pods)
         return None
@@ -150,11 +153,9 @@ def _cpus(sources: Sources, pods: Pods) -> CpuManager | None:
 
 
 def _require_no_other_pinner(sources: Sources, pods: Pods) -> None:
-    """An NRI plugin or a DRA driver shows in a container that has just the CPUs which it asked for."""
-    for each in running_containers(
-        list(filter(_wants_pinning, pods.values())), sources.files, {}, False, lambda _: False
-    ):
-        if len(each.cgroup.cpus) * 1000 == each.millicpus and each.cgroup.cpus != sources.topology.online:
+    """A plugin that is not known shows in a container that has just the CPUs which it asked for."""
+    for each in running_containers(list(pods.values()), sources.files, {}, False, lambda _: False):
+        if is_narrowed(pods[each.pod_uid], each, sources.topology.online):
             raise Unknown(f"something other than the kubelet pins CPUs: {each.name} has {named(each.cgroup.cpus)}")
 
 

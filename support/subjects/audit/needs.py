@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from support.bundles.target import BundleNode
-from support.checks.base import Check
+from support.checks.base import Check, audited
 from support.checks.kernel_arguments import isolating
+from support.checks.pinning import POD_LEVEL_GATE
 from support.cluster.api import ApiError
 from support.engine.needs import Audit, Candidate, Condition, Need
 from support.engine.run import Run, RunFixture
@@ -69,11 +70,30 @@ class OtherPeoplesPinnedPods(Audit):
         if Part.PODS in candidate.target.lacks:
             _require_something_pinned(candidate)
             return
-        if not (pinned := _census_of(candidate).pinned_pod):
-            raise NotRun("runs no pinned pod, so there is nothing to audit")
-        if (policy := candidate.settings.policy) != "static":
+        census = _census_of(candidate)
+        if census.pinned_pod and candidate.settings.policy == "static":
+            _require_readable(candidate)
+        elif not (census.may_be_pinned and _is_pinned_otherwise(candidate)):
+            if not (pinned := census.pinned_pod):
+                raise NotRun("runs no pinned pod, so there is nothing to audit")
+            policy = candidate.settings.policy
             raise NotRun(f"has the CPU policy {policy}, so it pins nothing, though pod {pinned} asks for whole CPUs")
-        _require_readable(candidate)
+
+
+class OtherPinners(RunFixture):
+    """The nodes on which something is pinned that the API does not tell of. Each is read for that once."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._found: dict[tuple[str, float | None], bool] = {}
+
+    def include(self, target: TargetNode) -> bool:
+        key = target.name, target.unchanged_since
+        if target.unchanged_since is None or key not in self._found:
+            read = Reader.of(self.run).still_valid(target, sampled=False)
+            node = read[-1] if read else target.cpus.snapshot(target.other_pods())
+            self._found[key] = bool(audited(node)) or any(each.pinned and not each.ours for each in node.unexamined)
+        return self._found[key]
 
 
 class ContainersWithWholeCpus(Audit):
@@ -175,6 +195,15 @@ def _census_of(candidate: Candidate) -> Census:
     if not (census := StoredAudit.of(candidate.run).node(candidate.target).census):
         raise NotCaptured(Part.PODS.value)
     return census
+
+
+def _is_pinned_otherwise(candidate: Candidate) -> bool:
+    """Return whether a plugin has pinned a container, or the kubelet one whose pod has pod-level resources."""
+    if candidate.settings.policy == "static" and not candidate.settings.gate(POD_LEVEL_GATE):
+        return False
+    if candidate.run.settings.bundle:
+        return StoredAudit.of(candidate.run).node(candidate.target).judged.has_victims
+    return OtherPinners.of(candidate.run).include(candidate.target)
 
 
 def _require_something_pinned(candidate: Candidate) -> None:

@@ -11,6 +11,7 @@ from support.cpu.cpulist import Cpus, union
 from support.cpu.drawing import cpu_map
 from support.errors import NotCaptured
 from support.kube.nodes import versions_of
+from support.node.grants import cpuset_of, grant_of
 from support.node.pages import elsewhere
 from support.node.parts import Part
 from support.node.reading import Reading
@@ -110,7 +111,9 @@ def _container(node: Reading, container: RunningContainer) -> view.ContainerView
     return view.ContainerView(
         name=container.name,
         pinned=container.pinned,
+        pinned_by=grant_of(container).pinner.name if container.pinned else None,
         cpus=sorted(cgroup.cpus),
+        shared_cpus=sorted(cpuset_of(container) - cgroup.cpus),
         memory_nodes=sorted(cgroup.memory_nodes),
         remote_pages=round(elsewhere(pages, home_of(node, container)) / pages.total(), 3)
         if pages and pages.total()
