@@ -12,7 +12,7 @@ from support.checks.exec_time import entered, left_behind
 from support.checks.host_threads import MOVE_WORKERS
 from support.checks.shares import HELD_UP, LARGE, NOTICEABLE, gaps_in_time, seconds_of, took
 from support.cpu.allocation import RunningContainer
-from support.cpu.cpulist import Cpus, format_list
+from support.cpu.cpulist import Cpus, format_list, union
 from support.node.cpu_time import ENDED_PODS, WORK_QUEUE, CpuTime, Use, cpu_time
 from support.node.owners import UNITS, Owner
 from support.node.parts import OF_TIME
@@ -83,7 +83,8 @@ def _counts(node: Reading, time: CpuTime, victim: RunningContainer, owner: Owner
 
 def elsewhere(node: Reading) -> str:
     """Return the list of CPUs to which to confine what is not a pod's."""
-    return format_list(node.reserved or node.topology.online - node.pinned)
+    pinned = union(each.checkpointed or each.cgroup.cpus for each in node.containers if each.pinned)
+    return format_list(node.reserved or node.topology.online - pinned - node.held_by_others)
 
 
 def _theft(node: Reading, time: CpuTime, owner: Owner, uses: dict[int, Use]) -> Cause:

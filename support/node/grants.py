@@ -46,9 +46,12 @@ class Grant:
         return None if self.doubt or self.own is None or self.shared is None else self.own | self.shared
 
 
+_SHARED_POOL = Grant()
+
+
 @dataclass(frozen=True)
 class _Granted(RunningContainer):
-    grant: Grant = field(default=Grant(), compare=False)
+    grant: Grant = field(default=_SHARED_POOL, compare=False)
     whole_cpuset: Cpus = frozenset()
 
 
@@ -63,7 +66,9 @@ def granted(container: RunningContainer, grant: Grant) -> RunningContainer:
 
 
 def grant_of(container: RunningContainer) -> Grant:
-    return container.grant if isinstance(container, _Granted) else Grant(own=container.checkpointed)
+    if isinstance(container, _Granted):
+        return container.grant
+    return Grant(own=container.checkpointed) if container.pinned else _SHARED_POOL
 
 
 def cpuset_of(container: RunningContainer) -> Cpus:

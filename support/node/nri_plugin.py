@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from support.cpu.allocation import RunningContainer
-from support.cpu.cpulist import Cpus, parse_list, union
+from support.cpu.cpulist import Cpus, named, parse_list, union
 from support.cpu.topology import Topology
 from support.kube.kinds import Object, annotations_of
 from support.node.containers import has_whole_cpus, spec_of
@@ -46,6 +46,7 @@ class NriPlugin:
         for container, kind, cpus in re.findall(r'(\w+) (\w+)_CPUS="([-,\d]*)"', files.get("nri-export") or ""):
             self._exports[container][kind] = parse_list(cpus)
         self.pinner = _pinner(self._policy, "nri-resource-po" in (files.get("pinner") or "").split())
+        self._unsaved = f"{self.pinner.name} has changed its CPUs, and saves that only when it next creates a container"
 
     def knows_any(self, containers: Sequence[RunningContainer]) -> bool:
         return any(each.id in self._entries for each in containers)
@@ -68,7 +69,7 @@ class NriPlugin:
             if each.id not in cached:
                 grant = Grant(self.pinner, Cpus(), None, why_shared=f"it started while {self.pinner.name} did not run")
             elif self._policy == TOPOLOGY_AWARE:
-                grant = self._exported(each, cached[each.id], is_stale)
+                grant = self._exported(each, cached[each.id], is_stale, topology)
             else:
                 cpus = changed.get(each.id, cached[each.id])
                 alone = Cpus(cpu for cpu in cpus if (users_now if is_stale else users)[cpu] == 1)
@@ -77,15 +78,24 @@ class NriPlugin:
                 grant = replace(grant, memory_nodes=self._entries[each.id].memory_nodes or None)
             yield replace(grant, kept=_hidden(each, grant, topology, users), wants_to_share=_wants_to_share(pod, each))
 
-    def _exported(self, container: RunningContainer, cached: Cpus, is_stale: bool) -> Grant:
+    def _exported(self, container: RunningContainer, cached: Cpus, is_stale: bool, topology: Topology) -> Grant:
         exports = self._exports[container.id]
         exclusive = union(exports.get(kind, Cpus()) for kind in ("EXCLUSIVE", "ISOLATED"))
         if not exclusive:
             why = f"{self.pinner.name} has given it shared CPUs"
             return Grant(self.pinner, Cpus(), None if is_stale else cached or None, why_shared=why)
+        if not cached and container.cgroup.cpus == (container.cgroup.pod_cpus or topology.online):
+            why = f"{self.pinner.name} has chosen {named(exclusive)} for it, and has set no cpuset"
+            return Grant(
+                replace(self.pinner, remedies={"not-pinned": "turn on its pinCPU"}), Cpus(), None, why_shared=why
+            )
         # With hidden hyperthreads, only the cache tells which thread of each core it has.
-        own = exclusive if is_stale else exclusive & cached or exclusive
-        shared = exports.get("SHARED", Cpus()) if is_stale else cached - exclusive
+        own, shared = exclusive & cached or exclusive, cached - exclusive
+        if is_stale:
+            own, shared = exclusive, exports.get("SHARED", Cpus())
+            held = exclusive & container.cgroup.cpus
+            if held != exclusive and exclusive <= held.union(*(core.cpus for core in topology.split_cores(held))):
+                return Grant(self.pinner, held, shared, doubt=self._unsaved)
         return Grant(self.pinner, own, shared, millicpus=(container.millicpus or 0) % 1000 or None)
 
     def _pooled(self, cpus: Cpus, own: Cpus, is_stale: bool) -> Grant:
@@ -93,8 +103,7 @@ class NriPlugin:
         if not own:
             why = f"{self.pinner.name} has given it {'a pool that others have too' if cpus else 'no CPUs'}"
             return Grant(self.pinner, Cpus(), None if is_stale else cpus or None, why_shared=why)
-        doubt = f"{self.pinner.name} has changed its CPUs, and saves that only when it next creates a container"
-        return Grant(self.pinner, own, cpus - own, doubt=doubt if is_stale else None)
+        return Grant(self.pinner, own, cpus - own, doubt=self._unsaved if is_stale else None)
 
 
 def _field(line: str, name: str) -> str:

@@ -11,10 +11,10 @@ from tests.standin.builders import STATIC_KUBELET, STOCK_KUBELET, api_server, no
 from tests.standin.inspector import sysfs
 
 
-def node_with(cpus, kubelet=STOCK_KUBELET, pod_cpus="0-11", pool=None):
+def node_with(cpus, kubelet=STOCK_KUBELET, pod_cpus="0-11", pool=None, more=()):
     (target,) = run_on(api_server(node("worker-1"), pod("web", "worker-1"), kubelet=kubelet)).targets
     files = constructed_process(7, "0::/kubepods/pod1/web", cpus) | constructed_v2("/kubepods/pod1/web", cpus=cpus)
-    files |= constructed_v2("/kubepods/pod1", cpus=pod_cpus)
+    files |= constructed_v2("/kubepods/pod1", cpus=pod_cpus) | dict(more)
     files |= {"/root/cpu_manager_state": json.dumps({"defaultCpuSet": pool})} if pool else {}
     target.inspector = SimpleNamespace(
         read=lambda *probes: constructed(files), checkpoint_folder="/root", machine=constructed(sysfs(LAB))
