@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, Gap, Note, Observation, cause, examined_names, symptoms
 from support.checks.cgroup_levels import partitions_of
-from support.checks.interrupts import routed_to
+from support.checks.interrupts import accepts_interrupts, default_affinity, routed_to
 from support.checks.quota import quota_text
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import Cpus, named
@@ -33,21 +33,19 @@ def _unkept(node: Reading) -> Iterator[Observation]:
             yield from _balanced(node, each)
         if crio.INTERRUPTS in asked:
             spared.append(each)
-    remedy = f"see that irqbalance runs, which CRI-O has move it. If it does, {_remedy(crio.INTERRUPTS)}"
     for found in routed_to(node, spared) if spared else ():
-        if isinstance(found, Cause):
-            evidence, explains = (
-                f"{found.evidence}, in spite of {crio.INTERRUPTS}",
-                symptoms("interrupt", by=[found.offender]),
-            )
-            # irqbalance takes its time after a container's start.
-            age = max(node.ages[name] for name in found.victims)
-            advice = remedy if found.offender.startswith("interrupt") else found.remedy
-            yield cause(
-                node, "unkept-annotation", found.offender, found.victims, evidence, advice, explains=explains, age=age
-            )
-        elif isinstance(found, Gap):
-            yield found
+        if not isinstance(found, Note):
+            yield _interrupted(node, found, spared) if isinstance(found, Cause) else found
+
+
+def _interrupted(node: Reading, found: Cause, spared: list[RunningContainer]) -> Cause:
+    """CRI-O takes the CPUs out of the default affinity, and leaves it to irqbalance to move what is there already."""
+    victims = [each for each in spared if each.name in found.victims]
+    is_ignored = any((each.cgroup.cpus - accepts_interrupts(node, each)) & default_affinity(node) for each in victims)
+    remedy = _remedy(crio.INTERRUPTS) if is_ignored else found.remedy
+    evidence, explains = f"{found.evidence}, in spite of {crio.INTERRUPTS}", symptoms("interrupt", by=[found.offender])
+    age = max(node.ages[each.name] for each in victims)
+    return cause(node, "unkept-annotation", found.offender, found.victims, evidence, remedy, explains=explains, age=age)
 
 
 def _broken(node: Reading, container: RunningContainer, annotation: str, flaw: str, *kinds: str) -> Cause:

@@ -10,12 +10,19 @@ from support.cluster.pods import pod_title
 from support.cpu.cpulist import parse_list
 from support.kubelet.cgroup_values import ANY, Promise, amount_in, between, exactly
 from support.node.cgroup_tree import CGROUP_TREE, ROOT, CgroupTree, parent_of
-from support.node.grants import KUBELET, grant_of
+from support.node.grants import DRIFT, grant_of
 from support.node.reading import Reading
 from support.report.text import size
 
 KINDS = {"cgroup": 8, "cpuset": 15, "memory": 42, "cpu": 44, "hugetlb": 46}  # The rank of each controller's findings.
 WHO_DID_IT = "find what changed it, such as an NRI plugin or a systemd drop-in"
+UPGRADE_CRUN = (
+    "upgrade crun, which has taken no quota for the smallest one (crun pull request 1794), and recreate the pod"
+)
+KEEP_OOM_GROUP = (
+    "systemd resets it when CRI-O updates the container, so put OOMPolicy=kill under [Scope] in "
+    "/etc/systemd/system/crio-.scope.d/oom.conf, run `systemctl daemon-reload`, and recreate the pod"
+)
 _UNLIMITED = between("the kernel's default", float("inf"), float("inf"), float("inf"))
 _NO_DEVICE_LIMIT = Promise(
     "max",
@@ -114,13 +121,15 @@ def _wrong(
         if name in inner:  # crun keeps a container in a cgroup of its own, and sets some files in only one of the two.
             if not promise.accepts(inner[name]) and not (promise.accepts(text) and _is_unset(name, inner[name])):
                 yield f"{level.path}/container", name, inner[name], promise
-            elif not (promise.accepts(text) or _is_unset(name, text)):
+            elif not (promise.accepts(text) or _is_unset(name, text) or _is_looser(name, text, inner[name])):
                 yield level.path, name, text, promise
         elif not promise.accepts(text):
             yield level.path, name, text, promise
 
 
 def _default(level: Level, name: str) -> Promise | None:
+    if (name, level.role) == ("memory.oom.group", "sandbox") and _is_crios_scope(level.path):
+        return ANY  # KEEP_OOM_GROUP reaches it too, and it has only one process.
     if name.startswith("hugetlb.") and name.endswith(".max") and level.role in ("above", "sandbox"):
         return _UNLIMITED
     return _UNLIMITED if name == "pids.max" and level.role == "above" else DEFAULTS.get(name)
@@ -128,6 +137,11 @@ def _default(level: Level, name: str) -> Promise | None:
 
 def _is_unset(name: str, text: str) -> bool:
     return DEFAULTS[name].accepts(text) if name in DEFAULTS else text in ("", "max", "100")
+
+
+def _is_looser(name: str, outer: str, inner: str) -> bool:
+    """crun leaves a limit on swap in the outer cgroup when CRI-O updates a container, and the inner one still holds."""
+    return name == "memory.swap.max" and amount_in(outer) >= amount_in(inner)
 
 
 def _is_own_partition(node: Reading, tree: CgroupTree, level: Level) -> bool:
@@ -145,6 +159,23 @@ def _shown(name: str, text: str) -> str:
     return f"{text} ({size(int(text))})" if is_size else text or "empty"
 
 
+def _is_crios_scope(path: str) -> bool:
+    return "/crio-" in path and path.endswith(".scope")
+
+
+def _remedy(tree: CgroupTree, level: Level, path: str, name: str, text: str, write: str) -> str:
+    """Name who has changed a container's file, where that is known."""
+    if level.role == "container":
+        has_crun = f"{path}/container" in tree.settings
+        if name == "cpuset.cpus" and (repair := grant_of(level.containers[0]).pinner.remedies.get(DRIFT[0])):
+            return f"{repair}. Until then, {write}"
+        if name == "cpu.max" and text.startswith("1000 ") and has_crun and level.containers[0].pinned:
+            return f"{UPGRADE_CRUN}. Until then, {write}"
+        if (name, text) == ("memory.oom.group", "0") and _is_crios_scope(path):
+            return KEEP_OOM_GROUP
+    return f"{WHO_DID_IT}, and {write}"
+
+
 def _difference(
     node: Reading, tree: CgroupTree, level: Level, path: str, name: str, text: str, promise: Promise
 ) -> Cause:
@@ -155,10 +186,7 @@ def _difference(
     if promise is _NO_DEVICE_LIMIT:
         device, *limits = text.partition(";")[0].split()
         value = " ".join([device, *(f"{it.partition('=')[0]}=max" if "=" in it else "max" for it in limits)])
-    remedy = f'{WHO_DID_IT}, and write "{value}" to {tree.file(path, name)}'
-    pinner = grant_of(level.containers[0]).pinner if level.role == "container" else KUBELET
-    if name == "cpuset.cpus" and (repair := pinner.remedies.get("not-as-checkpointed")):
-        remedy = f'{repair}. Until then, write "{value}" to {tree.file(path, name)}'
+    remedy = _remedy(tree, level, path, name, text, f'write "{value}" to {tree.file(path, name)}')
     explains: Callable[[Cause], bool] | None = None
     if name == "cpuset.cpus" and level.role == "container" and not level.containers[0].pinned:
         victims += (each.name for each in node.victims_on(level.containers[0].cgroup.cpus))

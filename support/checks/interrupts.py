@@ -31,11 +31,16 @@ def accepts_interrupts(node: Reading, victim: RunningContainer) -> Cpus:
     return crio.housekeeping_cpus(pod, victim, node.topology) if pod else Cpus()
 
 
+def default_affinity(node: Reading) -> Cpus:
+    """Return the CPUs that a new interrupt may go to, or none if that was not read."""
+    return parse_mask(node.files.get("/proc/irq/default_smp_affinity") or "0")
+
+
 def _promised(node: Reading) -> list[RunningContainer]:
     """OpenShift spares only the pods that ask, unless its profile takes all pinned CPUs out of the default mask."""
     if node.chosen is not None or _OPENSHIFT not in labels_of(node.node_object):
         return node.victims
-    default = parse_mask(node.files.get("/proc/irq/default_smp_affinity") or "0")
+    default = default_affinity(node)
     return [
         each
         for each in node.victims

@@ -44,7 +44,7 @@ if [ -f ".$real/cache" ] || [ -d ".$1/plugins/dra.cpu" ]; then
 fi
 [ ! -d etc/crio ] || awk 'BEGIN {
     for (i = 1; i < ARGC; i++) {
-        while ((getline line < ARGV[i]) > 0) if (sub(/^[ \t]*shared_cpuset[ \t]*=[ \t]*./, "", line) && match(line, /^[-,0-9]*/))
+        while ((getline line < ARGV[i]) > 0) if (sub(/^[ \t]*([a-z]+\.)*shared_cpuset[ \t]*=[ \t]*./, "", line) && match(line, /^[-,0-9]*/))
             print "crio-shared\t=" substr(line, 1, RLENGTH)
         close(ARGV[i])
     }
