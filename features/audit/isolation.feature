@@ -15,6 +15,7 @@ Feature: Isolation of pinned CPUs
   @ISO-02
   Scenario: Interrupts stay away
     Those of a pod's own device are exempt, and so are those that only the kernel can move.
+    OpenShift promises it only to pods that ask, unless its performance profile says otherwise.
     Then no movable interrupt goes to a pinned CPU
 
   @ISO-03

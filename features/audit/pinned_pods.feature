@@ -9,6 +9,7 @@ Feature: The pinned pods that already run
 
   @AUDIT-01
   Scenario: Pinned CPUs are still exclusive
+    Where an NRI plugin or the DRA CPU driver pins, its record takes the place of the kubelet's checkpoint.
     Then each CPU that the kubelet has pinned is online
     And no pinned CPU is shared, reserved or offline
     And the kernel agrees with the kubelet's checkpoint
