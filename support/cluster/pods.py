@@ -136,6 +136,10 @@ def has_ended(pod: Object) -> bool:
     return pod["status"].get("phase") in ("Succeeded", "Failed")
 
 
+def has_run(pod: Object) -> bool:
+    return any(each.get("containerID") for each in statuses_of(pod).values())
+
+
 def is_leaving(pod: Object) -> bool:
     return "deletionTimestamp" in pod["metadata"]
 
@@ -176,7 +180,7 @@ def has_settled(pod: Object) -> bool:
     Otherwise it is between two of those, as while a container that has exited awaits its restart or the pod's end.
     """
     statuses = statuses_of(pod).values()
-    unstarted = pod["status"].get("phase") == "Pending" and not any(each.get("containerID") for each in statuses)
+    unstarted = pod["status"].get("phase") == "Pending" and not has_run(pod)
     partly_done = pod["spec"].get("restartPolicy") == "Never" and any("running" in each["state"] for each in statuses)
     at_rest = is_running(pod) or unstarted or partly_done or _cannot_start(pod)
     return has_ended(pod) or (at_rest and not is_ending(pod))

@@ -7,7 +7,7 @@ import pytest
 from support.errors import BadInput
 from support.kube.kinds import POD
 from support.workloads.containers import Workload, Workloads
-from support.workloads.manifest.rejection import rejection_of
+from support.workloads.manifest.rejection import is_rejected, rejection_of
 from support.workloads.manifest.timed import Lasts, needs_of_completion
 from support.workloads.outcomes import Outcomes
 from support.workloads.users_pod import request_of
@@ -52,3 +52,19 @@ def test_it_is_each_of_the_pods_that_already_run(write):
 def test_only_a_lack_of_room_is_the_schedulers_rejection(message, rejection):
     conditions = [{"type": "PodScheduled", "status": "False", "message": message}]
     assert rejection_of({"spec": {}, "status": {"phase": "Pending", "conditions": conditions}}) == rejection
+
+
+@pytest.mark.parametrize(
+    ("reason", "named", "passes"),
+    [
+        ("SMTAlignmentError", "", True),
+        ("OutOfhugepages-2Mi", "", True),
+        ("Evicted", "", False),
+        ("NodeShutdown", "", False),
+        ("Evicted", "SMTAlignmentError", False),
+        ("SysctlForbidden", "SysctlForbidden", True),
+    ],
+)
+def test_a_pod_that_ends_for_another_reason_is_not_rejected(reason, named, passes):
+    pod = {"metadata": {"name": "big"}, "spec": {}, "status": {"phase": "Failed", "reason": reason}}
+    assert is_rejected("Pod big", named, "worker-1").matches(pod) == passes

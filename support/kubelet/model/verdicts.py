@@ -7,6 +7,8 @@ from support.cpu.cpulist import counted, format_list
 
 MISALIGNED, SPLIT_CORE, NO_ALLOCATION = "TopologyAffinityError", "SMTAlignmentError", "UnexpectedAdmissionError"
 OUT_OF = "OutOf"  # The resource's name follows.
+# How the reason of a pod starts that the node had no place for. An eviction or a shutdown says nothing of that.
+REJECTIONS = (MISALIGNED, SPLIT_CORE, NO_ALLOCATION, OUT_OF, "NodeAffinity", "NodePorts")
 
 
 class Rejected(Exception):

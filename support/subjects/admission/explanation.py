@@ -13,8 +13,7 @@ from support.kubelet.model.state import NodeState
 from support.kubelet.model.verdicts import (
     MISALIGNED,
     NO_ALLOCATION,
-    OUT_OF,
-    SPLIT_CORE,
+    REJECTIONS,
     amount_text,
     quantity_text,
 )
@@ -29,7 +28,6 @@ from support.subjects.admission.node_state import AskKubelet, Sources, read_sour
 from support.workloads.placement import node_of
 from support.workloads.stored_pod import as_stored
 
-REJECTIONS = (MISALIGNED, SPLIT_CORE, NO_ALLOCATION, OUT_OF, "NodeAffinity", "NodePorts")
 SETTINGS = ("CPU policy", "CPU policy options", "reserved CPUs", "topology policy", "memory policy")
 MOST_PLACEMENTS = 5000
 SYSTEM_PRIORITY = 2_000_000_000

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from hamcrest import assert_that
 
-from support.cluster.pods import has_ended, is_ending, is_leaving
+from support.cluster.pods import has_ended, has_run, is_ending, is_leaving
 from support.deadlines import Wait
 from support.earlier_steps import missing_step
 from support.engine.world import ScenarioFixture, World
 from support.errors import NotRun
 from support.findings import Observed
 from support.kube.kinds import Object, name_of, statuses_of
+from support.kubelet.model.verdicts import REJECTIONS
 from support.matchers.base import Expectation, Finding
 from support.workloads.containers import Workload, Workloads
 from support.workloads.manifest.contents import read_manifest
@@ -28,26 +29,27 @@ from support.workloads.users_pod import request_of
 _NO_ROOM = re.compile(r"Insufficient [\w./-]*\w|Too many pods|cannot allocate all claims|cannot align \w+")
 
 
-def rejection_of(pod: Object) -> str | None:
-    """Return why the scheduler finds no room for the pod, or why the kubelet has not admitted it."""
+def rejection_of(pod: Object, named: str = "") -> str | None:
+    """Return why the scheduler or the kubelet has no place for the pod. Another end counts only if it is `named`."""
     status = pod["status"]
     if lacks := _NO_ROOM.findall(refusal_of(pod) or ""):
         return ", ".join(lacks)
-    has_run = any(each.get("containerID") for each in statuses_of(pod).values())
-    if status.get("phase") == "Failed" and status.get("reason") and not has_run:
-        return f"{status['reason']}: {status.get('message', '')}"
+    reason = status.get("reason") if status.get("phase") == "Failed" and not has_run(pod) else None
+    if reason and (reason.startswith(REJECTIONS) or reason == named):
+        return f"{reason}: {status.get('message', '')}"
     return None
 
 
 def is_rejected(written: Written, reason: str, node: str) -> Expectation[Object]:
     def complaints(pod: Object) -> Iterator[Finding]:
-        if not (found := rejection_of(pod)):
-            yield wrong_state(pod, "the node has admitted it")
+        if not (found := rejection_of(pod, reason)):
+            is_aside = pod["status"].get("reason") and not has_run(pod)
+            yield wrong_state(pod, "that is no verdict on its resources" if is_aside else "the node has admitted it")
         elif reason not in found:
             yield Finding("pod-rejected", f"pod {name_of(pod)} was rejected with {found}", node)
 
     def observed(pod: Object) -> list[Observed]:
-        found = (rejection_of(pod) or "admitted").partition(":")[0]
+        found = (rejection_of(pod, reason) or pod["status"].get("reason") or "admitted").partition(":")[0]
         return [Observed(f"the rejection of {written}", found, reason or "any", node)]
 
     return replace(about_pod(f"is rejected with {reason}" if reason else "is rejected", complaints), observed=observed)

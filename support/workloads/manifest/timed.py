@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hamcrest import assert_that
 
-from support.cluster.pods import await_pod, has_ended
+from support.cluster.pods import await_pod, has_ended, has_run
 from support.deadlines import Wait
 from support.engine.needs import Need, Passive
 from support.engine.world import World
@@ -94,10 +94,6 @@ def run_to_completion(world: World, path: Path, seconds: int | None, watch: Watc
 
 def _started(world: World, manifest: Manifest, jobs: list[tuple[Written, Object]]) -> list[Workload]:
     """Return the pods once a container of each has run. Its init containers' time counts as the workload's."""
-
-    def has_run(pod: Object) -> bool:
-        return any(each.get("containerID") for each in statuses_of(pod).values())
-
     ManifestPods.of(world).await_sandboxes(manifest, jobs)
     found = [await_pod(world.workspace, pod, has_run, advice_on_images(manifest, written)) for written, pod in jobs]
     return [Workload(request_of(pod, must_run=False), pod) for pod in found]
