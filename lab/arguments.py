@@ -159,6 +159,7 @@ def _parts(text: str) -> tuple[str, ...]:
 _PARSERS = {
     "memory": _memory,
     "kubernetes": _version,
+    "next_kubelet": _version,
     "binaries": _folder,
     "images": _folder,
     "registry": _registry,

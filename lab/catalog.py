@@ -23,6 +23,7 @@ RUNNER = "localhost/nodespec/runner:1"  # What the Containerfile gives.
 RT_TESTS = "localhost/nodespec/rt-tests:1"
 DEVICES = "localhost/nodespec/devices:1"  # The lab's own device plugin and DRA driver, and what each offers:
 DEVICE_RESOURCE, DEVICE_CLASS = "nodespec.test/nic", "nic.nodespec.test"
+NEXT_KUBELET = "/usr/local/lib/next-kubelet"  # On a node.
 
 
 def built_name(official: str) -> str:

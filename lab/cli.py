@@ -36,6 +36,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the lab's software").add_argument
     add("--system", choices=["debian-13", "debian-14"], help=f"debian-14 has containerd 2 (default: {usual.system})")
     add("--kubernetes", metavar="VERSION", help=f"a release, 1.30 or later (default: {usual.kubernetes})")
+    add("--next-kubelet", metavar="VERSION", help="put this release's kubelet on the nodes too, for an upgrade")
     add("--kubernetes-mirror", metavar="URL", help="download the release from this copy of https://dl.k8s.io/release")
     add("--binaries", metavar="DIR", help="your own kubelet, kube-apiserver and so on, in place of the release's")
     add("--images", metavar="DIR", help="docker-save or OCI archives to load; they win over a pull or a build")

@@ -25,6 +25,7 @@ class Options:
     numa_nodes: int = 2
     memory: int = 4096  # MiB for each node
     kubernetes: str = "1.34.3"
+    next_kubelet: str | None = None
     binaries: Path | None = None
     images: Path | None = None
     pull: bool = False
@@ -73,6 +74,11 @@ class Options:
         """The NUMA node of each network card."""
         usual = tuple(min(node, self.shape.numa_nodes - 1) for node in USUAL_CARDS)
         return self.pci_devices or (usual if self.devices else ())
+
+    @property
+    def control_plane_release(self) -> str:
+        """A kubelet must not be newer than its API server."""
+        return max(self.kubernetes, self.next_kubelet or self.kubernetes, key=parse_version)
 
     @property
     def has_dra(self) -> bool:

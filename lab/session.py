@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from lab import catalog, locks
+from lab import catalog, locks, paths
 from lab.arguments import from_arguments
 from lab.control import fingerprint, host, lifecycle, plan, readiness
 from lab.errors import LabError
@@ -38,6 +38,19 @@ def running(
             with locks.holding(state.change_lock):
                 if supervisor.poll() is None or not state.is_alive():  # Otherwise somebody has started a newer lab.
                     lifecycle.stop(state)
+            supervisor.communicate()
+
+
+@contextmanager
+def apart(purpose: str, options: Options) -> Iterator[State]:
+    """Yield a new lab that only this process uses, and stop it afterwards. The user's own may be up meanwhile."""
+    state = State(paths.state_folder() / purpose / "current")
+    with locks.holding(state.change_lock):
+        supervisor = lifecycle.start(state, options, fingerprint.of(options))
+        try:
+            yield state
+        finally:
+            lifecycle.stop(state)
             supervisor.communicate()
 
 

@@ -185,11 +185,13 @@ def build_parser() -> Parser:
         "nodespec forecast -D nodes=pool=telco",
         "nodespec forecast -D nodes=pool=telco --kubelet-config change.yaml",
         "nodespec forecast --from telco.zip --kubernetes 1.34 -o json",
+        "nodespec forecast --rehearse worker-1 --kubernetes 1.34",
     )
     _add_from(forecast)
     forecast.add_argument("names", nargs="*", metavar="NODE", help="default: those of the setting `nodes`")
     forecast.add_argument("--kubelet-config", type=Path, metavar="FILE", help="settings to merge over each node's own")
     forecast.add_argument("--kubernetes", metavar="VERSION", help="the release whose kubelet would start")
+    forecast.add_argument("--rehearse", metavar="NODE", help="also clone this node on the lab, and restart the clone")
     forecast.add_argument("-o", "--output", choices=("text", "json"), default="text")
     explore = add(
         "explore",

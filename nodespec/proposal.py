@@ -12,7 +12,7 @@ from support.checks.next_start import Answer, Proposal
 from support.errors import BadInput
 from support.kube.kinds import Object
 from support.kube.patches import merge_patch
-from support.kube.versions import Version
+from support.kube.versions import Version, parse_version
 from support.kubelet.drift import leaves, patch_of
 from support.kubelet.releases import releases
 from support.kubelet.schema import HEAD, NEWEST_RELEASE, Place, walk, wrong_type
@@ -33,6 +33,16 @@ def proposal_of(path: Path | None, release: str | None) -> Proposal:
     version = None if release is None else _version(release)
     is_newer = bool(version and version[:2] > NEWEST_RELEASE)
     return Proposal(_settings_in(path, is_newer) if path else {}, version, RealKubelets().answer)
+
+
+def exact_release(text: str | None) -> Version | None:
+    """Return the release that the user has named. For one such as 1.34, that of the newest kubelet at hand."""
+    if text is None or text.count(".") > 1:
+        return _version(text) if text else None
+    try:
+        return parse_version(LocalKubelet.of_release(_version(text)[1]).version)
+    except NoKubelet:
+        return _version(text)
 
 
 def _version(text: str) -> Version:

@@ -2,22 +2,30 @@
 
 import argparse
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import TypeVar
+
+from pydantic import BaseModel
 
 from support import progress
+from support.bundles.damage import refusing_damage
 from support.catalog import SUBJECTS
 from support.cluster.api import Cluster
 from support.cluster.workspace import Workspace
 from support.engine.run import Run, Survey
 from support.engine.survey import given_nodes
-from support.errors import BadInput
+from support.errors import BadInput, NotRun, SuiteError
 from support.kube.kinds import NODE, Object, name_of
+from support.node.target import TargetNode
 from support.run.hooks import be_patient, handle_signals
 from support.run.session import Session
 from support.settings import NAME
 from support.subjects.audit.reader import MOST_SECONDS, SAMPLE_SECONDS
 from support.userfile import suggestion
+
+T = TypeVar("T")
+Unread = NotRun | SuiteError
 
 
 def named_node(cluster: Cluster, name: str) -> Object:
@@ -49,3 +57,26 @@ def reading_run(workspace: Workspace, nodes: list[Object]) -> Iterator[Session]:
         finally:
             handle_signals(be_patient)
             session.clean_up(awaits_namespace=False)  # That would take as long as all the rest.
+
+
+def examined(run: Run, examine: Callable[[TargetNode], T]) -> Iterator[tuple[TargetNode, T | Unread]]:
+    """Yield each node with what `examine` makes of it, or with why it could not be read."""
+    for target in run.targets:
+        found: T | Unread
+        try:
+            with refusing_damage() if run.settings.bundle else nullcontext():
+                found = examine(target)
+            if not run.settings.bundle:
+                target.dismiss_inspector()
+        except BadInput:
+            raise
+        except (NotRun, SuiteError) as error:
+            found = error
+        yield target, found
+
+
+def conclude(args: argparse.Namespace, answer: BaseModel, problems: Iterable[str]) -> None:
+    if args.output == "json":
+        print(answer.model_dump_json(indent=2, ensure_ascii=True))
+    for problem in problems:
+        progress.complain(problem)

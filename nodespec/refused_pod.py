@@ -1,17 +1,15 @@
 """`nodespec show --pod` for a pod that a kubelet has rejected, or that the scheduler has not placed."""
 
 import argparse
-from contextlib import nullcontext
+from functools import partial
 
-from nodespec.read_only_session import named_nodes, reading_run
-from support import progress
-from support.bundles.damage import refusing_damage
+from nodespec.read_only_session import Unread, conclude, examined, named_nodes, reading_run
 from support.cluster.pods import pod_title
 from support.cluster.workspace import Workspace
 from support.engine.needs import Audit
 from support.engine.planner import Planner
 from support.engine.run import Run
-from support.errors import BadInput, NotRun, SuiteError
+from support.errors import BadInput
 from support.kube.kinds import Object
 from support.kubelet.model.prediction import UNKNOWN
 from support.node.target import TargetNode
@@ -39,31 +37,21 @@ def show_refused(workspace: Workspace, pod: Object, args: argparse.Namespace) ->
     refusal = Refusal(pod=title, reason=pod["status"].get("reason") or "Pending", message=message)
     shown = ViewsWithRefusal(format=1, nodes=[], admission=refusal)
     with reading_run(workspace, nodes) as session:
-        for target in session.run.targets:
-            try:
-                _examine(session.run, target, pod, shown, with_view=args.output == "json")
-            except BadInput:
-                raise
-            except (NotRun, SuiteError) as error:
-                shown.problems.append(f"{target.name} could not be read: {error}")
+        for target, found in examined(session.run, partial(_examine, session.run, pod, shown, args.output == "json")):
+            if isinstance(found, Unread):
+                shown.problems.append(f"{target.name} could not be read: {found}")
     shown.problems += session.problems
-    if args.output == "json":
-        print(shown.model_dump_json(indent=2, ensure_ascii=True))
-    else:
+    if args.output == "text":
         print_refusal(refusal)
-    for problem in shown.problems:
-        progress.complain(problem)
+    conclude(args, shown, shown.problems)
     return 1 if shown.problems or any(each.reason == UNKNOWN for each in refusal.nodes) else 0
 
 
-def _examine(run: Run, target: TargetNode, pod: Object, shown: ViewsWithRefusal, with_view: bool) -> None:
+def _examine(run: Run, pod: Object, shown: ViewsWithRefusal, with_view: bool, target: TargetNode) -> None:
     if found := barred(pod, target):
         shown.admission.nodes.append(found)
         return
     Planner(run, [Audit()]).place([target])
-    with refusing_damage() if run.settings.bundle else nullcontext():
-        shown.admission.nodes.append(explain(pod, target, reported_places))
-        if with_view:
-            shown.nodes.append(view_of(target.read(), judged=False))
-    if not run.settings.bundle:
-        target.dismiss_inspector()
+    shown.admission.nodes.append(explain(pod, target, reported_places))
+    if with_view:
+        shown.nodes.append(view_of(target.read(), judged=False))

@@ -19,6 +19,7 @@ _ANYWHERE = "token|secret|passw|passphrase|credential|authorization|setenv|envir
 _AS_A_WORD = "pw|pwd|psk|key|auth|header"
 _SECRET_NAME = re.compile(rf"(?i){_ANYWHERE}|({_AS_A_WORD}|(?<!by)pass)($|[._-])")
 SECRET_WORDS = f"{_ANYWHERE}|({_AS_A_WORD}|pass)[=._-]"  # The same for awk, to look for in `name=value`.
+_POLICIES = ("configMapAndSecretChangeDetectionStrategy", "imagePullCredentialsVerificationPolicy")  # A kubelet's.
 _SWITCH = re.compile(r"(?i)|[01]|on|off|yes|no|true|false")
 _SECRET_FORM = re.compile(
     r"(?i:(https?|ftps?|tftp)://)"  # Even its path may be what grants access.
@@ -97,7 +98,7 @@ def is_secret(name: str, value: str) -> bool:
 
 
 def _is_named_secret(name: str, value: str) -> bool:
-    return bool(_SECRET_NAME.search(name)) and not _SWITCH.fullmatch(value.strip("\"',"))
+    return bool(_SECRET_NAME.search(name)) and name not in _POLICIES and not _SWITCH.fullmatch(value.strip("\"',"))
 
 
 def command_line(words: Sequence[str]) -> list[str]:

@@ -49,6 +49,13 @@ Feature: Events on the host
       And each pinned container may use only the memory next to its CPUs
       And the guaranteed container can allocate the huge pages that it asked for
 
+    @HOST-06
+    Scenario: The kubelet is upgraded
+      When the kubelet is upgraded
+      Then each pod still runs in the same containers
+      And every container has the same CPUs, memory nodes and limits as before
+      And each pinned container has what it asked for to itself
+
   @devices
   Rule: Devices outlast an event
 

@@ -8,6 +8,7 @@ from support.engine.needs import Consent, HostChange, Permission, Systemd
 from support.subjects.host import labels, reboot, registration, systemd
 from support.subjects.host.hardware import ChangedHardware, CpuChange, HardwareChange
 from support.subjects.host.resources import Change, hold_the_same
+from support.subjects.host.upgrade import Upgrade, UpgradedKubelet
 from support.vocabulary import Context, given, then, when
 from support.workloads.containers import Workloads
 from support.workloads.matchers import is_undisturbed_since
@@ -34,6 +35,11 @@ def reload_units(context: Context) -> None:
 @when("the container runtime restarts", needs=[HostChange("restarts its runtime"), systemd.RuntimeService()])
 def restart_runtime(context: Context) -> None:
     systemd.restart_runtime(Workloads.of(context))
+
+
+@when("the kubelet is upgraded", needs=[Upgrade()])
+def upgrade_kubelet(context: Context) -> None:
+    UpgradedKubelet.of(context).upgrade()
 
 
 @when("the node reboots", needs=[reboot.Reboot()])

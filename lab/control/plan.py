@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from lab import network
+from lab import catalog, network
 from lab.build import binaries, debian, gvisor, initramfs, tarball
 from lab.control import controlplane, nodefiles, pki, settings, snapshot
 from lab.guest import accelerator, hardware, images, monitor, preload, qemu
@@ -25,13 +25,23 @@ class Materials:
 
 
 def gather(options: Options) -> Materials:
-    programs = binaries.gather(options.kubernetes, options.binaries, options.kubernetes_mirror)
+    programs = _programs(options)
     system = debian.build(options.system, options.gvisor, options.real_time)
     boot = accelerator.choose(options, system.folder / "vmlinuz", initramfs.build(system))
     if options.gvisor:
         gvisor.shim()
     found = images.gather(options, system)
     return Materials(programs, system, boot, found.names, preload.disk(system, boot, found.archives))
+
+
+def _programs(options: Options) -> dict[str, Path]:
+    def of(release: str, own: Path | None = options.binaries) -> dict[str, Path]:
+        return binaries.gather(release, own, options.kubernetes_mirror)
+
+    if not options.next_kubelet:
+        return of(options.kubernetes)
+    kubelets = {"kubelet": of(options.kubernetes)["kubelet"], "next-kubelet": of(options.next_kubelet, None)["kubelet"]}
+    return of(options.control_plane_release) | kubelets
 
 
 def make_members(state: State, options: Options, materials: Materials) -> None:
@@ -45,7 +55,10 @@ def make_members(state: State, options: Options, materials: Materials) -> None:
     for node in network.nodes(options.nodes):
         root, bundle = _disks(state, node)
         qemu.make_overlay(root, materials.disk)
-        tarball.write(bundle, nodefiles.tree(node, options, authority, materials.binaries["kubelet"], public_key))
+        files = nodefiles.tree(node, options, authority, materials.binaries["kubelet"], public_key)
+        if options.next_kubelet:
+            files[catalog.NEXT_KUBELET.lstrip("/")] = materials.binaries["next-kubelet"]
+        tarball.write(bundle, files)
 
 
 def write(state: State, options: Options, materials: Materials, port: int, resuming: bool) -> None:

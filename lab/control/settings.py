@@ -33,6 +33,8 @@ def write(
         values["runner_image"] = catalog.RUNNER
     if emulated:
         values["host_network"] = True
+    if options.next_kubelet:
+        values["next_kubelet"] = catalog.NEXT_KUBELET
     if options.isolated:
         values["isolated"] = "all"
     for addon in addons.available(options, images):

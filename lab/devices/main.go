@@ -13,6 +13,10 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
+	if standIns := os.Getenv("STAND_INS"); standIns != "" {
+		serveStandIns(ctx, standIns)
+		return
+	}
 	driver, err := startDriver(ctx, os.Getenv("NODE_NAME"))
 	if err != nil {
 		log.Fatalf("cannot start the DRA driver: %v", err)
@@ -20,5 +24,5 @@ func main() {
 	if driver != nil {
 		defer driver.Stop()
 	}
-	servePlugin(ctx)
+	cardPlugin.serve(ctx)
 }

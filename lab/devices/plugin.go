@@ -14,29 +14,30 @@ import (
 	api "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
 )
 
-const (
-	resourceName = "nodespec.test/nic"
-	socketName   = "nodespec-nic.sock"
-	socketPath   = api.DevicePluginPath + socketName
-)
-
 type plugin struct {
 	api.UnimplementedDevicePluginServer
+	resource, socket string
+	present          func() []card
+	inOrder          bool // Whether it asks the kubelet for the lowest ids.
 }
 
-func (plugin) GetDevicePluginOptions(context.Context, *api.Empty) (*api.DevicePluginOptions, error) {
-	return &api.DevicePluginOptions{}, nil
+var cardPlugin = plugin{resource: "nodespec.test/nic", socket: "nodespec-nic.sock", present: func() []card {
+	return cards(true)
+}}
+
+func (p plugin) GetDevicePluginOptions(context.Context, *api.Empty) (*api.DevicePluginOptions, error) {
+	return &api.DevicePluginOptions{GetPreferredAllocationAvailable: p.inOrder}, nil
 }
 
 // ListAndWatch reports the cards whenever they change. One that has been unplugged is unhealthy.
-func (plugin) ListAndWatch(_ *api.Empty, stream api.DevicePlugin_ListAndWatchServer) error {
+func (p plugin) ListAndWatch(_ *api.Empty, stream api.DevicePlugin_ListAndWatchServer) error {
 	var reported map[card]string
 	for ok := true; ok; ok = pause(stream.Context()) {
 		health := map[card]string{}
 		for known := range reported {
 			health[known] = api.Unhealthy
 		}
-		for _, present := range cards(true) {
+		for _, present := range p.present() {
 			health[present] = api.Healthy
 		}
 		if reported != nil && maps.Equal(health, reported) {
@@ -44,7 +45,10 @@ func (plugin) ListAndWatch(_ *api.Empty, stream api.DevicePlugin_ListAndWatchSer
 		}
 		answer := &api.ListAndWatchResponse{}
 		for each, state := range health {
-			topology := &api.TopologyInfo{Nodes: []*api.NUMANode{{ID: each.numaNode}}}
+			var topology *api.TopologyInfo
+			if each.numaNode >= 0 {
+				topology = &api.TopologyInfo{Nodes: []*api.NUMANode{{ID: each.numaNode}}}
+			}
 			answer.Devices = append(answer.Devices, &api.Device{ID: each.address, Health: state, Topology: topology})
 		}
 		if err := stream.Send(answer); err != nil {
@@ -65,17 +69,18 @@ func (plugin) Allocate(_ context.Context, request *api.AllocateRequest) (*api.Al
 	return answer, nil
 }
 
-// servePlugin registers with each kubelet that starts, until the context ends.
-func servePlugin(ctx context.Context) {
+// serve registers with each kubelet that starts, until the context ends.
+func (p plugin) serve(ctx context.Context) {
 	for ok := true; ok; ok = pause(ctx) {
-		if err := serveOneKubelet(ctx); err != nil {
+		if err := p.serveOneKubelet(ctx); err != nil {
 			log.Printf("cannot register with the kubelet: %v", err)
 		}
 	}
 }
 
 // serveOneKubelet returns once the socket is gone: a kubelet that starts removes those of all plugins.
-func serveOneKubelet(ctx context.Context) error {
+func (p plugin) serveOneKubelet(ctx context.Context) error {
+	socketPath := api.DevicePluginPath + p.socket
 	_ = os.Remove(socketPath)
 	listener, err := net.Listen("unix", socketPath)
 	if err != nil {
@@ -83,7 +88,7 @@ func serveOneKubelet(ctx context.Context) error {
 	}
 	server := grpc.NewServer()
 	defer server.Stop()
-	api.RegisterDevicePluginServer(server, plugin{})
+	api.RegisterDevicePluginServer(server, p)
 	go server.Serve(listener)
 
 	kubelet, err := grpc.NewClient("unix://"+api.KubeletSocket, grpc.WithTransportCredentials(insecure.NewCredentials()))
@@ -91,7 +96,7 @@ func serveOneKubelet(ctx context.Context) error {
 		return err
 	}
 	defer kubelet.Close()
-	request := &api.RegisterRequest{Version: api.Version, Endpoint: socketName, ResourceName: resourceName}
+	request := &api.RegisterRequest{Version: api.Version, Endpoint: p.socket, ResourceName: p.resource}
 	if _, err := api.NewRegistrationClient(kubelet).Register(ctx, request); err != nil {
 		return err
 	}

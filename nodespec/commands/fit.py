@@ -1,15 +1,16 @@
 """`nodespec fit`: says how many copies of a workload each node would admit, and what stops the next."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from nodespec import behave_loader
-from nodespec.read_only_session import named_nodes, reading_run
+from nodespec.read_only_session import Unread, conclude, examined, named_nodes, reading_run
 from support import progress
 from support.bundles.damage import obstacle_of
 from support.engine.planner import Planner
 from support.engine.run import Run, connect
-from support.errors import BadInput, NotRun, SuiteError
+from support.errors import BadInput
 from support.kubelet.model.copies import requested_by
 from support.kubelet.model.prediction import UNKNOWN
 from support.node.target import TargetNode
@@ -30,28 +31,19 @@ def main(args: argparse.Namespace) -> int:
     requests = {name: plain(it) for name, it in requested_by(list(pods.values())).items() if name != "pods"}
     fits, workspace = Fits(format=1, workloads=list(pods), requests=requests), connect(settings)
     with reading_run(workspace, named_nodes(workspace, args.names)) as session:
-        for number, target in enumerate(targets := session.run.targets, 1):
-            if targets[1:] and not settings.bundle:
-                progress.say(f"[{number}/{len(targets)}] Reading {target.name}")
-            fits.nodes.append(_fit(session.run, target, args.filename))
+        for target, found in examined(session.run, partial(_fit, session.run, args.filename)):
+            if isinstance(found, Unread):
+                found = unknown_fit(target.name, f"the node {obstacle_of(found).removeprefix(f'{target.name} ')}")
+            fits.nodes.append(found)
     fits.problems += session.problems
-    if args.output == "json":
-        print(fits.model_dump_json(indent=2, ensure_ascii=True))
-    else:
+    if args.output == "text":
         print_fits(fits)
-    for problem in session.problems:
-        progress.complain(problem)
+    conclude(args, fits, session.problems)
     return 1 if fits.problems or any(node.reason == UNKNOWN for node in fits.nodes) else 0
 
 
-def _fit(run: Run, target: TargetNode, path: Path) -> NodeFit:
-    try:
-        Planner(run, [OwnConfiguration()]).place([target])
-        found = fit_on(target, path, reported_places)
-    except BadInput:
-        raise
-    except (NotRun, SuiteError) as error:
-        return unknown_fit(target.name, f"the node {obstacle_of(error).removeprefix(f'{target.name} ')}")
-    if not run.settings.bundle:
-        target.dismiss_inspector()
-    return found
+def _fit(run: Run, path: Path, target: TargetNode) -> NodeFit:
+    if run.targets[1:] and not run.settings.bundle:
+        progress.say(f"[{run.targets.index(target) + 1}/{len(run.targets)}] Reading {target.name}")
+    Planner(run, [OwnConfiguration()]).place([target])
+    return fit_on(target, path, reported_places)

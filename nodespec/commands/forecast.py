@@ -2,19 +2,21 @@
 
 import argparse
 from collections import Counter
+from functools import partial
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SerializeAsAny
 
 from nodespec import behave_loader
-from nodespec.proposal import proposal_of
-from nodespec.read_only_session import named_nodes, reading_run
+from nodespec.proposal import exact_release, proposal_of
+from nodespec.read_only_session import Unread, conclude, examined, named_nodes, reading_run
+from nodespec.rehearsal.rehearsal import RehearsedForecast, rehearsed
 from support import progress
-from support.bundles.damage import refusing_damage
 from support.checks.forecast import PROBES, NodeForecast, Verdict, forecast_of
 from support.checks.next_start import Proposal
 from support.engine.planner import Planner
 from support.engine.run import Run, connect
-from support.errors import BadInput, NotRun, SuiteError
+from support.errors import BadInput
+from support.node.reading import Reading
 from support.node.target import TargetNode
 from support.report.console import say
 from support.run.launch import check_input
@@ -28,47 +30,51 @@ class Forecast(BaseModel):
     """What `-o json` prints."""
 
     format: int = 1
-    nodes: list[NodeForecast] = []
+    nodes: list[SerializeAsAny[NodeForecast]] = []
     problems: list[str] = []  # Of the clean-up.
 
 
 def main(args: argparse.Namespace) -> int:
     settings = check_input(behave_loader.userdata(args.behave_arguments), reports=False)
     proposal = proposal_of(args.kubelet_config, args.kubernetes)
-    if not (args.names or settings.nodes or settings.bundle):
+    if args.rehearse and args.names:
+        raise BadInput(f"--rehearse takes one node: leave out {args.names[0]}")
+    names = args.names if args.rehearse is None else [args.rehearse]
+    if not (names or settings.nodes or settings.bundle):
         raise BadInput("name a node, or several with -D nodes=SELECTOR")
-    workspace, forecast = connect(settings), Forecast()
-    with reading_run(workspace, named_nodes(workspace, args.names)) as session:
-        for target in session.run.targets:
-            forecast.nodes.append(_of_node(session.run, target, proposal))
-            if args.output == "text":
-                _print(forecast.nodes[-1])
+    workspace, forecast, to_rehearse = connect(settings), Forecast(), None
+    with reading_run(workspace, named_nodes(workspace, names)) as session:
+        for target, found in examined(session.run, partial(_forecast, session.run, proposal)):
+            if isinstance(found, Unread):
+                reason = f"it could not be read: {str(found).removeprefix(f'{target.name} ')}"
+                _add(forecast, NodeForecast(name=target.name, verdict="unknown", reasons=[reason]), args)
+            elif args.rehearse:
+                to_rehearse = found
+            else:
+                _add(forecast, found[1], args)
+    if to_rehearse:  # The user's cluster is left first.
+        with progress.on_stderr():
+            node = rehearsed(*to_rehearse, proposal, exact_release(args.kubernetes))
+        _add(forecast, node, args)
     forecast.problems = list(session.problems)
     counts = Counter(each.verdict for each in forecast.nodes)
-    if args.output == "json":
-        print(forecast.model_dump_json(indent=2, ensure_ascii=True))
-    elif forecast.nodes[1:]:
+    if args.output == "text" and forecast.nodes[1:]:
         say()
         say(", ".join(f"{counts[verdict]} {verdict}" for verdict in _COLOURS if verdict in counts), "bold")
-    for problem in forecast.problems:
-        progress.complain(problem)
+    conclude(args, forecast, forecast.problems)
     return 0 if set(counts) == {"safe"} and not forecast.problems else 1
 
 
-def _of_node(run: Run, target: TargetNode, proposal: Proposal) -> NodeForecast:
-    try:
-        Planner(run, [OwnConfiguration()]).place([target])
-        if run.settings.bundle:
-            with refusing_damage():
-                return forecast_of(target.read(*PROBES), proposal)
-        reading = Reader(run).read(target)
-        target.dismiss_inspector()
-        return forecast_of(reading, proposal)
-    except BadInput:
-        raise
-    except (NotRun, SuiteError) as error:
-        reason = f"it could not be read: {str(error).removeprefix(f'{target.name} ')}"
-        return NodeForecast(name=target.name, verdict="unknown", reasons=[reason])
+def _forecast(run: Run, proposal: Proposal, target: TargetNode) -> tuple[Reading, NodeForecast]:
+    Planner(run, [OwnConfiguration()]).place([target])
+    reading = target.read(*PROBES) if run.settings.bundle else Reader(run).read(target)
+    return reading, forecast_of(reading, proposal)
+
+
+def _add(forecast: Forecast, node: NodeForecast, args: argparse.Namespace) -> None:
+    forecast.nodes.append(node)
+    if args.output == "text":
+        _print(node)
 
 
 def _print(node: NodeForecast) -> None:
@@ -77,3 +83,7 @@ def _print(node: NodeForecast) -> None:
         say(f"- {reason}", depth=1)
     for note in node.notes:
         say(f"Note: {note}", "dim", depth=1)
+    if isinstance(node, RehearsedForecast) and node.rehearsal.clone:
+        say(f"The clone had {node.rehearsal.clone}", "dim", depth=1)
+        kubelets = " to ".join(dict.fromkeys(node.rehearsal.kubelets))
+        say(f"Rehearsed with kubelet {kubelets}: {node.rehearsal.verdict}. Forecast: {node.forecast}", depth=1)

@@ -3,19 +3,19 @@
 import argparse
 import re
 from dataclasses import replace
+from functools import partial
 
 from nodespec import behave_loader
-from nodespec.read_only_session import named_nodes, reading_run, sample_seconds
+from nodespec.read_only_session import Unread, conclude, examined, named_nodes, reading_run, sample_seconds
 from nodespec.refused_pod import show_refused
 from support import progress
-from support.bundles.damage import refusing_damage
 from support.checks.registry import DECLARED_PROBES
 from support.cluster.api import Cluster
 from support.cluster.pods import has_ended, pod_title
 from support.engine.needs import Audit
 from support.engine.planner import Planner
 from support.engine.run import Run, connect
-from support.errors import BadInput, NotRun, SuiteError
+from support.errors import BadInput, SuiteError
 from support.kube.kinds import POD, Object
 from support.node.containers import kubelet_uid
 from support.node.target import TargetNode
@@ -53,34 +53,27 @@ def main(args: argparse.Namespace) -> int:
     with reading_run(workspace, nodes) as session:
         _read_all(session.run, pod, shown, args)
     shown.problems += session.problems
-    if args.output == "json":
-        print(shown.model_dump_json(indent=2, ensure_ascii=True))
-    for problem in session.problems:
-        progress.complain(problem)
+    conclude(args, shown, session.problems)
     return 1 if shown.problems or any(view.unread for view in shown.nodes) else 0
 
 
 def _read_all(run: Run, pod: Object | None, shown: Views, args: argparse.Namespace) -> None:
-    for target in run.targets:
-        try:
-            shown.nodes.append(_view(run, target, pod, args))
-        except BadInput:
-            raise
-        except (NotRun, SuiteError) as error:
-            shown.problems.append(f"{target.name} could not be read: {error}")
+    for target, found in examined(run, partial(_view, run, pod, args)):
+        if isinstance(found, Unread):
+            shown.problems.append(f"{target.name} could not be read: {found}")
             progress.complain(shown.problems[-1])
             continue
+        shown.nodes.append(found)
         if args.output == "text":
             say()
-            print_view(shown.nodes[-1])
+            print_view(found)
 
 
-def _view(run: Run, target: TargetNode, pod: Object | None, args: argparse.Namespace) -> NodeView:
+def _view(run: Run, pod: Object | None, args: argparse.Namespace, target: TargetNode) -> NodeView:
     Planner(run, [Audit()]).place([target])
     isolated, only_pod = IsolatedNodes.of(run).include(target), kubelet_uid(pod) if pod else None
     if run.settings.bundle:
-        with refusing_damage():
-            return view_of(replace(target.read(*DECLARED_PROBES), only_pod=only_pod, isolated=isolated))
+        return view_of(replace(target.read(*DECLARED_PROBES), only_pod=only_pod, isolated=isolated))
     reader = Reader(run)
     watched = replace(reader.read(target), only_pod=only_pod).watched
     (reading,) = reader.sample([target], args.seconds, watched if args.trace else None)

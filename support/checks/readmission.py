@@ -30,7 +30,7 @@ _TRIED_UPGRADES = (32, 33, 34)  # tests/faults upgrades to each of these from th
 _ALL_PODS = r"[/-]kubepods(\.slice)?$"  # Their cgroup.
 
 
-def _admitted(node: Reading) -> list[Object]:
+def admitted_pods(node: Reading) -> list[Object]:
     """Return the pods that the kubelet would admit again, oldest first. Those that do not run yet take room too."""
     pods = (pod for pod in node.pods if not (has_ended(pod) or is_leaving(pod)))
     theirs = (pod for pod in pods if kubelet_uid(pod) not in node.own_pods)
@@ -38,7 +38,7 @@ def _admitted(node: Reading) -> list[Object]:
 
 
 def _running(node: Reading) -> list[Object]:
-    return [pod for pod in _admitted(node) if pod["status"].get("phase") == "Running"]
+    return [pod for pod in admitted_pods(node) if pod["status"].get("phase") == "Running"]
 
 
 def _rejection(node: Reading, pod: Object, reason: str, why: str, remedy: str = DRAIN) -> Cause:
@@ -199,7 +199,7 @@ def _room(node: Reading, settings: KubeletSettings) -> dict[str, Decimal]:
 
 def _out_of_room(node: Reading, settings: KubeletSettings) -> Iterator[Cause]:
     room = _room(node, settings)
-    for pod in _admitted(node):
+    for pod in admitted_pods(node):
         if not (short := out_of(pod, room)):
             room = left_by([pod], room)
         elif pod["status"].get("phase") == "Running":

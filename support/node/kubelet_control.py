@@ -107,6 +107,13 @@ class KubeletControl:
                 self._write("alter", "later", *astuple(write))
             self._restart(change, "unchanged")
 
+    def upgrade(self, program: str, newer: str) -> None:
+        """Like `restart`, with another program on the node in the kubelet's place. A change of settings undoes it."""
+        with self._cluster.timing(Wait.KUBELET_RESTART):
+            change = self._stage({})
+            self._write("upgrade", program, newer)
+            self._restart(change, "unchanged")
+
     def restart_after(self, meanwhile: Callable[[], object]) -> None:
         """Stop the kubelet and call `meanwhile`. The node starts the kubelet again by itself, ten seconds later."""
         with self._cluster.timing(Wait.KUBELET_RESTART):
@@ -275,4 +282,5 @@ def _command(*arguments: str) -> list[str]:
 
 
 def _script(name: str) -> str:
-    return "".join(Path(__file__).with_name(each).read_text() for each in ("undo_hardware.sh", name))
+    parts = ("undo_hardware.sh", "upgrade_kubelet.sh", name)
+    return "".join(Path(__file__).with_name(each).read_text() for each in parts)

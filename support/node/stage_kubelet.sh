@@ -26,7 +26,7 @@ room)  # PATH...: prints each of their folders that cannot be written, since a r
     ;;
 stage)  # ROOT FILE CONTENT...: backs up the originals, once, and writes their replacements to $folder/next
     mkdir -p "$folder/next" "$folder/original.part"
-    rm -f "$folder/writes"  # Those of a restart that was cancelled.
+    rm -f "$folder/writes" "$folder/upgrade"  # Those of a restart that was cancelled.
     if [ ! -d "$folder/original" ] && grep -qs '"policyName":"Static"' "$1/memory_manager_state"; then
         : > "$folder/static-memory"
     fi
@@ -44,6 +44,7 @@ compare)  # FILE...: whether there is anything to undo, and what somebody else h
     [ -d "$folder/original" ] || exit 0
     [ ! -e "$folder/pending" ] || printf 'changed\tpending\n'
     [ ! -e "$folder/undo" ] || printf 'changed\thardware\n'
+    [ ! -e "$folder/upgraded" ] || printf 'changed\tprogram\n'
     n=0
     for file; do
         n=$((n + 1))
@@ -61,6 +62,9 @@ alter)  # WHEN PATH VALUE UNDO-PATH UNDO-VALUE: writes a file of sysfs now, or w
         save_resets "${2%/*}"
     esac
     if [ "$1" = now ]; then echo "$3" > "$2"; else printf '%s %s\n' "$2" "$3" > "$folder/writes"; fi
+    ;;
+upgrade)  # PROGRAM NEWER: puts the one in the place of the other while the kubelet is next stopped
+    printf '%s\n' "$1" "$2" > "$folder/upgrade"
     ;;
 revert)  # Undoes what `alter` has written, under a kubelet that need not restart for it. Prints what is left.
     undo_hardware 2> /dev/null || true

@@ -7,7 +7,7 @@
 # $source is `next` or `original` for those files. `unchanged` keeps the files and the checkpoints, and so do:
 # `slowly`, which leaves the kubelet stopped for a moment; `reboot`; and `booted`, which watches over that reboot.
 #
-# It runs after undo_hardware.sh.
+# It runs after undo_hardware.sh and upgrade_kubelet.sh.
 #
 # $ours are the ids of the run's own pods, and $known those of all pods that the run has already checked for pinning.
 folder=$1 token=$2 unit=$3 root=$4 seconds=$5 source=$6 ours=$7 known=$8
@@ -56,11 +56,12 @@ restart_with() {
             cmp -s "$from/$n" "$file" || tee "applied.$n" < "$from/$n" > "$file"
         done
         undo_hardware
+        undo_upgrade
         # A kubelet will not start on a checkpoint that was made under other settings.
         rm -f "$root/cpu_manager_state" "$root/memory_manager_state"
     fi
-    [ "$from" != unchanged ] || write_all writes
-    rm -f writes
+    [ "$from" != unchanged ] || { write_all writes; upgrade; }
+    rm -f writes upgrade
     [ "$from" != slowly ] || sleep 10
     systemctl start "$unit" || { systemctl reset-failed "$unit"; systemctl start "$unit"; }
     [ "$from" != refused ]

@@ -112,6 +112,12 @@ LABS = [
         },
     ),
     Lab(
+        "a newer kubelet at hand",
+        (*ALONE, f"--kubelet-config={ALIGNED_KUBELET}", "--kubernetes=1.33.4", "--next-kubelet=1.34.3"),
+        [Sabotage("HOST-06/1", THEN, cgroup("cpuset.mems", "0-1", pod=BEFORE_THE_EVENT), "has the memory nodes 0-1")],
+        healthy=("HOST-06/1",),
+    ),
+    Lab(
         "devices",
         (*ONE_NODE, "--devices"),
         [

@@ -11,6 +11,7 @@ from support.cluster.api import ApiError
 from support.facts.kernel_arguments import has_kernel_arguments, lacks_kernel_argument
 from support.facts.kubelet_settings import has_kubelet_settings
 from support.kube.kinds import SECRET
+from support.kubelet.schema import FIELDS, Scalar
 from tests.audit.nodes import Node, causes
 from tests.pools.test_configuration import configured, found
 from tests.standin.builders import api_server
@@ -103,3 +104,8 @@ def test_a_refusal_does_not_quote_the_secret_that_it_refuses():
     server.hooks.append(deny)
     with pytest.raises(ApiError, match=r"the request: \(redacted\) is too weak"):
         cluster.create(SECRET.manifest("login", metadata={"namespace": "default"}, stringData={"a": "hush"}), True)
+
+
+def test_no_setting_of_the_kubelet_is_secret_by_its_name_but_the_headers():
+    named = {key for key, shape in FIELDS.items() if isinstance(shape, Scalar) and redaction.is_secret(key, "Watch")}
+    assert named <= {"staticPodURLHeader"}
