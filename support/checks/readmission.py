@@ -16,6 +16,10 @@ from support.kube.requests import containers_by_role
 from support.kube.selectors import unmet
 from support.kubelet.admission import allocatable, allocatable_cpu, demand, left_by, out_of
 from support.kubelet.checkpoints import CpuCheckpoint, MemoryCheckpoint, NumaState, UnusableCheckpoint
+from support.kubelet.model.cpu_choice import CpuChooser
+from support.kubelet.model.cpu_manager import CpuManager
+from support.kubelet.model.hints import Group, Offer, merged
+from support.kubelet.model.verdicts import Rejected, Unknown
 from support.kubelet.settings import BY_SOCKET, WHOLE_CORES, KubeletSettings
 from support.node.cgroup_tree import CGROUP_TREE
 from support.node.containers import kubelet_uid
@@ -82,7 +86,7 @@ def rejections(node: Reading, settings: KubeletSettings) -> Iterator[Cause | Gap
         yield from _out_of_cores(node, pods, settings) if wants_cores else ()
         if settings.memory_policy == node.settings.memory_policy == "Static":
             yield from _out_of_memory_for_init(node, pods, settings)
-    except UnusableCheckpoint as error:
+    except (UnusableCheckpoint, Unknown) as error:
         yield Gap(str(error))
     except KeyError:
         yield Gap(f"{node.kubelet_root}/{MemoryCheckpoint.file} cannot be read")
@@ -147,31 +151,34 @@ def _misaligned(node: Reading, pods: list[Object], settings: KubeletSettings) ->
         why, doubt = None, False
         for unit in units:
             own = union(pinned.get(name, Cpus()) for name in unit)
-            homes = {"CPUs": node.topology.numa_nodes_of(own)}
             of_memory = frozenset(
                 number for it in unit for block in blocks.get(it, []) for number in block.numa_affinity
             )
             held = [each for name in unit for each in (node.kubelet_files.devices or {}).get((uid, name), [])]
             of_devices = frozenset(each.numa_node for each in held if each.numa_node is not None)
             # For several containers together, the memory manager's offer rests on the first alone.
-            why = why or _misalignment(node, settings, homes | ({} if unit[1:] else {"memory": of_memory}), len(own))
-            homes |= {"memory": of_memory, "devices": of_devices}
-            doubt |= len(of_devices) > 1 or bool(_misalignment(node, settings, homes, len(own)))
+            why = why or _misalignment(node, settings, own, {} if unit[1:] else {"memory": of_memory})
+            homes = {"memory": of_memory, "devices": of_devices}
+            doubt |= len(of_devices) > 1 or bool(_misalignment(node, settings, own, homes))
         if why and BY_SOCKET not in settings.options:
             yield _rejection(node, pod, "TopologyAffinityError", why, f"keep the topology policy and scope, or {DRAIN}")
         elif why or doubt or (blocks and _inits(pod)) or (cpus and uid in cpus.pod_entries):
             yield Gap(f"it is not known whether the policy {settings.topology_policy} would admit {pod_title(pod)}")
 
 
-def _misalignment(node: Reading, settings: KubeletSettings, homes: dict[str, Cpus], cpus: int) -> str | None:
-    homes = {name: home for name, home in homes.items() if home}
-    where = "it has " + " and ".join(f"{name} on NUMA node {format_list(home)}" for name, home in homes.items())
-    widest = max(map(len, homes.values()), default=0)
-    if len(set(homes.values())) > 1 or (widest > 1 and settings.topology_policy == "single-numa-node"):
+def _misalignment(node: Reading, settings: KubeletSettings, cpus: Cpus, homes: dict[str, Group]) -> str | None:
+    """`homes` has the NUMA nodes of what it holds besides CPUs."""
+    topology = node.topology
+    offers = [CpuManager(CpuChooser(topology, settings), Cpus(), cpus, {}).offer(len(cpus))] if cpus else []
+    offers += (Offer(it, topology.numa_nodes, len(home), home.__eq__, str) for it, home in homes.items() if home)
+    try:
+        merged(offers, topology, settings)
+    except Rejected:
+        homes = {name: home for name, home in ({"CPUs": topology.numa_nodes_of(cpus)} | homes).items() if home}
+        where = "it has " + " and ".join(f"{name} on NUMA node {format_list(home)}" for name, home in homes.items())
+        if len(set(homes.values())) == 1 and settings.topology_policy == "restricted":
+            return f"{where}, and fewer NUMA nodes could hold {counted(len(cpus))}"
         return f"{where}, which the policy {settings.topology_policy} does not take as aligned"
-    sizes = sorted(map(len, node.topology.cpus_by_numa_node.values()), reverse=True)
-    if cpus and sum(sizes[: widest - 1]) >= cpus:
-        return f"{where}, and fewer NUMA nodes could hold {counted(cpus)}"
     return None
 
 

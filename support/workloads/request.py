@@ -15,6 +15,7 @@ from support.errors import NotRun
 from support.kube.kinds import Object
 from support.kube.requests import effective_request
 from support.kubelet.admission import allocatable, left_by
+from support.kubelet.model.alignment import lack_of_numa_nodes
 from support.kubelet.requirement import KubeletRequirement
 from support.kubelet.settings import REJECTING, WHOLE_CORES, KubeletSettings
 from support.node.target import TargetNode
@@ -180,7 +181,7 @@ def _require_cpus_to_pin(candidate: Candidate, pods: list[PodRequest]) -> None:
     if settings.topology_policy in REJECTING:
         scope = settings.topology_scope
         units = [sum(each) for pod in running if (each := pod.pins(capacity))] if scope == "pod" else pins
-        if lack := capacity.lacks_numa_nodes_for(units, settings.topology_policy == "restricted", scope):
+        if lack := lack_of_numa_nodes(capacity, settings, units):
             raise NotRun(lack)
 
 

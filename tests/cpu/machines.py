@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 
 from support.cpu.allocation import Allocation, CgroupState, NodeSnapshot, RunningContainer
 from support.cpu.topology import Core, Topology
+from support.kubelet.model.alignment import lack_of_numa_nodes
+from support.kubelet.settings import KubeletSettings
 
 
 def machine(*numa_nodes, sockets=None):
@@ -81,3 +83,8 @@ def among(subject, *neighbours, **where):
 
 def app(*cpus, **where):
     return among(container("app", cpus), **where)
+
+
+def unaligned(capacity, counts, policy="single-numa-node"):
+    settings = KubeletSettings({"cpuManagerPolicy": "static", "topologyManagerPolicy": policy}, (1, 34, 0))
+    return lack_of_numa_nodes(capacity, settings, counts)

@@ -6,7 +6,7 @@ import pytest
 from support.cpu.amounts import FORMULAS, PATTERN, Amount, Millicpus
 from support.cpu.capacity import CpuCapacity
 from support.errors import NotRun
-from tests.cpu.machines import LAB, MEMORY_ONLY_NODE, NO_SMT
+from tests.cpu.machines import LAB, MEMORY_ONLY_NODE, NO_SMT, unaligned
 
 ROOMS = [
     CpuCapacity(LAB, frozenset({0})),
@@ -72,6 +72,6 @@ def test_every_free_cpu_is_never_fewer():
 
 def test_under_restricted_a_container_larger_than_a_numa_node_takes_the_fewest_that_can_hold_it():
     capacity = CpuCapacity(LAB, frozenset({0}))
-    assert capacity.lacks_numa_nodes_for([8], may_span=True) is None
-    assert "no NUMA node with 8 free CPUs" in capacity.lacks_numa_nodes_for([8])
-    assert "no 2 NUMA nodes with 12 free CPUs" in capacity.lacks_numa_nodes_for([12], may_span=True)
+    assert unaligned(capacity, [8], "restricted") is None
+    assert "no NUMA node with 8 free CPUs" in unaligned(capacity, [8])
+    assert "no 2 NUMA nodes with 12 free CPUs" in unaligned(capacity, [12], "restricted")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from support.cpu.capacity import CpuCapacity
-from tests.cpu.machines import LAB, MEMORY_ONLY_NODE, NO_SMT, machines_with_some_cpus
+from tests.cpu.machines import LAB, MEMORY_ONLY_NODE, NO_SMT, machines_with_some_cpus, unaligned
 
 STOCK = CpuCapacity(LAB, frozenset({0}))
 
@@ -41,7 +41,7 @@ def test_each_container_starts_on_cores_of_its_own(capacity, counts, lack):
 
 @pytest.mark.parametrize("counts", [[], [6], [6, 5], [5, 6], [3, 3, 3]])
 def test_containers_that_fit_a_numa_node_each(counts):
-    assert STOCK.lacks_numa_nodes_for(counts) is None
+    assert unaligned(STOCK, counts) is None
 
 
 @pytest.mark.parametrize(
@@ -50,13 +50,13 @@ def test_containers_that_fit_a_numa_node_each(counts):
 )
 def test_free_cpus_of_two_numa_nodes_do_not_add_up(capacity, counts):
     lack = f"has no NUMA node with {counts[-1]} free CPUs, as its topology manager demands"
-    assert capacity.lacks_numa_nodes_for(counts) == lack
+    assert unaligned(capacity, counts) == lack
 
 
 @pytest.mark.parametrize(("counts", "fit"), [([6, 6], "1 of the 2"), ([4, 4, 4], "2 of the 3")])
 def test_the_containers_that_fit_are_counted(counts, fit):
     lack = f"has room for {fit} pinned containers: the next finds no NUMA node with {counts[-1]} free CPUs"
-    assert STOCK.lacks_numa_nodes_for(counts).startswith(lack)
+    assert unaligned(STOCK, counts).startswith(lack)
 
 
 @given(machines_with_some_cpus())

@@ -11,7 +11,7 @@ from support.cpu.cpulist import parse_list
 from support.cpu.drawing import cpu_map, draw
 from support.errors import NotRun
 from support.node.sysfs_topology import topology_of
-from tests.cpu.machines import container, node, servers
+from tests.cpu.machines import container, node, servers, unaligned
 from tests.node.readings import constructed
 from tests.standin.inspector import sysfs
 
@@ -38,7 +38,7 @@ def test_an_amount_is_some_cpus_or_a_reason_and_means_what_it_says(capacity):
     counts = {text: count_or_none(text, capacity) for text in FORMULAS}
     assert all(count is None or count >= 1 for count in counts.values())
     assert counts["every free CPU"] == (len(capacity.pinnable) or None)
-    assert capacity.lacks_numa_nodes_for([counts["the CPUs of one core more than a NUMA node has"]])
+    assert unaligned(capacity, [counts["the CPUs of one core more than a NUMA node has"]])
     assert capacity.lacks_cores_for([counts["the CPUs of one core more than are free"]])
     assert (counts["the CPUs of all but one core of each NUMA node"] or 0) < len(capacity.topology.online)
 
