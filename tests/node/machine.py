@@ -41,6 +41,8 @@ PROGRAMS = {
     "sleep": '[ "$1" = 2 ] && [ ! -e /etc/time-flies ] || exit 0; echo >&3; read -r _ <&4',
     "journalctl": "echo 'invalid configuration'",
     "sync": "",
+    "mount": 'mv "$3" "$3.hidden"; ln "$2" "$3"',
+    "umount": 'mv "$2.hidden" "$2"',
     "taskset": """
         [ ! -e /etc/taskset-fails ] || exit 1
         printf 'Cpus_allowed_list:\\t%s\\n' "$2" > "/proc/$3/task/$3/status"

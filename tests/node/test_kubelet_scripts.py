@@ -204,3 +204,42 @@ def test_what_the_kernel_refuses_is_no_clean_restore_and_is_tried_again(machine,
     machine[IRQ] = "3\n"  # The owner's, since.
     assert restore(target) == []
     assert (machine.affinity(20), machine[IRQ], FOLDER in machine) == ("11", "3\n", False)
+
+
+PROGRAM, NEWER, STATE = "/var/bin/kubelet", "/var/bin/newer", "/var/lib/kubelet/allocated_pods_state"
+
+
+@pytest.fixture
+def programs(machine):
+    machine[PROGRAM], machine[NEWER], machine[STATE] = "old", "new", "of the old"
+    machine.on("start", f"! grep -q new {PROGRAM} || echo new | tee {STATE} > /var/lib/kubelet/further_state")
+
+
+def assert_not_upgraded(machine):
+    assert (machine[PROGRAM], machine[NEWER], machine[STATE]) == ("old", "new", "of the old")
+    assert "/var/lib/kubelet/further_state" not in machine and "/proc/100" in machine
+
+
+def test_an_upgrade_keeps_the_checkpoints_and_is_undone_with_the_old_kubelets_state(machine, target, control, programs):
+    control.upgrade(PROGRAM, NEWER)
+    assert (machine[PROGRAM], machine[STATE], machine[CHECKPOINTS[0]]) == ("new", "new\n", "{}")
+    assert restore(target) == []
+    assert_not_upgraded(machine)
+    assert FOLDER not in machine
+
+
+def test_the_node_undoes_an_upgrade_by_itself_when_no_confirmation_comes(machine, control, programs):
+    machine["/etc/time-flies"] = ""
+    with pytest.raises(KubeletRolledBack):
+        control.upgrade(PROGRAM, NEWER)
+    assert_not_upgraded(machine)
+
+
+def test_a_cancelled_upgrade_is_not_made_at_the_next_restart(machine, control, programs):
+    machine.on("stop", pinning())
+    with pytest.raises(PinnedPodArrived):
+        control.upgrade(PROGRAM, NEWER)
+    machine.on("stop", "")
+    machine.path("/proc/7/cgroup").unlink()
+    control.restart()
+    assert_not_upgraded(machine)
