@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import TypeVar
@@ -18,7 +19,7 @@ from support.engine.survey import given_nodes
 from support.errors import BadInput, NotRun, SuiteError
 from support.kube.kinds import NODE, Object, name_of
 from support.node.target import TargetNode
-from support.run.hooks import be_patient, handle_signals
+from support.run.hooks import SIGNALS, be_patient, handle_signals
 from support.run.session import Session
 from support.settings import NAME
 from support.subjects.audit.reader import MOST_SECONDS, SAMPLE_SECONDS
@@ -55,8 +56,11 @@ def reading_run(workspace: Workspace, nodes: list[Object]) -> Iterator[Session]:
         try:
             yield session
         finally:
+            handlers = {number: signal.getsignal(number) for number in SIGNALS}
             handle_signals(be_patient)
             session.clean_up(awaits_namespace=False)  # That would take as long as all the rest.
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
 
 
 def examined(run: Run, examine: Callable[[TargetNode], T]) -> Iterator[tuple[TargetNode, T | Unread]]:

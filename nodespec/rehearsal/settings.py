@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 
+from lab.options import Options
 from nodespec.rehearsal.cpus import reserved_by
 from nodespec.rehearsal.scale import Scale, capacity_of
 from support.checks.next_start import NextStart
@@ -72,6 +73,8 @@ def cloned(config: Object, settings: KubeletSettings, scale: Scale, own_pods: in
         by_cores = found.get("podsPerCore", 0) * len(scale.node.topology.online)
         if (most := min(found.get("maxPods") or 110, by_cores or math.inf)) > 0:
             found |= {"maxPods": most + own_pods, "podsPerCore": 0}
+    # The files may leave the driver to the runtime, and the lab's does not tell.
+    found["cgroupDriver"] = settings.config.get("cgroupDriver", Options.cgroup_driver)
     return found | {key: value for key, value in scale.clone.settings.config.items() if key in NOT_CLONED}
 
 

@@ -1,10 +1,12 @@
 """How a constructed server is scaled down for its rehearsal. tests/faults has the rehearsals themselves."""
 
 import json
+import signal
 from types import SimpleNamespace
 
 import pytest
 
+from nodespec.read_only_session import reading_run
 from nodespec.rehearsal import bookings, rehearsal, settings
 from nodespec.rehearsal.cpus import keep_cpus
 from nodespec.rehearsal.hardware import options_of, pages_of
@@ -20,6 +22,7 @@ from support.kubelet.settings import KubeletSettings
 from support.quantities import quantity
 from tests.admission.machines import VF, BookedNode
 from tests.cpu.machines import server
+from tests.standin.builders import api_server, workspace_on
 
 RESERVED = {
     "reservedSystemCPUs": "0-3,64-67",
@@ -107,6 +110,12 @@ def test_what_the_kubelet_would_refuse_reaches_the_clone_and_the_nodes_paths_do_
     assert config["tlsCertFile"] == "/of/the/lab" and "staticPodPath" not in config
 
 
+def test_a_cgroup_driver_that_no_file_states_stays_what_it_is():
+    node = big_node(cgroupDriver="systemd")
+    node.on_disk(cgroupDriver=None)
+    assert cloned(node).config["cgroupDriver"] == "systemd"
+
+
 def test_a_flag_wins_on_the_clone_too():
     node = big_node(maxPods=30)
     node.flags["max-pods"] = "30"
@@ -166,3 +175,10 @@ def test_a_node_is_safe_only_if_the_forecast_and_the_clone_both_say_so(monkeypat
     monkeypatch.setattr(rehearsal, "_attempted", lambda *_: rehearsal.Rehearsal(verdict=rehearsed, reasons=[]))
     told = NodeForecast(name="a", verdict=forecast, reasons=[])
     assert rehearsal.rehearsed(None, told, Proposal(), None).verdict == verdict
+
+
+def test_a_rehearsal_can_be_interrupted_once_the_cluster_is_left():
+    before = signal.getsignal(signal.SIGINT)
+    with reading_run(workspace_on(api_server()), []):
+        pass
+    assert signal.getsignal(signal.SIGINT) is before
