@@ -83,14 +83,15 @@ def _refused_by_managers(node: Reading, settings: KubeletSettings) -> Iterator[O
             yield Gap(f"{path} has no {missing}, and is in a form that is not known")
             continue
         if found:
-            if form is CpuCheckpoint and settings.policy != node.settings.policy and (other := _other_pinner(node)):
+            if form is CpuCheckpoint and settings.policy != node.settings.policy and (other := other_pinner(node)):
                 remedy = f"keep cpuManagerPolicy {node.settings.policy}, or it would undo the pins of {other}"
             yield _exit(node, path, found, remedy)
         elif not checkpoint and form is MemoryCheckpoint and node.settings.memory_policy == "Static":
             yield Gap(f"{path} is missing, though the memory policy is Static")
 
 
-def _other_pinner(node: Reading) -> str | None:
+def other_pinner(node: Reading) -> str | None:
+    """Name the program that pins in the kubelet's place, if there is one."""
     pinners = (running_plugin(node.files), *(grant_of(each).pinner for each in node.containers if each.pinned))
     return None if node.settings.policy == "static" else next((each.name for each in pinners if each), None)
 
