@@ -33,6 +33,11 @@ def _candidates(node: Reading) -> dict[str, tuple[Object, Object]]:
     }
 
 
+def _meant_to_be_pinned(node: Reading) -> list[str]:
+    sharing = {each.name for each in node.containers if not each.pinned and grant_of(each).wants_to_share}
+    return [name for name in _candidates(node) if name not in sharing]
+
+
 def _unpinned(node: Reading) -> Iterator[Observation]:
     running = {each.name: each for each in node.containers}
     for name, (pod, container) in _candidates(node).items():
@@ -78,6 +83,6 @@ PINNED = Check(
     expected="containers with whole CPUs and requests equal to limits that are pinned",
     kinds={"not-pinned": 10},
     observe=given_the_checkpoint(_unpinned),
-    examines=_candidates,
+    examines=_meant_to_be_pinned,
     about="pods",
 )

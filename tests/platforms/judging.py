@@ -128,5 +128,6 @@ def probed(probe, root, files):
         (root / path).write_text(text)
     script = ((SCRIPTS / "library.sh").read_text() + probe.text).replace("/proc/1/root", str(root))
     script = script.replace('"/proc/', f'"{root}/proc/').replace(" /proc/", f" {root}/proc/")
-    printed = subprocess.run(["sh", "-c", script, "probe", "/var/lib/kubelet"], capture_output=True, text=True).stdout
-    return NodeFiles(printed.replace(str(root), ""))
+    done = subprocess.run(["sh", "-c", f"{script}true", "probe", "/var/lib/kubelet"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return NodeFiles(done.stdout.replace(str(root), ""))

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import pytest
 
+from support.checks.pinning import PINNED
 from support.errors import NotRun
 from support.node.pinners import PINNERS
 from support.node.restore import require_restorable
@@ -169,6 +170,7 @@ def test_one_whose_pod_has_asked_to_share_is_a_note():
     annotate(node.du, {"prefer-reserved-cpus.resource-policy.nri.io/container.app": "true"})
     assert_healthy(node)
     assert any("as its annotations or its namespace ask" in each for each in diagnose(node.sampled())[1])
+    assert list(PINNED.examines(node.reading())) == []
 
 
 def test_a_balloon_that_is_smaller_than_the_request_is_found():

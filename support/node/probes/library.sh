@@ -102,11 +102,11 @@ follow() {
 # Prints each VMBus channel of a Hyper-V guest under the name $1, with its CPU and count. With $2, its folder and class too.
 print_channels() {
     for channel in sys/bus/vmbus/devices/*/channels/*; do
-        [ -e "$channel/cpu" ] || continue
-        count=0 class=
-        { read -r count < "$channel/interrupts"; read -r class < "${channel%/channels/*}/class_id"; } 2> /dev/null
-        read -r cpu < "$channel/cpu" && printf '%s\tvmbus-%s %s=%s%s\n' "$1" "${channel##*/}" "$cpu" "$count" "${2:+ /$channel $class}"
-    done
+        read -r cpu < "$channel/cpu" || continue
+        read -r count < "$channel/interrupts" || count=0
+        read -r class < "${channel%/channels/*}/class_id" || class=
+        printf '%s\tvmbus-%s %s=%s%s\n' "$1" "${channel##*/}" "$cpu" "$count" "${2:+ /$channel $class}"
+    done 2> /dev/null
 }
 
 print_devices() {
