@@ -10,7 +10,7 @@ from support.cluster.pods import pod_title
 from support.cpu.cpulist import parse_list
 from support.kubelet.cgroup_values import ANY, Promise, amount_in, between, exactly
 from support.node.cgroup_tree import CGROUP_TREE, ROOT, CgroupTree, parent_of
-from support.node.grants import DRIFT, grant_of
+from support.node.grants import MEMORY_DRIFT, grant_of
 from support.node.reading import Reading
 from support.report.text import size
 
@@ -167,7 +167,8 @@ def _remedy(tree: CgroupTree, level: Level, path: str, name: str, text: str, wri
     """Name who has changed a container's file, where that is known."""
     if level.role == "container":
         has_crun = f"{path}/container" in tree.settings
-        if name == "cpuset.cpus" and (repair := grant_of(level.containers[0]).pinner.remedies.get(DRIFT[0])):
+        kind = {"cpuset.cpus": "not-as-checkpointed", "cpuset.mems": MEMORY_DRIFT}.get(name, "")
+        if repair := grant_of(level.containers[0]).pinner.remedies.get(kind):
             return f"{repair}. Until then, {write}"
         if name == "cpu.max" and text.startswith("1000 ") and has_crun and level.containers[0].pinned:
             return f"{UPGRADE_CRUN}. Until then, {write}"

@@ -8,6 +8,7 @@ from support.cpu.cpulist import Cpus
 
 # The kinds of finding that a pinner mends by writing cpusets anew.
 DRIFT = ("not-exclusive", "not-as-checkpointed", "wrong-cpu-count")
+MEMORY_DRIFT = "cpuset.mems"  # Only a pinner that writes this file has a remedy for it.
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from support.cpu.topology import Topology
 from support.kube.kinds import Object, annotations_of
 from support.node.containers import has_whole_cpus, spec_of
 from support.node.files import NodeFiles
-from support.node.grants import DRIFT, Grant, Pinner
+from support.node.grants import DRIFT, MEMORY_DRIFT, Grant, Pinner
 
 TOPOLOGY_AWARE = "topology-aware"
 # The annotations by which a pod asks not to be pinned.
@@ -134,5 +134,9 @@ def _pinner(policy: str, runs: bool) -> Pinner:
         cores, align = "ask for whole cores", "ask for no more than one NUMA node has free, and leave pinMemory on"
     if not runs:
         repair = pin = f"start {name}, which does not run. It then gives each container its CPUs anew"
-    remedies = dict.fromkeys(DRIFT, repair) | {"not-pinned": pin, "shared-core": cores, "wrong-numa-nodes": align}
+    remedies = dict.fromkeys((*DRIFT, MEMORY_DRIFT), repair) | {
+        "not-pinned": pin,
+        "shared-core": cores,
+        "wrong-numa-nodes": align,
+    }
     return Pinner(name, f"the record of {name}", remedies | {"remote-memory": align}, runs, may_refuse=True)

@@ -16,7 +16,7 @@ from support.node import crio
 from support.node.containers import has_whole_cpus, kubelet_uid, spec_of
 from support.node.dra_cpu_driver import DraCpuDriver
 from support.node.files import NodeFiles
-from support.node.grants import DRIFT, KUBELET, Grant, Pinner, granted
+from support.node.grants import DRIFT, KUBELET, MEMORY_DRIFT, Grant, Pinner, granted
 from support.node.nri_plugin import NriPlugin
 from support.node.probe import SCRIPTS, Probe
 
@@ -85,7 +85,7 @@ def _kubelet_beside(rival: Pinner | None) -> Pinner:
     if not rival:
         return KUBELET
     remedy = f"{rival.name} writes cpusets too, so remove it; or drain the node, and set cpuManagerPolicy to none"
-    return replace(KUBELET, remedies=dict.fromkeys(DRIFT, remedy))
+    return replace(KUBELET, remedies={kind: remedy for kind in (*DRIFT, MEMORY_DRIFT) if kind in rival.remedies})
 
 
 def _of_the_kubelet(kubelet: Pinner, pod: Object, container: RunningContainer, entries: Mapping[str, Cpus]) -> Grant:

@@ -180,9 +180,9 @@ def test_a_balloon_that_is_smaller_than_the_request_is_found():
 
 
 def test_under_the_static_policy_the_plugins_record_excuses_nothing():
-    (found,) = (each for each in findings(with_balloons(Node(), du="4-5")) if each.behaviour == "AUDIT-09")
-    assert found.evidence == "is 4-5, and the kubelet's checkpoint makes it 2-3"
-    assert found.remedy.startswith("the NRI plugin balloons writes cpusets too")
+    found = [each for each in findings(recorded("balloons_under_static")) if each.behaviour == "AUDIT-09"]
+    assert "is 10-11, and the kubelet's checkpoint makes it 2-3" in [each.evidence for each in found]
+    assert all(each.remedy.startswith("the NRI plugin balloons writes cpusets too") for each in found)
 
 
 def test_the_state_of_a_plugin_that_was_removed_counts_for_nothing():
