@@ -23,7 +23,10 @@ def lists_truly(context: Context, method: str) -> None:
         pod = container.workload.pod
         question = bytes(ListedPod(name_of(pod), pod["metadata"]["namespace"])) if method == "Get" else b""
         true = matchers.held_by(workloads, container, devices)
-        assert_that(ask(workloads.target, method, Listing, question), matchers.lists(method, container, true))
+        answer = ask(workloads.target, method, Listing, question)
+        listed = [each for one in answer.pods for inner in one.containers for each in inner.devices]
+        matchers.leave_out_places(context.world, listed, true)
+        assert_that(answer, matchers.lists(method, container, true))
 
 
 @then("the pod-resources API gives as allocatable what the node has and does not reserve", needs=[PodResourcesApi()])
@@ -33,9 +36,10 @@ def allocatable_is_true(context: Context) -> None:
     cpus = target.topology.online - settings.reserved(target.topology) if settings.policy == "static" else Cpus()
     memory = supplies.bookable_memory(candidate) if settings.memory_policy == "Static" else {}
     blocks = {(name, amount, frozenset({n})) for name, each in memory.items() for n, amount in each.items() if amount}
-    healthy = {name: frozenset(ids) for name, ids in devices.checkpoint.healthy.items()}
-    true = matchers.Holdings(cpus, blocks, matchers.placed(devices, healthy))
-    assert_that(ask(target, "GetAllocatableResources", Allocatable), matchers.gives_as_allocatable(target.name, true))
+    true = matchers.with_devices(cpus, blocks, devices, devices.checkpoint.healthy)
+    answer = ask(target, "GetAllocatableResources", Allocatable)
+    matchers.leave_out_places(context.world, answer.devices, true)
+    assert_that(answer, matchers.gives_as_allocatable(target.name, true))
 
 
 @then("each CPU is either listed with its holder, reserved or in the shared pool", needs=[PodResourcesApi()])

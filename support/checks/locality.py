@@ -20,6 +20,7 @@ Home = frozenset[int]  # The NUMA nodes of some CPUs.
 
 REMEDY = "recreate the pod, and find what else writes its cpuset.mems"
 DEVICE_REMEDY = "make sure that the device's plugin reports that NUMA node, and recreate the pod"
+UNHINTED = ", which its plugin does not tell the kubelet"
 UNKNOWN_DEVICES = Gap("the device manager's checkpoint is in a form that is not known")
 UNPROMISED = "no node's topology and memory policies promise it. The report's notes give the share of remote pages"
 
@@ -67,7 +68,7 @@ def _promised(node: Reading) -> list[str]:
         return []
     if promises_local_memory(node.settings):
         return victim_names(node)
-    return [each.name for each in node.victims if any(it.numa_node is not None for it in node.devices_of(each))]
+    return [each.name for each in node.victims if any(it.hinted for it in node.devices_of(each))]
 
 
 def _remote(node: Reading) -> Iterator[Observation]:
@@ -82,7 +83,7 @@ def _remote(node: Reading) -> Iterator[Observation]:
         for device in node.devices_of(victim):
             if device.numa_node is None and len(node.topology.numa_nodes) > 1:
                 yield Note(f"neither the kernel nor its plugin says on which NUMA node {device.id} of {victim.name} is")
-            yield from remote_device(node, victim, home, device, DEVICE_REMEDY if aligned else None)
+            yield from remote_device(node, victim, home, device, DEVICE_REMEDY if aligned and device.hinted else None)
 
 
 def _away(node: Reading, victim: RunningContainer, home: Home, kind: str, what: str, remedy: str | None) -> Observation:
@@ -98,6 +99,8 @@ def remote_device(
 ) -> Iterator[Observation]:
     if device.numa_node is not None and device.numa_node not in home:
         what = f"its {device.resource} {device.id} is on NUMA node {device.numa_node}"
+        if not device.hinted:  # Then no policy of the kubelet would help.
+            what, remedy = what + UNHINTED, remedy and DEVICE_REMEDY
         yield _away(node, victim, home, "remote-device", what, remedy)
 
 

@@ -1,10 +1,12 @@
 """Devices that pods get by resource claims (DRA)."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hamcrest import assert_that
 
+from support.cluster.leases import RUN_LABEL
 from support.cluster.permissions import OWN, permit
 from support.cpu.amounts import Amount
 from support.deadlines import Wait
@@ -13,11 +15,11 @@ from support.engine.needs import Candidate, Need, Permission
 from support.engine.run import Run
 from support.engine.world import ScenarioFixture, World
 from support.errors import NodeLacks, NotRun
-from support.kube.kinds import Kind, Object, name_of
+from support.kube.kinds import Kind, Object, labels_of, name_of
 from support.matchers.base import Expectation, Finding
 from support.node.devices import PCI_ADDRESS
-from support.node.inspector import ON_NODE
-from support.subjects.devices.holdings import NodeDevices, words_in_environment
+from support.subjects.devices.device_class import DeviceClass, DeviceName, PublishedDevice
+from support.subjects.devices.holdings import UNTOLD, NodeDevices, words_in_environment
 from support.subjects.devices.needs import DeviceNeed
 from support.workloads.containers import Container, Workloads
 from support.workloads.request import PodRequest
@@ -25,52 +27,78 @@ from support.workloads.scheduled import Scheduled
 
 API = "resource.k8s.io/v1"
 SLICE, CLAIM = Kind(API, "ResourceSlice", "resourceslices", False), Kind(API, "ResourceClaim", "resourceclaims")
+CLASS = Kind(API, "DeviceClass", "deviceclasses", False)
 READ_SLICES, USE_CLAIMS = permit(SLICE.group, SLICE.plural, "list"), permit(CLAIM.group, CLAIM.plural, OWN)
+PERMISSIONS = [permit(CLASS.group, CLASS.plural, "get"), READ_SLICES, USE_CLAIMS]
 CLAIMANT = PodRequest.of("burstable", Amount("100m to 200m of CPU"))
 
 
-def device_class(run: Run) -> str | None:
-    return next((name for name in run.settings.device if "/" not in name), None)
+def published(run: Run, node: str) -> list[PublishedDevice]:
+    slices = run.cluster.each(SLICE, fields=f"spec.nodeName={node}")
+    return [device for each in slices for device in PublishedDevice.all_in(each)]
 
 
-def published(run: Run, node: str) -> dict[tuple[str, str, str], Object]:
-    """Return the attributes of each of the node's devices, by driver, pool and name."""
-    return {
-        (spec["driver"], spec["pool"]["name"], device["name"]): device.get("attributes", {})
-        for spec in (each["spec"] for each in run.cluster.each(SLICE, fields=f"spec.nodeName={node}"))
-        for device in spec.get("devices", [])
-    }
+def _results(claim: Object) -> dict[DeviceName, Object]:
+    results = claim.get("status", {}).get("allocation", {}).get("devices", {}).get("results", [])
+    return {(each["driver"], each["pool"], each["device"]): each for each in results}
 
 
-def numa_attribute(run: Run, node: str) -> str | None:
-    """Return the full name of the attribute in which the node's devices give their NUMA node."""
-    names = (
-        name if "/" in name else f"{driver}/{name}"
-        for (driver, _, _), attributes in published(run, node).items()
-        for name in attributes
-        if name.rpartition("/")[2].lower() in ("numa", "numanode")
-    )
-    return min(names, default=None)
+def _taken_by_others(run: Run) -> set[DeviceName]:
+    """A share of a device, or an administrator's access to it, leaves it to further claims."""
+    claims = (each for each in run.cluster.each(CLAIM) if labels_of(each).get(RUN_LABEL) != run.workspace.id)
+    results = (result for claim in claims for result in _results(claim).items())
+    return {name for name, each in results if not (each.get("shareID") or each.get("adminAccess"))}
+
+
+def _shared_numa_attribute(devices: list[PublishedDevice]) -> str | None:
+    """Return the full name of an attribute by which two of these devices are on one NUMA node."""
+    counts = Counter(pair for each in devices for pair in each.attributes.items())
+    shared = (name for (name, _), count in counts.items() if count > 1)
+    return min((name for name in shared if name.rpartition("/")[2].lower() in ("numa", "numanode")), default=None)
+
+
+def claimable(run: Run, node: str, together: bool) -> tuple[DeviceClass, str | None]:
+    """Return the first class of the setting `device` that has a free device on the node. Raises NotRun.
+
+    With `together` it has two on one NUMA node, and the attribute that says so comes with it.
+    """
+    if not (devices := published(run, node)):
+        raise NodeLacks("has no device from a DRA driver")
+    if not (names := [name for name in run.settings.device if "/" not in name]):
+        raise NotRun("has a DRA driver, but the setting `device` names no device class to test with")
+    classes = [DeviceClass(found) for name in names if (found := run.cluster.get(CLASS, name))]
+    if not classes:
+        raise NotRun(f"has a DRA driver, but the cluster has no device class {' or '.join(names)}")
+
+    def first_among(some: list[PublishedDevice]) -> tuple[DeviceClass, str | None] | None:
+        for each in classes:
+            own = list(filter(each.selects, some))
+            attribute = _shared_numa_attribute(own) if together else None
+            if attribute or (own and not together):
+                return each, attribute
+        return None
+
+    wanted = f"{'two devices' if together else 'device'} of the class {' or '.join(names)}"
+    if not first_among(devices):
+        raise NodeLacks(f"has no {wanted}{' with the same attribute `numaNode` or `numa`' * together}")
+    taken = _taken_by_others(run)
+    if not (chosen := first_among([each for each in devices if each.name not in taken])):
+        raise NotRun(f"has no {wanted} that other claims leave free{' on one NUMA node' * together}")
+    return chosen
 
 
 @dataclass(frozen=True)
 class ClaimableDevices(DeviceNeed):
-    """The need for a node on which a DRA driver publishes devices, with their NUMA nodes if `together`."""
+    """The need for a node with a free device of the class to test with, or two on one NUMA node if `together`."""
 
     together: bool = False
 
     def check_node(self, candidate: Candidate) -> None:
-        run, node = candidate.run, candidate.target.name
-        if not published(run, node):
-            raise NodeLacks("has no device from a DRA driver")
-        if not device_class(run):
-            raise NotRun("has a DRA driver, but the setting `device` names no device class to test with")
-        if self.together and not numa_attribute(run, node):
-            raise NodeLacks("has a DRA driver that gives its devices no attribute `numaNode` or `numa`")
+        claimable(candidate.run, candidate.target.name, self.together)
 
 
 def needs_of_claim(together: bool) -> list[Need]:
-    return [Permission(READ_SLICES), Permission(USE_CLAIMS), ClaimableDevices(together), CLAIMANT]
+    return [*map(Permission, PERMISSIONS), ClaimableDevices(together), CLAIMANT]
 
 
 @dataclass(frozen=True)
@@ -81,9 +109,8 @@ class ClaimState:
     prepared: bool  # According to the kubelet's checkpoint.
 
     @property
-    def devices(self) -> list[tuple[str, str, str]]:
-        results = self.claim.get("status", {}).get("allocation", {}).get("devices", {}).get("results", [])
-        return [(each["driver"], each["pool"], each["device"]) for each in results]
+    def devices(self) -> list[DeviceName]:
+        return list(_results(self.claim))
 
 
 def has_devices(count: int) -> Expectation[ClaimState]:
@@ -110,48 +137,55 @@ class ResourceClaims(ScenarioFixture):
         self._count = 0
 
     def run_pod(self, count: int, together: bool) -> None:
-        run = self.world.run
-        request = {"name": "devices", "exactly": {"deviceClassName": device_class(run), "count": count}}
-        constraints = [{"matchAttribute": numa_attribute(run, self._target.name)}] if together else []
+        device_class, attribute = claimable(self.world.run, self._target.name, together)
+        request = {"name": "devices", "exactly": {"deviceClassName": device_class.name, "count": count}}
+        constraints = [{"matchAttribute": attribute}] if together else []
         spec = {"devices": {"requests": [request], "constraints": constraints}}
         self._claim, self._count = self.world.create(CLAIM.manifest(self.workspace.name("claim"), spec=spec)), count
         scheduled = Scheduled.of(self.world)
         scheduled.submit(CLAIMANT, [{"name": "devices", "resourceClaimName": name_of(self._claim)}])
+        if not device_class.is_exact and not _results(
+            self.cluster.until(self._claim, lambda claim: bool(_results(claim)), Wait.POD_START)
+        ):
+            why = "whose selector is too intricate to tell whether the node has such devices"
+            raise NotRun(f"the scheduler has allocated nothing of the class {device_class.name}, {why}")
         scheduled.expect_running()
 
     def expect_prepared(self, container: Container) -> None:
         """Assert that the claim is allocated and prepared, and that any address that the container has is its own."""
-        assert_that(self._state(), has_devices(self._count))
-        everybodys = set(self._addresses(list(published(self.world.run, self._target.name))))
+        assert_that(state := self._state(), has_devices(self._count))
+        addresses, drivers = self._addresses(), {driver for driver, _, _ in state.devices}
+        everybodys = {address for (driver, _, _), address in addresses.items() if driver in drivers}
         if told := words_in_environment(Workloads.of(self.world), container) & everybodys:
-            own = set(self._addresses(self._state().devices))
+            own = {addresses[each] for each in state.devices if each in addresses}
             wrong = [f"{container.name} was told of {', '.join(sorted(told))}"] * (told != own)
             assert_that(told, Expectation(f"a container with {', '.join(sorted(own))}", lambda _: wrong))
         else:
-            self.world.leave_out(f"what {container.name} was told of its devices: its environment names none")
+            self.world.leave_out(UNTOLD.format(container.name))
 
     def expect_released(self) -> None:
         self.cluster.poll(self._state, has_devices(0), Wait.REACTION)
 
     def numa_nodes(self) -> dict[str, int]:
         """Return the NUMA node of each of the claim's devices, by the kernel's word."""
-        devices = self._state().devices
-        if len(addresses := self._addresses(devices)) < len(devices):
+        devices, addresses = self._state().devices, self._addresses()
+        if not addresses.keys() >= set(devices):
             raise NotRun("the DRA driver publishes no PCI address by which the kernel could be asked about a device")
         reading = NodeDevices.of(self._target)
-        return {address: reading.numa_node_of(address) for address in addresses}
+        return {addresses[each]: reading.numa_node_of(addresses[each]) for each in devices}
 
-    def _addresses(self, devices: list[tuple[str, str, str]]) -> list[str]:
-        attributes = published(self.world.run, self._target.name)
-        texts = ([each.get("string", "") for each in attributes.get(device, {}).values()] for device in devices)
-        return [found for each in texts if (found := next(filter(PCI_ADDRESS.fullmatch, each), None))]
+    def _addresses(self) -> dict[DeviceName, str]:
+        """Return the PCI address of each of the node's devices that has one among its attributes."""
+        devices = published(self.world.run, self._target.name)
+        found = {each.name: next(filter(PCI_ADDRESS.fullmatch, each.attributes.values()), "") for each in devices}
+        return {name: address for name, address in found.items() if address}
 
     def _state(self) -> ClaimState:
         if not self._claim:
             raise missing_step("made a claim", "a pod runs with a claim for one device")
         inspector = self._target.inspector
-        look = ("sh", "-c", 'grep -qsF "$1" "$2/dra_manager_state" && echo prepared || true', "sh")
-        told = inspector.shell.run(*ON_NODE, *look, self._claim["metadata"]["uid"], inspector.kubelet_root)
+        look = ("sh", "-c", 'grep -qsF "$1" "/proc/1/root$2/dra_manager_state" && echo prepared || true', "sh")
+        told = inspector.shell.run(*look, self._claim["metadata"]["uid"], inspector.checkpoint_folder)
         return ClaimState(self.cluster.refresh(self._claim), bool(told))
 
 

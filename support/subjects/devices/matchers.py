@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from support.cpu.cpulist import format_list
 from support.matchers.base import Expectation, Finding
 from support.matchers.cpus import numa_nodes_of
-from support.subjects.devices.holdings import Holding
+from support.subjects.devices.holdings import Holding, telling_ids
 
 
 def _listed(ids: frozenset[str]) -> str:
@@ -35,7 +35,8 @@ def _flaws(found: Holding) -> Iterator[str]:
         for other in found.allocation.neighbours:
             if common := ids & found.devices.held_by(other).get(resource, frozenset()):
                 yield f"{title} and {other.name} both have {_listed(common)}"
-    if found.told and found.told != (own := frozenset().union(*held.values())):
+    own = telling_ids(each for ids in held.values() for each in ids)
+    if found.told and found.told != own:
         yield f"{title} was told of {_listed(found.told)}, and the kubelet has given it {_listed(own)}"
 
 

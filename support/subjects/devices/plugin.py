@@ -1,5 +1,7 @@
 """What happens to a device plugin and its devices while pods use them."""
 
+from collections import Counter
+
 from support.cluster.pods import is_leaving, is_running
 from support.cluster.taints import admitting
 from support.deadlines import Wait, attempts
@@ -31,12 +33,14 @@ class Plugin(ScenarioFixture):
         world.afterwards(self._leave_as_found)
 
     def unplug(self) -> None:
-        """Remove from the PCI bus a device that has no driver, and that no container holds."""
+        """Remove from the PCI bus a device that has no driver, that no container holds, and that has no other id."""
         devices, running = NodeDevices.of(self._target), self._target.cpus.snapshot().containers
         held = {each for one in running for each in devices.held_by(one).get(self.resource, ())}
         idle = (pci_device_of(devices.files, it) for it in devices.checkpoint.healthy[self.resource] if it not in held)
-        if not (device := next((each for each in idle if each and not each.driver), None)):
-            raise NotRun(f"{self._target.name} has no {self.resource} without a driver, which alone is safe to unplug")
+        ids = Counter(pci_device_of(devices.files, it) for some in devices.checkpoint.healthy.values() for it in some)
+        if not (device := next((each for each in idle if each and not each.driver and ids[each] == 1), None)):
+            lack = f"no idle, unshared {self.resource} without a driver"
+            raise NotRun(f"{self._target.name} has {lack}, which alone is safe to unplug")
         self._unplugged = True
         write = SysfsWrite(f"{PCI}/devices/{device.address}/remove", "1", f"{PCI}/rescan", "1")
         self._target.kubelet.control.alter(write)

@@ -14,11 +14,12 @@ from support.node.inspector import ON_NODE
 from support.node.target import TargetNode
 
 FRAME = struct.Struct(">?I")  # What gRPC puts before a message: whether it is compressed, and its length.
-CALL = """
-    printf %s "$3" | base64 -d |
+# Only curl is the node's: one that has curl need have no shell.
+CALL = f"""
+    printf %s "$3" | base64 -d | {" ".join(ON_NODE)} \
         curl --silent --show-error --max-time 30 --http2-prior-knowledge --unix-socket "$1/pod-resources/kubelet.sock" \
             -H 'content-type: application/grpc' -H 'te: trailers' --data-binary @- \
-            --noproxy '*' "http://localhost/v1.PodResourcesLister/$2" | base64 -w0
+            --noproxy '*' "http://localhost/v1.PodResourcesLister/$2" | base64
 """
 Answer = TypeVar("Answer", bound=BaseMessage)
 
@@ -95,7 +96,7 @@ class PodResourcesApi(Need):
 def ask(target: TargetNode, method: str, answer: type[Answer], question: bytes = b"") -> Answer:
     """Call a method. An error status comes without a message, and gives an empty answer."""
     framed = base64.b64encode(FRAME.pack(False, len(question)) + question).decode()
-    told = target.inspector.shell.run(*ON_NODE, "sh", "-c", CALL, "sh", target.inspector.kubelet_root, method, framed)
-    if told.startswith("curl:"):
+    told = target.inspector.shell.run("sh", "-c", CALL, "sh", target.inspector.kubelet_root, method, framed)
+    if ":" in told:  # Each complaint of a program has one, and base64 has none.
         raise SuiteError(f"cannot ask the pod-resources API of {target.name}: {told}")
     return answer.loads(base64.b64decode(told)[FRAME.size :])

@@ -1,18 +1,21 @@
 """Matchers that hold the pod-resources API's answers against the kernel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from support.cpu.allocation import NodeSnapshot
 from support.cpu.cpulist import Cpus, format_list, named
+from support.engine.world import World
 from support.kube.kinds import name_of
 from support.matchers.base import Expectation, Finding
+from support.report.text import some_names
 from support.subjects.devices.holdings import NodeDevices
 from support.subjects.devices.pod_resources import Allocatable, ListedContainer, ListedDevices, ListedMemory, Listing
 from support.workloads.containers import Container, Workloads
 
 Blocks = set[tuple[str, int, frozenset[int]]]  # Each with its resource, its bytes and its NUMA nodes.
 Placed = set[tuple[str, str, frozenset[int]]]  # Each device with its resource, its id and its NUMA nodes.
+NOWHERE = frozenset[int]()
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,8 @@ class Holdings:
 
     cpus: Cpus
     memory: Blocks
-    devices: Placed
+    devices: Placed  # A true one has no NUMA node if the kernel cannot place it.
+    unhinted: frozenset[tuple[str, str]] = frozenset()  # The devices to which their plugin may have given no NUMA node.
 
     @classmethod
     def listed(cls, cpus: list[int], memory: list[ListedMemory], devices: list[ListedDevices]) -> "Holdings":
@@ -31,19 +35,44 @@ class Holdings:
     def differences(self, true: "Holdings") -> Iterator[str]:
         if self.cpus != true.cpus:
             yield f"{named(self.cpus)}, not {named(true.cpus)}"
-        for said, found in ((_text(self.memory), _text(true.memory)), (_text(self.devices), _text(true.devices))):
-            if said != found:
-                yield f"{said}, not {found}"
+        if self.memory != true.memory:
+            yield f"{_text(self.memory)}, not {_text(true.memory)}"
+        excused = self.not_comparable(true)
+        said, found = ({(*it[:2], NOWHERE) if it[:2] in excused else it for it in one.devices} for one in (self, true))
+        if said != found:
+            yield f"{_text(said - found)}, not {_text(found - said)}"
+
+    def not_comparable(self, true: "Holdings") -> set[tuple[str, str]]:
+        """Return the devices of which only the id counts: the kernel cannot place them, or their plugin does not."""
+        return _nowhere(true.devices) | (_nowhere(self.devices) & true.unhinted)
+
+
+def _nowhere(devices: Placed) -> set[tuple[str, str]]:
+    return {(resource, name) for resource, name, nodes in devices if not nodes}
 
 
 def _text(items: Blocks | Placed) -> str:
-    return (
-        " and ".join(sorted(f"{name} {it} on NUMA node {format_list(nodes)}" for name, it, nodes in items)) or "nothing"
-    )
+    texts = (f"{name} {it}" + f" on NUMA node {format_list(nodes)}" * bool(nodes) for name, it, nodes in items)
+    return some_names(sorted(texts), 8) or "nothing"
 
 
-def placed(devices: NodeDevices, ids: dict[str, frozenset[str]]) -> Placed:
-    return {(name, it, frozenset({devices.numa_node_of(it)})) for name, some in ids.items() for it in some}
+def with_devices(cpus: Cpus, memory: Blocks, devices: NodeDevices, ids: Mapping[str, Iterable[str]]) -> Holdings:
+    """Return the true holdings. Of a device that is not in use, the plugin's word is taken to be as of those in use."""
+    placed: Placed = set()
+    unhinted = set()
+    for resource, names in ids.items():
+        hints = devices.checkpoint.hints(resource)
+        usually = bool(hints) and all(hints.values())
+        for name in names:
+            placed.add((resource, name, NOWHERE if (number := devices.place_of(name)) is None else frozenset({number})))
+            if not hints.get(name, usually):
+                unhinted.add((resource, name))
+    return Holdings(cpus, memory, placed, frozenset(unhinted))
+
+
+def leave_out_places(world: World, listed: list[ListedDevices], true: Holdings) -> None:
+    for resource in sorted({resource for resource, _ in Holdings.listed([], [], listed).not_comparable(true)}):
+        world.leave_out(f"the NUMA nodes of {resource}: the kernel or its plugin does not give them for each id")
 
 
 def held_by(workloads: Workloads, container: Container, devices: NodeDevices) -> Holdings:
@@ -53,9 +82,7 @@ def held_by(workloads: Workloads, container: Container, devices: NodeDevices) ->
         workloads.target.kubelet.settings.memory_policy == "Static" and container.workload.request.qos == "guaranteed"
     )
     blocks = {(name, amount, running.cgroup.memory_nodes) for name, amount in amounts.items() if booked}
-    return Holdings(
-        running.cgroup.cpus if running.pinned else Cpus(), blocks, placed(devices, devices.held_by(running))
-    )
+    return with_devices(running.cgroup.cpus if running.pinned else Cpus(), blocks, devices, devices.held_by(running))
 
 
 def lists(method: str, container: Container, true: Holdings) -> Expectation[Listing]:

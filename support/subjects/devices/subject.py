@@ -2,13 +2,13 @@
 
 from support.engine.known_faults import known_faults_beside
 from support.engine.subject import Subject
-from support.subjects.devices.dra import READ_SLICES, USE_CLAIMS
+from support.subjects.devices.dra import PERMISSIONS
 from support.subjects.devices.settings import DeviceSettings
 
 SUBJECT = Subject(
     "Devices",
     prefixes={"DEV": "Devices", "RES": "Pod-resources API"},
     settings=DeviceSettings,
-    optional_permissions=[READ_SLICES, USE_CLAIMS],
+    optional_permissions=PERMISSIONS,
     known_faults=known_faults_beside(__file__),
 )
