@@ -36,7 +36,7 @@ def topology_of(files: NodeFiles) -> Topology:
     memoryless = frozenset(
         number for number in numa_nodes if number not in with_memory or (listed and number not in listed)
     )
-    caches = (_cpus_in(files, f"{CPU}/cpu{cpu}/cache/index3", "shared_cpu_list", "shared_cpu_map") for cpu in online)
+    caches = (_l3_cache_of(files, cpu) for cpu in online)
     distances = {
         (source, target): int(distance)
         for source in listed
@@ -74,6 +74,17 @@ def _required_siblings(files: NodeFiles, cpu: int) -> Cpus:
     if (found := siblings_of(files, cpu)) is None:
         raise SuiteError(f"cannot read {CPU}/cpu{cpu}/topology/thread_siblings_list on the node")
     return found | {cpu}
+
+
+def _l3_cache_of(files: NodeFiles, cpu: int) -> Cpus | None:
+    """Return the CPUs that share this one's L3 cache. Where the levels were not printed, that is index3."""
+    for index in (3, 2, *range(4, 10)):
+        folder = f"{CPU}/cpu{cpu}/cache/index{index}"
+        if files.get(f"{folder}/level") in (("3", None) if index == 3 else ("3",)) and (
+            found := _cpus_in(files, folder, "shared_cpu_list", "shared_cpu_map")
+        ):
+            return found
+    return None
 
 
 def _seen(files: NodeFiles) -> Cpus:

@@ -17,6 +17,12 @@ done 2> /dev/null
     sys/devices/system/cpu/cpu[0-9]*/topology/thread_siblings sys/devices/system/cpu/cpu[0-9]*/topology/core_cpus* \
     sys/devices/system/cpu/cpu[0-9]*/topology/core_siblings sys/devices/system/cpu/cpu[0-9]*/cache/index3/shared_cpu_map
 
+# The L3 cache is index3 nearly everywhere. On s390 that is an L2, and there the levels and the other caches are printed.
+level=
+for file in sys/devices/system/cpu/cpu[0-9]*/cache/index3/level; do read -r level < "$file"; break; done 2> /dev/null
+[ "$level" = 3 ] || print_files sys/devices/system/cpu/cpu[0-9]*/cache/index[2-9]/level \
+    sys/devices/system/cpu/cpu[0-9]*/cache/index[24-9]/shared_cpu_list
+
 # A CPU's link is all that shows a NUMA node which is offline.
 for link in sys/devices/system/cpu/cpu[0-9]*/node[0-9]*; do
     [ -e "$link" ] || [ ! -L "$link" ] || printf 'numa-link\t%s\n' "$link"
