@@ -47,7 +47,8 @@ def read_from(nodes, setattr_):
         return node.tally() if probes == (TALLY,) else node.printed()
 
     def install(self):
-        return KubeletInstall(nodes[self.node].unit, nodes[self.node].flags, PurePosixPath("/"))
+        node = nodes[self.node]
+        return node.flags and KubeletInstall(node.unit, node.flags, PurePosixPath("/"))
 
     setattr_(inspector.Inspector, "read", read)
     setattr_(inspector.Inspector, "tuning", lambda self, *queries: Tuning("".join(f"asked\t{it}\n" for it in queries)))
