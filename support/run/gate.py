@@ -103,7 +103,7 @@ class Gate:
             try:
                 if outage:
                     raise outage
-                said[self._publish(name, found[name], report.run, any_passed)].append(name)
+                said[self._publish(name, found[name], report, any_passed)].append(name)
             except SuiteError as error:
                 unset[str(error).replace(f'"{name}"', "NODE")].append(name)
                 if isinstance(error, ApiError) and error.status not in (403, 409, 422):
@@ -115,13 +115,13 @@ class Gate:
             f"the condition {self._kind} could not be set on {some_names(names)}: {why}" for why, names in unset.items()
         ]
 
-    def _publish(self, name: str, verdict: NodeVerdict, run: str, any_passed: bool) -> str:
+    def _publish(self, name: str, verdict: NodeVerdict, report: Report, any_passed: bool) -> str:
         """Set one node's condition if the verdict calls for that, and return what was done and why."""
         told = f"{UNCHANGED}: {verdict.summary}"
 
         def choose(node: Object) -> NodeCondition | None:
             nonlocal told
-            chosen = self._condition(node, verdict, run, any_passed)
+            chosen = self._condition(node, verdict, report, any_passed)
             if isinstance(chosen, str):
                 told = f"{UNCHANGED}: {chosen}"
                 return None
@@ -137,14 +137,14 @@ class Gate:
             return "has been removed from the cluster"
         return told
 
-    def _condition(self, node: Object, verdict: NodeVerdict, run: str, any_passed: bool) -> NodeCondition | str:
+    def _condition(self, node: Object, verdict: NodeVerdict, report: Report, any_passed: bool) -> NodeCondition | str:
         """Return the condition for the node as it is now, or why it gets none."""
         before, may_reboot = self._nodes[name_of(node)], name_of(node) in self._rebootable
         if identity_of(node, boot=not may_reboot) != identity_of(before, boot=not may_reboot):
             return "it was replaced or rebooted during the run"
         old = own_condition(node, self._kind) or {}
         boot = f"boot {node['status']['nodeInfo'].get('bootID', '')[:8]}".strip()
-        opening = f"Run {run}, {boot}: "
+        opening = f"Run {report.run}, {boot}: "
         message = shorten(printable(redaction.free_text(opening + verdict.summary)), MOST_CHARACTERS)
         if verdict.word == "failed":
             return NodeCondition("False", "Failed", message)
@@ -155,12 +155,13 @@ class Gate:
             return verdict.summary
         if record := record_of(node):
             return f"it bears changes that run {record.run} has not undone"
-        if old.get("status") == "False" and self._is_newer(old, before, verdict.resumed_from):
+        if old.get("status") == "False" and self._is_newer(old, before, report):
             return "another run has found it failing meanwhile"
         return NodeCondition("True", "Passed", message)
 
-    def _is_newer(self, condition: Object, before: Object, resumed_from: datetime | None) -> bool:
+    def _is_newer(self, condition: Object, before: Object, report: Report) -> bool:
         """Return whether the condition was set after the first of this run's results was taken."""
-        if resumed_from and (heartbeat := condition.get("lastHeartbeatTime")):
-            return datetime.fromisoformat(heartbeat) >= resumed_from
+        starts = [each.started for each in report.provenance.resumed] if report.provenance else []
+        if starts and (heartbeat := condition.get("lastHeartbeatTime")):
+            return datetime.fromisoformat(heartbeat) >= min(starts).replace(microsecond=0)
         return condition != own_condition(before, self._kind)

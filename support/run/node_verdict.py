@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Literal
 
 from support.engine.needs import EVERY_NODE, EachGivenNode, Need, only_reads
@@ -19,7 +18,6 @@ from support.report.text import gist, outcome_word, some_names, tally
 MOST_FAILURES = 5
 UNFINISHED = "the run did not come to its end"
 NOT_EVERYWHERE = "not every scenario has a result for this node. --each-node gives it one"
-_RESUMED = re.compile(r"Resumed: .* which began at (\S+ \S+) UTC")
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,6 @@ class NodeVerdict:
 
     word: Literal["passed", "failed", "unproven", "open"]
     summary: str  # Of a pass or a failure it has only counts and scenarios' ids, and nothing that was read on the node.
-    resumed_from: datetime | None = None  # When the earliest run began whose results a pass has taken over.
 
 
 @dataclass
@@ -73,7 +70,7 @@ class NodeVerdicts:
         alone = self.report.model_copy(update={"scenarios": results, "problems": [], "unjudged": unjudged})
         if alone.exit_code(self.strict) or not any(each.outcome == "passed" or each.waivers for each in results):
             return NodeVerdict("unproven", _shortfall(alone, node))
-        return NodeVerdict("passed", tally(results), _resumed_from(results))
+        return NodeVerdict("passed", tally(results))
 
     def _is_unreached(self, result: Result) -> bool:
         reason = result.reason or ""
@@ -81,40 +78,31 @@ class NodeVerdicts:
 
     def _share(self, location: str, node: str) -> Result | None:
         """Return the result that the node alone would have had, or None if that cannot be told."""
-        count = node_count(self.selection[location])
+        needs = self.selection[location]
+        count = node_count(needs)
         if not (result := self._shared.get(location)):
             return None
         own = _for(node, result)
-        not_run = own.model_copy(update={"outcome": "not-run", "waivers": []})
+        passed, not_run = (own.model_copy(update={"outcome": it, "waivers": []}) for it in ("passed", "not-run"))
+        if node in result.passed_on:
+            return passed
+        offends = node in {*result.failed_on, *(each.node for each in result.findings)}
+        if result.outcome in ("failed", "known-fault") and offends:
+            # A waiver of this node's failure does not show if another node's has none.
+            may_be_waived = any(each.is_for(result) and each.selects(self.nodes[node]) for each in self.waivers)
+            return None if may_be_waived and result.is_unexcused else own
+        if result.passed_on or (result.outcome == "failed" and own.unjudged):
+            return not_run
         if result.outcome == "not-run":
             # One that stopped halfway did so for all nodes, and the search for a single node does not try them all.
             was_refused = count.most == EVERY_NODE.most and all(step.status == "skipped" for step in result.steps)
             return own if was_refused or count.least > 1 or not result.applies else None
         if node != result.node and node not in result.ran_on:
             return not_run if count.least > 1 or count.most == EVERY_NODE.most else None
-        offends = node in {*result.failed_on, *(each.node for each in result.findings)}
-        if result.outcome in ("failed", "known-fault") and offends:
-            # A waiver of this node's failure does not show if another node's has none.
-            may_be_waived = any(each.is_for(result) and each.selects(self.nodes[node]) for each in self.waivers)
-            return None if may_be_waived and result.is_unexcused else own
-        if not (result.outcome == "passed" or self._went_through(result)):
+        if result.outcome != "passed":
             return None
-        passed = own.model_copy(update={"outcome": "passed", "waivers": []})
-        return passed if self._has_examined(result, node) else not_run
-
-    def _went_through(self, result: Result) -> bool:
-        """Return whether a scenario that failed on some nodes has done all of its checks on the others."""
-        needs = self.selection[result.location]
-        if result.outcome != "failed" or any(step.status in ("skipped", "error") for step in result.steps):
-            return False
-        # A failure spares a workload its last look, and hides what an audit could not read on the other nodes.
-        return bool(result.failed_on) and _is_for_each_node(needs) and (only_reads(needs) or bool(result.waivers))
-
-    def _has_examined(self, result: Result, node: str) -> bool:
-        needs = self.selection[result.location]
-        if _is_for_each_node(needs):
-            return not any(text.startswith(f"{node}: ") for text in result.left_out)
-        return not only_reads(needs) or any(node in _words(name) for each in result.examined for name in each.names)
+        # The nodes of a scenario that needs several pass together. Any other must say on which it has passed.
+        return not_run if only_reads(needs) or _is_for_each_node(needs) else passed
 
 
 def _is_for_each_node(needs: Sequence[Need]) -> bool:
@@ -144,8 +132,3 @@ def _shortfall(alone: Report, node: str) -> str:
     if blocking := [each for each in alone.scenarios if each.is_unexcused] or alone.own_unproven:
         return f"{_name(blocking[0])}: {outcome_word(blocking[0])}"
     return f"too little has passed: {tally(alone.scenarios)}"
-
-
-def _resumed_from(results: Sequence[Result]) -> datetime | None:
-    starts = (found[1] for result in results for note in result.notes if (found := _RESUMED.match(note)))
-    return min((datetime.fromisoformat(start).replace(tzinfo=UTC) for start in starts), default=None)

@@ -13,6 +13,7 @@ from support.engine.executor import Executor
 from support.errors import BadInput
 from support.kube.kinds import NODE
 from support.node.record import ANNOTATION
+from support.report.model import Operator, Provenance
 from support.run import gate
 from support.run.launch import Invocation
 from support.run.session import Session
@@ -38,9 +39,9 @@ def begin(server, monkeypatch):
         monkeypatch.setattr(gate, "connect", lambda settings: workspace)
         invocation = gate.gated(Invocation(publish=lambda report, *rest: report.problems), workspace.settings, SELECTED)
 
-        def end(one, two="passed", bad_input=None, **fields):
+        def end(one, two="passed", bad_input=None, provenance=None, **fields):
             results = [result(it, node=name, **fields) for name, it in {"one": one, "two": two}.items()]
-            return invocation.conclude(report(*results), workspace.settings, {}, bad_input)
+            return invocation.conclude(report(*results, provenance=provenance), workspace.settings, {}, bad_input)
 
         return end
 
@@ -165,6 +166,7 @@ def test_a_slow_pass_does_not_replace_a_later_failure(server, begin):
 def executor_of(run, hours=0):
     executor = Executor(run)
     executor.started = run.cluster.now() + timedelta(hours=hours)
+    executor.provenance = Provenance(operator=Operator())
     return executor
 
 
@@ -177,8 +179,9 @@ def test_a_resumed_pass_replaces_only_an_earlier_failure(server, begin, tmp_path
     first.add(result())
     first._file.close()
     second.resume()
-    (resumed,) = second.begin(executor_of(run))
-    begin()("passed", notes=resumed.notes)
+    resumed = executor_of(run, 2)
+    assert len(list(second.begin(resumed))) == 1
+    begin()("passed", provenance=resumed.provenance)
     assert statuses(server)[0] == status
 
 

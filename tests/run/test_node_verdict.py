@@ -8,7 +8,7 @@ from support.engine.needs import EVERY_NODE, Audit, EachGivenNode, Nodes
 from support.engine.waivers import Waiver
 from support.errors import AT_FAILURE, INTERRUPTED
 from support.report.merging import UNREACHED
-from support.report.model import ExaminedRecord, FindingRecord, StepRecord, WaiverRecord
+from support.report.model import FindingRecord, StepRecord, WaiverRecord
 from support.report.spool import Spool
 from support.run.node_verdict import NodeVerdicts
 from tests.report.builders import report, result
@@ -20,10 +20,6 @@ BOTH = {"node": "one", "ran_on": ["one", "two"]}
 
 def steps(*statuses):
     return [StepRecord(keyword="Then", text="it holds", status=status) for status in statuses]
-
-
-def examined(*nodes):
-    return [ExaminedRecord(expected="it", count=len(nodes), names=[f"container app on {name}" for name in nodes])]
 
 
 def verdicts(*results, needs=(), strict=False, waivers=(), **fields):
@@ -102,16 +98,18 @@ EACH_ON_ONE = BOTH | {"own": True, "failed_on": ["one"], "steps": steps("failed"
         ((), "not-run", {}, ("open", "open")),
         ((), "not-run", {"applies": False}, ("passed", "passed")),
         ([Nodes(2, 2)], "not-run", {}, ("passed", "passed")),
+        ([Nodes(2, 2)], "passed", BOTH | {"own": True}, ("passed", "passed")),
         ([Nodes(2, 2)], "failed", BOTH, ("open", "open")),
-        (FACT, "passed", BOTH | {"own": True}, ("passed", "passed")),
+        (FACT, "passed", BOTH | {"own": True, "passed_on": ["one", "two"]}, ("passed", "passed")),
         (FACT, "passed", {"node": "one", "own": True}, ("passed", "unproven")),
-        (FACT, "passed", BOTH | {"own": True, "left_out": ["two: has no such card"]}, ("passed", "unproven")),
-        (FACT, "failed", EACH_ON_ONE, ("failed", "passed")),
-        (FACT, "failed", EACH_ON_ONE | {"steps": steps("failed", "skipped")}, ("failed", "open")),
+        (FACT, "passed", BOTH | {"own": True, "passed_on": ["one"]}, ("passed", "unproven")),
+        (FACT, "failed", EACH_ON_ONE | {"passed_on": ["two"]}, ("failed", "passed")),
+        (FACT, "failed", EACH_ON_ONE, ("failed", "open")),
+        (FACT, "not-run", {"own": True, "passed_on": ["one"], "unjudged": {"two": "is away"}}, ("passed", "unproven")),
         (FACT, "failed", EACH_ON_ONE | {"unjudged": {"two": "could not go on"}}, ("failed", "unproven")),
         (FACT, "error", BOTH, ("open", "open")),
         (WORKLOAD, "failed", EACH_ON_ONE, ("failed", "open")),
-        (WORKLOAD, "failed", EACH_ON_ONE | {"waivers": [WAIVER]}, ("passed", "passed")),
+        (WORKLOAD, "failed", EACH_ON_ONE | {"waivers": [WAIVER], "passed_on": ["two"]}, ("passed", "passed")),
         (AUDIT, "failed", BOTH | ON_ONE, ("failed", "open")),
         (AUDIT, "known-fault", BOTH | ON_ONE, ("passed", "open")),
         (AUDIT, "passed", {"node": "one"}, ("passed", "passed")),
@@ -126,8 +124,9 @@ def test_one_result_for_several_nodes_counts_only_where_it_is_complete(needs, ou
 
 
 def test_an_audit_of_several_nodes_passes_only_those_on_which_it_has_examined_something():
-    assert verdicts(result(**BOTH, examined=examined("one", "two-b")), needs=AUDIT) == ("passed", "unproven")
-    assert verdicts(result(**BOTH, examined=examined("one", "two")), needs=AUDIT) == ("passed", "passed")
+    assert verdicts(result(**BOTH), needs=AUDIT) == ("unproven", "unproven")
+    assert verdicts(result(**BOTH, passed_on=["one"]), needs=AUDIT) == ("passed", "unproven")
+    assert verdicts(result(**BOTH, passed_on=["one", "two"]), needs=AUDIT) == ("passed", "passed")
 
 
 def test_another_nodes_failure_does_not_undo_a_waiver():
