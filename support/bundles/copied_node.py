@@ -70,7 +70,7 @@ class CopiedNode(PodlessNode):
         in_pods = [each for each in processes if pod_uid_in(each.cgroup)]
         printout = _print_machine(tree) | print_cgroups(tree, in_pods)
         printout |= print_host_threads([each for each in processes if not pod_uid_in(each.cgroup)])
-        printout |= _print_checkpoints(tree, root, besides, Part.HUGE_PAGES not in printout.lacks)
+        printout |= _print_checkpoints(tree, root, besides)
         printout.lacks |= {Part.THREADS, Part.SAMPLE} | (set() if self._is_real else {Part.NODE})
         return Evidence(
             printout,
@@ -110,13 +110,9 @@ def _attempt(probe: AnyProbe, translate: Callable[[], Printout]) -> Printout:
         return Printout(unparsed={probe.parse: lack.what})
 
 
-def _print_checkpoints(tree: Tree, root: str, besides: Besides, has_huge_pages: bool) -> Printout:
-    """Without the huge pages the memory manager's checkpoint is left out, since it would seem not to fit."""
+def _print_checkpoints(tree: Tree, root: str, besides: Besides) -> Printout:
     found = Printout()
     found.copy_or_miss(tree, *(f"{root.lstrip('/')}/{form.file}" for form in (CpuCheckpoint, MemoryCheckpoint)))
-    if not has_huge_pages:
-        found.texts.pop(path := f"{root}/{MemoryCheckpoint.file}", "")
-        found.missing.add(path)
     if devices := besides.devices or tree.text(DEVICE_CHECKPOINT):
         found.texts["devices"] = re.sub(r'"AllocResp": ?"[^"]*"', '"AllocResp":null', devices)
     else:

@@ -4,6 +4,7 @@ import pytest
 
 from support.bundles.bundle import open_bundle
 from support.checks.base import Cause, Gap
+from support.checks.checkpoints import CHECKPOINTS_FIT
 from support.checks.gaps import observations_of
 from support.checks.registry import CHECKS, DECLARED_PROBES
 from support.errors import NotCaptured
@@ -93,6 +94,25 @@ def test_whatever_a_sosreport_loses_no_check_turns_from_a_finding_to_a_pass(tmp_
     for number, loss in enumerate(losses.split()):
         partial = reading_of(sosreport(tmp_path / f"{number}.zip", node, without=loss))
         assert [each.expected for each in failing - seen(partial, Cause | Gap)] == [], loss
+
+
+@pytest.mark.parametrize(
+    ("loss", "lack"), [("hugepages", "each NUMA node's huge pages"), ("memory_manager", "/memory_manager_state")]
+)
+def test_what_the_memory_managers_checkpoint_is_not_judged_for_is_named(tmp_path, loss, lack):
+    node = Node()
+    node.huge_pages(1, 16)
+    node.memory["machineState"]["1"]["memoryMap"]["hugepages-2Mi"]["total"] = 32 * 2**20
+    first, *others = observations_of(CHECKPOINTS_FIT, reading_of(sosreport(tmp_path / "sos.zip", node, without=loss)))
+    assert first.text.endswith(lack) and "manager_state" not in str(others)
+    assert {type(each) for each in (first, *others)} == {Gap}
+
+
+def test_a_memory_checkpoint_of_another_policy_is_found_without_the_huge_pages(tmp_path):
+    node = Node()
+    node.memory["policyName"] = "None"
+    found = observations_of(CHECKPOINTS_FIT, reading_of(sosreport(tmp_path / "sos.zip", node, without="hugepages")))
+    assert "is of the policy None" in found[0].text
 
 
 @pytest.mark.parametrize(
