@@ -43,33 +43,35 @@ MEMORY = Load("the neighbour's writes to memory", "MiB/s", 1)
 NETWORK = Load("the neighbour's traffic", "MiB/s", 1)
 
 
-@dataclass(frozen=True)
-class NeighbourPod(PodRequest):
-    """The need for room for a load. It is burstable, so that it runs on the shared CPUs."""
-
-    @classmethod
-    def taking(cls, millicpus: int, memory: int = 0) -> "NeighbourPod":
-        resources = {"memory": str(memory + OVERHEAD)}
-        return cls("burstable", (ContainerRequest("neighbour", Amount(f"{millicpus}m of CPU"), "app", resources),))
+def _pod(millicpus: int, memory: int = 0) -> PodRequest:
+    """Return the pod of a load, which is also the need for its room. It is burstable, to run on the shared CPUs."""
+    resources = {"memory": str(memory + OVERHEAD)}
+    return PodRequest("burstable", (ContainerRequest("neighbour", Amount(f"{millicpus}m of CPU"), "app", resources),))
 
 
-def needs_of_load(*pods: NeighbourPod) -> list[Need]:
-    return [EachGivenNode(), OWN_SETTINGS, *pods]
+def _cpu_pod(count: int | None) -> PodRequest:
+    return _pod(100 if count is None else 1000 * _positive(count))
+
+
+def _memory_pod(size: int) -> PodRequest:
+    return _pod(1000, _positive(size))
+
+
+_TRAFFIC_POD = _pod(500)  # The sender, and the receiver too.
+_OF_EACH_LOAD = (EachGivenNode(), OWN_SETTINGS)
 
 
 def needs_of_cpu_load(count: int | None = None) -> list[Need]:
-    if count is None:
-        return [*needs_of_load(NeighbourPod.taking(100)), Consent("keeps every shared CPU busy")]
-    return needs_of_load(NeighbourPod.taking(1000 * _positive(count)))
+    return [*_OF_EACH_LOAD, _cpu_pod(count), *([Consent("keeps every shared CPU busy")] if count is None else [])]
 
 
 def needs_of_memory_load(size: int) -> list[Need]:
-    return needs_of_load(NeighbourPod.taking(1000, _positive(size)))
+    return [*_OF_EACH_LOAD, _memory_pod(size)]
 
 
 def needs_of_traffic(rate: int) -> list[Need]:
     _positive(rate)
-    return needs_of_load(NeighbourPod.taking(500), NeighbourPod.taking(500))
+    return [*_OF_EACH_LOAD, _TRAFFIC_POD, _TRAFFIC_POD]
 
 
 def _positive(amount: int) -> int:
@@ -90,19 +92,18 @@ class Neighbours(ScenarioFixture):
     def keep_cpus_busy(self, count: int | None) -> None:
         """Run so many busy loops, or one for each CPU that is not pinned yet."""
         loops = count or len(self.world.target.topology.online - self.world.target.cpus.held_by_others())
-        pod = self._start(NeighbourPod.taking(1000 * count if count else 100), "cpu", loops)
-        self._hold_to(pod, CPU, least=(count or 1) / 2)
+        self._hold_to(self._start(_cpu_pod(count), "cpu", loops), CPU, least=(count or 1) / 2)
 
     def rewrite_memory(self, size: int) -> None:
-        self._hold_to(self._start(NeighbourPod.taking(1000, size), "memory", size // MIB), MEMORY, least=0)
+        self._hold_to(self._start(_memory_pod(size), "memory", size // MIB), MEMORY, least=0)
 
     def send(self, rate: int) -> None:
-        receiver = self._start(NeighbourPod.taking(500), "receive", PORT, own_network=True)
+        receiver = self._start(_TRAFFIC_POD, "receive", PORT, own_network=True)
         arguments = (receiver["status"]["podIP"], PORT, rate // MIB)
-        sender = self._start(NeighbourPod.taking(500), "send", *arguments, own_network=True)
+        sender = self._start(_TRAFFIC_POD, "send", *arguments, own_network=True)
         self._hold_to(sender, NETWORK, least=rate / MIB / 2)
 
-    def _start(self, request: NeighbourPod, *arguments: object, own_network: bool = False) -> Object:
+    def _start(self, request: PodRequest, *arguments: object, own_network: bool = False) -> Object:
         ManifestPods.of(self.world).excuse_nothing()
         (wanted,) = request.containers
         resources = {
