@@ -17,7 +17,11 @@ spec:
     - --define=image=$(BUSYBOX)
     - --define=as_is=yes
     - --define=disposable=nodespec.test/none,!nodespec.test/none
+    # With these two, `sonobuoy delete` in the middle of a run also removes the run's privileged pods.
+    - --define=namespace=$(NAMESPACE)
+    - --define=owner=sonobuoy-serviceaccount-$(NAMESPACE)
   env:
+    - {name: NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
     - {name: NODES, value: kubernetes.io/os=linux}
     - {name: TAGS, value: "@audit"}
     - {name: BUSYBOX, value: "docker.io/library/busybox:1.37.0"}

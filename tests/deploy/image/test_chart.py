@@ -2,15 +2,14 @@
 
 import json
 
-import yaml
-
-from tests.deploy.monitoring import PUSHGATEWAY, monitoring, query
-from tests.deploy.programs import CHART, helm
+from tests.deploy.monitoring import monitoring, query
+from tests.deploy.nights import RUN_SECONDS, install, night
+from tests.deploy.programs import helm
 from tests.deploy.release import HERE, namespace
 from tests.faults.sabotage import written
 from tests.onlab.runs import Command
 from tests.onlab.snapshot import NODES, snapshot, unchanged
-from tests.onlab.tools import kubectl, lab_settings, objects, until
+from tests.onlab.tools import kubectl, objects, until
 
 FIRING = 'ALERTS{alertstate="firing"}'
 OWN = """\
@@ -20,29 +19,6 @@ Feature: Ours
     Then every given node has the kernel argument "nohz_full"
 """
 WAIVER = {"id": "OWN-01", "reason": "Not before the next reboot", "expires": "2099-12-31"}
-RUN_SECONDS = 1200  # Python takes minutes to start on an emulated node.
-
-
-def install(folder, **values):
-    lab = lab_settings()
-    values |= {"image": lab["runner_image"], "settings": {"image": lab["image"]}, "schedule": "0 0 29 2 *"}
-    (folder / "values.yaml").write_text(yaml.safe_dump({"metrics": {"pushgateway": f"http://{PUSHGATEWAY}"}} | values))
-    waiting = "--wait", "--wait-for-jobs", f"--timeout={RUN_SECONDS}s"
-    helm("upgrade", "--install", "audit", CHART, HERE, f"--values={folder / 'values.yaml'}", *waiting)
-
-
-def night(name):
-    """Runs the CronJob now, and returns its pod's exit code and output."""
-    kubectl("create", "job", HERE, "--from=cronjob/audit", name)
-
-    def ended():
-        pods = objects("pods", HERE, f"--selector=job-name={name}")
-        return [pod for pod in pods if pod["status"]["phase"] in ("Succeeded", "Failed")]
-
-    (pod,) = until(ended, f"the Job {name} to end", RUN_SECONDS)
-    output = kubectl("logs", HERE, f"job/{name}")
-    print(output)
-    return pod["status"]["containerStatuses"][0]["state"]["terminated"]["exitCode"], output
 
 
 def kept_reports():

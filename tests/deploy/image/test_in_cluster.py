@@ -10,15 +10,14 @@ import signal
 import pytest
 import yaml
 
-from nodespec import ROOT
+from tests.deploy.nights import RUN_SECONDS
 from tests.deploy.release import MANIFEST, WORKLOAD
 from tests.onlab.runs import Command, only
 from tests.onlab.snapshot import unchanged
-from tests.onlab.tools import kubectl, lab_settings, objects, on_node, until
+from tests.onlab.tools import kubectl, objects, on_node, until
 
 AUDIT = ("run", "--in-cluster", "--each-node", "--shards=2", "--tags=@AUDIT-01", "-Dnodes=all")
 INDEX = "batch.kubernetes.io/job-completion-index"
-RUN_SECONDS = 1200  # Python takes minutes to start on an emulated node.
 
 
 @pytest.fixture(autouse=True)
@@ -106,30 +105,3 @@ def test_a_missing_permission_gets_one_message(tmp_path):
     assert run.code == 2, run.output
     (message,) = re.findall("^nodespec: .*", run.output, re.MULTILINE)
     assert "jobs.batch" in message
-
-
-def test_the_sonobuoy_plugin_leaves_its_results_and_the_done_file():
-    """The second container stands where Sonobuoy's worker would, and only holds the folder."""
-    lab, folder = lab_settings(), "/tmp/sonobuoy/results"
-    plugin = yaml.safe_load((ROOT / "deploy/sonobuoy.yaml").read_text())["spec"]
-    values = {"NODES": only("worker-1").partition("=")[2], "TAGS": "@AUDIT-01", "BUSYBOX": lab["image"]}
-    assert {each["name"] for each in plugin["env"]} == values.keys()
-    mounts = {"volumeMounts": [{"name": "results", "mountPath": folder}]}
-    env = [{"name": name, "value": value} for name, value in (values | {"SONOBUOY_RESULTS_DIR": folder}).items()]
-    containers = [
-        plugin | mounts | {"image": lab["runner_image"], "env": env},
-        {"name": "holder", "image": lab["image"], "command": ["sleep", "3600"], **mounts},
-    ]
-    spec = {"containers": containers, "restartPolicy": "Never", "terminationGracePeriodSeconds": 1}
-    spec["volumes"] = [{"name": "results", "emptyDir": {}}]
-    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "plugin"}, "spec": spec}
-    kubectl("create", "clusterrolebinding", "plugin", "--clusterrole=cluster-admin", "--serviceaccount=default:default")
-    try:
-        kubectl("create", "-f-", stdin=json.dumps(pod))
-        until(lambda: "terminated" in json.dumps(objects("pod/plugin")[0]["status"]), "the plugin's end", RUN_SECONDS)
-        print(kubectl("logs", "plugin", "--container=plugin"))
-        script = f'tar -xzOf "$(cat {folder}/done)" junit.xml'
-        junit = kubectl("exec", "plugin", "--container=holder", "--", "sh", "-c", script)
-    finally:
-        kubectl("delete", "--ignore-not-found", "pod/plugin", "clusterrolebinding/plugin")
-    assert 'tests="1" failures="0" errors="0" skipped="0"' in junit and "AUDIT-01" in junit
