@@ -8,6 +8,7 @@ rules:
   # The CPU manager.
   - {apiGroups: [''], resources: [pods/ephemeralcontainers], verbs: [patch]}
   # Devices.
+  - {apiGroups: [resource.k8s.io], resources: [deviceclasses], verbs: [get]}
   - {apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch, create, delete]}
   # Resize.

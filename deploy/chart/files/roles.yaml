@@ -34,6 +34,7 @@ full:
   - {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [get, list, watch, create, delete]}
   - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [get, list, watch, create, delete]}
   - {apiGroups: [''], resources: [pods/ephemeralcontainers], verbs: [patch]}
+  - {apiGroups: [resource.k8s.io], resources: [deviceclasses], verbs: [get]}
   - {apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch, create, delete]}
   - {apiGroups: [''], resources: [pods, pods/resize], verbs: [patch]}
