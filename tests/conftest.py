@@ -1,5 +1,7 @@
 """Property tests try the same examples on every run, and none fails because the machine is slow."""
 
+import gc
+
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -11,3 +13,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """What is loaded by now stays, so the garbage collector need not go through it again and again."""
+    gc.freeze()

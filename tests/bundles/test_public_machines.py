@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-import tarfile
+from functools import lru_cache
 from xml.etree import ElementTree
 
 import pytest
@@ -31,14 +31,19 @@ MACHINES = [
 # The NUMA nodes that hwloc leaves out: one that is offline and still has CPUs, and those that repeat another's CPUs.
 UNLISTED = {"hwloc/offline-cpu0-node0.tar.bz2": {0}, "hwloc/8em64t-2s2ca2c-buggynuma.tar.bz2": set(range(1, 8))}
 BRIDGE = 0x06
+# These are most of a capture's files, and say nothing of cores, sockets, NUMA nodes or PCI devices.
+UNREAD = """cache cpufreq cpuidle power thermal_throttle hotplug microcode memory[0-9]* queues statistics msi_irqs
+proc/irq LNXSYSTM:* usb[0-9]*""".split()  # noqa: SIM905
+opened = lru_cache(maxsize=1)(open_bundle)
 
 
 def hwloc_of(path, name, folder):
     if not shutil.which("lstopo-no-graphics"):
         pytest.skip("hwloc is not installed")
-    with tarfile.open(next(path.glob(f"*/nodes/{name}/sysinfo.tgz")) if path.is_dir() else path) as archive:
-        archive.extractall(folder, filter="tar")
-    roots = [each.parents[1] for each in folder.glob("**/sys/devices")]
+    archive = next(path.glob(f"*/nodes/{name}/sysinfo.tgz")) if path.is_dir() else path
+    only = ["--wildcards", f"*/{name}/sys"] if name and path.is_file() else []
+    subprocess.run(["tar", "-xf", archive, "-C", folder, *(f"--exclude={it}" for it in UNREAD), *only], check=True)
+    roots = [each.parents[1] for each in (it for depth in range(3) for it in folder.glob("*/" * depth + "sys/devices"))]
     (root,) = [each for each in roots if each.name == name] or roots
     variables = {"HWLOC_FSROOT": str(root), "HWLOC_COMPONENTS": "linux,stop", "HWLOC_KEEP_NVIDIA_GPU_NUMA_NODES": "1"}
     command = ["lstopo-no-graphics", "--disallowed", "--whole-io", "--of", "xml", "-"]
@@ -55,7 +60,7 @@ def cpus_of(obj):
 
 @pytest.mark.parametrize(("file", "name"), MACHINES)
 def test_a_machine_has_what_hwloc_finds(file, name, tmp_path):
-    nodes = open_bundle(capture(file)).nodes
+    nodes = opened(capture(file)).nodes
     (source,) = [nodes[name]] if name else nodes.values()
     files, theirs = source.files(), hwloc_of(capture(file), name, tmp_path)
     topology = TOPOLOGY.of(files)

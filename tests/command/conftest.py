@@ -28,14 +28,19 @@ def start(tmp_path, environment):
 
 
 @pytest.fixture
-def nodespec(tmp_path, environment):
+def fork(tmp_path, environment):
     """Like `start`, but forked. What happens as Python starts or exits needs `start`."""
     return lambda *arguments, **variables: forked.run(arguments, tmp_path, environment | variables)
 
 
 @pytest.fixture
-def behave(start):
-    return partial(start, "behave")
+def nodespec(tmp_path, environment):
+    return lambda *arguments, **variables: forked.run(("nodespec", *arguments), tmp_path, environment | variables)
+
+
+@pytest.fixture
+def behave(fork):
+    return partial(fork, "behave")
 
 
 @pytest.fixture

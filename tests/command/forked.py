@@ -1,4 +1,4 @@
-"""`python -m nodespec` in a fork of a process that has imported it already, which saves most of each start."""
+"""`python -m` in a fork of a process that has imported the suite already, which saves most of each start."""
 
 import multiprocessing
 import os
@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload([__name__, "pytest", "nodespec.cli", "nodespec.commands.run", "support.api"])
+FORKS.set_forkserver_preload([__name__, "pytest", "nodespec.cli", "tests.command.warm_up"])
 
 
 def run(arguments, folder, variables):
@@ -27,5 +27,6 @@ def _command(arguments, folder, variables, streams):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(variables)
-    sys.argv[1:] = map(str, arguments)
-    runpy.run_module("nodespec", run_name="__main__", alter_sys=True)
+    module, *sys.argv[1:] = map(str, arguments)
+    sys.modules.pop(f"{module}.__main__", None)  # Or else runpy warns.
+    runpy.run_module(module, run_name="__main__", alter_sys=True)

@@ -48,15 +48,14 @@ def lacks(context, name):
 
 
 @pytest.fixture
-def run(start, nodespec, team, tmp_path):
+def run(fork, team, tmp_path):
     (team / "steps/more.py").write_text(MORE_STEPS)
     (tmp_path / "waivers.yaml").write_text(WAIVER)
 
     def run(command, steps, *arguments, title="Mine"):
         feature = ["Feature: F", "Scenario: Other", "Then 1 is odd", "@OWN-01", f"Scenario: {title}", *steps]
         (team / "own.feature").write_text("\n".join(feature))
-        words = [*command.split(), "mine", *arguments]
-        return nodespec(*words[1:]) if words[0] == "nodespec" else start(*words)
+        return fork(*command.split(), "mine", *arguments)
 
     return run
 
@@ -106,9 +105,9 @@ def test_a_tag_selects_a_case_that_is_a_column(start, team, tmp_path):
 
 @pytest.mark.parametrize("command", COMMANDS[:2])
 @pytest.mark.parametrize(("text", "lack"), [("", "feature"), ("# Nothing\n", "feature"), ("Feature: F\n", "scenario")])
-def test_an_empty_feature_beside_others_is_refused(start, team, command, text, lack):
+def test_an_empty_feature_beside_others_is_refused(fork, team, command, text, lack):
     (team / "standard.feature").write_text(text)
-    done = start(*command.split(), "mine")
+    done = fork(*command.split(), "mine")
     assert (done.returncode, f"mine/standard.feature: the file has no {lack}" in done.stderr) == (2, True)
 
 

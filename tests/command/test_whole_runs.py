@@ -28,21 +28,21 @@ def test_ctrl_c_that_also_ends_the_reader_of_the_output_leaves_a_report(tmp_path
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_what_the_report_names_can_be_selected(start, tmp_path, command):
-    start(*command.split(), "mine", "--name=own [1] Plain", "--name=own: Number <n> [1.2]")
+def test_what_the_report_names_can_be_selected(fork, tmp_path, command):
+    fork(*command.split(), "mine", "--name=own [1] Plain", "--name=own: Number <n> [1.2]")
     assert ran(tmp_path) == [("Plain", "passed"), ("Number 3", "passed")]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_the_printed_command_runs_the_failures_again(start, tmp_path, team, command):
+def test_the_printed_command_runs_the_failures_again(fork, tmp_path, team, command):
     german = NUMBERS.replace("Scenario Outline", "Szenariogrundriss").replace("Scenario", "Szenario")
     german = german.replace("Feature", "Funktion").replace("Then", "Dann").replace("Examples", "Beispiele")
     (team / "own.feature").write_text(german)
     (tmp_path / "behave.ini").write_text("[behave]\ndefault_tags = not @slow\n")
-    lines = start(*command.split(), "mine", "--lang=de", "--tags=@slow").stdout.splitlines()
+    lines = fork(*command.split(), "mine", "--lang=de", "--tags=@slow").stdout.splitlines()
     assert "  own [1.1] Number 2 (on one)  mine/own.feature:9" in lines
     assert ran(tmp_path) == [("Number 2", "failed"), ("Number 3", "passed")]
-    start(*shlex.split(lines[lines.index("Run the failures again:") + 1])[2:])
+    fork(*shlex.split(lines[lines.index("Run the failures again:") + 1])[2:])
     assert ran(tmp_path) == [("Number 2", "failed")]
 
 

@@ -5,6 +5,8 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from collections.abc import Iterable, Iterator
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -25,12 +27,27 @@ def wheel(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 @pytest.fixture(scope="module")
 def programs(wheel: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """It has only what the wheel asks for, so an undeclared dependency shows."""
+    """It has only what the wheel asks for, so an undeclared dependency shows. Those are links to this environment's."""
     venv = tmp_path_factory.mktemp("venv")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
-    install = ["install", "--no-compile", "--constraint", ROOT / "requirements.txt", wheel]
+    install = ["install", "--no-compile", "--no-deps", "--no-index", wheel]
     subprocess.run([*PIP, "--python", venv / "bin/python", *install], check=True)
+    (site,) = venv.glob("lib/python*/site-packages")
+    (ours,) = metadata.distributions(path=[str(site)])
+    for name in set(required_by(ours)):
+        theirs = metadata.distribution(name)
+        for top in {file.parts[0] for file in theirs.files or ()} - {"..", "__pycache__"}:
+            if not (site / top).exists():
+                (site / top).symlink_to(str(theirs.locate_file(top)))
     return venv / "bin"
+
+
+def required_by(package: metadata.Distribution, extras: Iterable[str] = ()) -> Iterator[str]:
+    for each in map(Requirement, package.requires or ()):
+        if not each.marker or any(each.marker.evaluate({"extra": extra}) for extra in ("", *extras)):
+            assert metadata.version(each.name) in each.specifier
+            yield each.name
+            yield from required_by(metadata.distribution(each.name), each.extras)
 
 
 def output(folder: Path, *command: str | Path) -> str:
@@ -55,6 +72,11 @@ def test_every_dependency_is_pinned_within_its_range() -> None:
     pins = dict(line.split("==") for line in lines if line and not line.startswith("#"))
     wanted = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
     assert [str(each) for each in wanted if pins[each.name] not in each.specifier] == []
+
+
+def test_it_has_no_package_that_only_the_tests_need(programs: Path, tmp_path: Path) -> None:
+    script = "from importlib.util import find_spec; print(*(bool(find_spec(it)) for it in ('behave', 'pytest')))"
+    assert output(tmp_path, programs / "python", "-c", script) == "True False\n"
 
 
 def test_version(programs: Path, tmp_path: Path) -> None:
