@@ -84,13 +84,13 @@ class NodeVerdicts:
             return None
         own = _for(node, result)
         passed, not_run = (own.model_copy(update={"outcome": it, "waivers": []}) for it in ("passed", "not-run"))
-        if node in result.passed_on:
-            return passed
         offends = node in {*result.failed_on, *(each.node for each in result.findings)}
         if result.outcome in ("failed", "known-fault") and offends:
             # A waiver of this node's failure does not show if another node's has none.
             may_be_waived = any(each.is_for(result) and each.selects(self.nodes[node]) for each in self.waivers)
             return None if may_be_waived and result.is_unexcused else own
+        if node in result.passed_on:
+            return passed
         if result.passed_on or (result.outcome == "failed" and own.unjudged):
             return not_run
         if result.outcome == "not-run":

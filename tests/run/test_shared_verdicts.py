@@ -9,7 +9,10 @@ from support.engine.scenario import Scenario, Step
 from support.errors import DoesNotApply, NotRun, SuiteError
 from support.matchers.base import Expectation
 from support.run.node_verdict import NodeVerdicts
+from tests.audit.audits import QUICK, audit
+from tests.audit.nodes import Node
 from tests.standin.builders import api_server, node, run_on
+from tests.standin.live_nodes import named, read_from, server_of
 
 EACH = [EachGivenNode()]
 
@@ -66,3 +69,10 @@ def test_an_audit_passes_more_nodes_than_its_report_has_room_to_name():
     matcher = Expectation("good nodes", lambda _: [], examined=lambda found: [f"the kubelet on {it}" for it in found])
     step = Step("Then", "they are good", lambda world: assert_that(names[1:], matcher), [EVERY_NODE, Audit()])
     assert verdicts(step, names=names)[0] == ["unproven", *["passed"] * 59]
+
+
+def test_each_of_our_audits_says_on_which_nodes_it_has_passed(monkeypatch):
+    nodes = {name: named(name, Node(**QUICK)) for name in ("worker-1", "worker-2")}
+    read_from(nodes, monkeypatch.setattr)
+    results = audit(run_on(server_of(nodes), timeout_scale=1, isolated="all"))
+    assert results and [name for name, each in results.items() if each.passed_on != list(nodes)] == []
