@@ -1,9 +1,13 @@
 """DEV-04 on a node with several drivers. NVIDIA's gives a NUMA node only to a GPU that it passes through."""
 
+from contextlib import nullcontext
+from unittest.mock import MagicMock
+
 import pytest
 
 from support.cluster.leases import RUN_LABEL
 from support.errors import NodeLacks, NotRun
+from support.subjects.devices import dra
 from support.subjects.devices.device_class import DeviceClass, PublishedDevice
 from support.subjects.devices.dra import CLAIM, CLASS, SLICE, claimable
 from tests.standin.builders import api_server, node, run_on
@@ -107,3 +111,15 @@ def test_a_device_that_somebody_holds_does_not_count(more, is_ours):
 def test_a_selector_that_is_not_understood_rules_no_device_out(expressions, selected, is_exact):
     found = DeviceClass(device_class("some", *expressions))
     assert (sum(map(found.selects, PublishedDevice.all_in(GPUS))), found.is_exact) == (selected, is_exact)
+
+
+@pytest.mark.parametrize(("name", "is_demanded"), [("gpu", True), ("intricate", False)])
+def test_a_claim_that_gets_nothing_fails_only_if_the_node_is_known_to_have_such_devices(monkeypatch, name, is_demanded):
+    run, scheduled = run_with(name, GPUS, device_class("intricate", "false || false")), MagicMock()
+    world = MagicMock(run=run, workspace=run.workspace, cluster=run.cluster, create=run.workspace.create)
+    world.target.name = "a"
+    monkeypatch.setattr(dra.Scheduled, "of", lambda _: scheduled)
+    with nullcontext() if is_demanded else pytest.raises(NotRun, match="allocated nothing of the class intricate"):
+        dra.ResourceClaims(world).run_pod(1, together=False)
+    run.workspace.leases.release()
+    assert scheduled.expect_running.called == is_demanded

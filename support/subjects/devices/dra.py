@@ -28,8 +28,11 @@ from support.workloads.scheduled import Scheduled
 API = "resource.k8s.io/v1"
 SLICE, CLAIM = Kind(API, "ResourceSlice", "resourceslices", False), Kind(API, "ResourceClaim", "resourceclaims")
 CLASS = Kind(API, "DeviceClass", "deviceclasses", False)
-READ_SLICES, USE_CLAIMS = permit(SLICE.group, SLICE.plural, "list"), permit(CLAIM.group, CLAIM.plural, OWN)
-PERMISSIONS = [permit(CLASS.group, CLASS.plural, "get"), READ_SLICES, USE_CLAIMS]
+PERMISSIONS = [
+    permit(CLASS.group, CLASS.plural, "get"),
+    permit(SLICE.group, SLICE.plural, "list"),
+    permit(CLAIM.group, CLAIM.plural, OWN),
+]
 CLAIMANT = PodRequest.of("burstable", Amount("100m to 200m of CPU"))
 
 
