@@ -128,6 +128,7 @@ def _cpu_flaws(node: Reading, checkpoint: CpuCheckpoint, settings: KubeletSettin
 
 
 def _memory_flaws(node: Reading, checkpoint: MemoryCheckpoint, settings: KubeletSettings) -> Iterator[str]:
+    node.files.require(Part.HUGE_PAGES)
     state = checkpoint.machine_state
     if set(state) != set(node.hardware.memory):
         yield f"has NUMA node {format_list(state)}, and the machine has {format_list(node.hardware.memory)}"

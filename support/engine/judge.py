@@ -26,6 +26,7 @@ class Judge:
         self._waivers = waivers
         self._now = now  # The time by which a waiver counts as expired or not.
         self._failures = Failures(world.ledger)
+        self._has_looked = False  # Whether the scenario came to its end, where it takes its last looks.
 
     def goes_on_after(self, step: int, error: AssertionError, result: Result) -> bool:
         """Record that a step has failed, and return whether the later ones are to run.
@@ -52,7 +53,8 @@ class Judge:
             error = None
         if isinstance(error, AssertionError) and error is not failures.latest:
             failures.add(next((n for n, step in enumerate(result.steps) if step.status == "failed"), None), error)
-        for step, look in world.last_looks if error is None and world.not_run is None else ():
+        self._has_looked = error is None and world.not_run is None
+        for step, look in world.last_looks if self._has_looked else ():
             try:
                 look()
             except AssertionError as failure:
@@ -120,7 +122,7 @@ class Judge:
         if not (world.targets[1:] or world.unjudged):
             return []
         is_over = world.not_run is None and all(step.status in ("passed", "failed") for step in result.steps)
-        is_placed = all(each.failed_on for each in failures) and not world.last_looks
+        is_placed = all(each.failed_on for each in failures) and (self._has_looked or not world.last_looks)
         if result.outcome != "passed" and not (result.outcome == "failed" and is_over and is_placed):
             return []
         others = {*world.unjudged, *(node for each in failures for node in each.failed_on)}

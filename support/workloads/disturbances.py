@@ -9,7 +9,6 @@ from support.cluster.pods import await_pod, describe, has_ended, is_running
 from support.cluster.shell import ShellLost
 from support.errors import NotRun, SuiteError
 from support.kube.kinds import Object
-from support.node.inspector import ON_NODE
 from support.node.kubelet_control import KubeletControl, KubeletRolledBack
 from support.workloads.containers import Container, Workloads
 from support.workloads.matchers import container_ids, kubelet_that, pod_that
@@ -92,5 +91,5 @@ def narrow_cpuset(workloads: Workloads) -> None:
         raise NotRun(f"container {container.name} has one CPU, so its cpuset cannot be narrowed")
     workloads.remember()
     workloads.cluster.before_write()
-    write = ("sh", "-c", 'echo "$1" > "$2/cpuset.cpus"', "sh", str(min(cgroup.cpus)), cgroup.cpuset_folder)
-    workloads.target.inspector.shell.run(*ON_NODE, *write)
+    write = ("sh", "-c", 'echo "$1" > "/proc/1/root$2/cpuset.cpus"', "sh")
+    workloads.target.inspector.shell.run(*write, str(min(cgroup.cpus)), cgroup.cpuset_folder)

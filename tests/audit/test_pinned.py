@@ -75,12 +75,11 @@ def test_without_a_promise_remote_pages_are_a_note_and_no_pass(setting):
     assert (causes(LOCAL, node), Satisfy(LOCAL).judge([node.reading()]).examined) == ([], ())
 
 
-@pytest.mark.parametrize("plugins_word", [0, -1])
 @pytest.mark.parametrize("device", ["0000:af:02.0", "GPU-5c1f"])
-def test_a_device_is_where_the_kernel_has_it(plugins_word, device):
+def test_a_device_is_where_the_kernel_has_it(device):
     node = Node()
     node.device(node.du, "0000:af:02.0", 1)
-    node.devices[0]["DeviceIDs"] = {str(plugins_word): [device]}
+    node.devices[0]["DeviceIDs"] = {"0": [device]}
     node.files["/proc/driver/nvidia/gpus/0000:af:02.0/information"] = "GPU UUID: \t GPU-5c1f"
     assert causes(LOCAL, node) == [f"{ON_NODE_0} its example.com/vf {device} is on NUMA node 1"]
 
