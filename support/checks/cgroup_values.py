@@ -5,16 +5,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from support.checks.base import Cause, Check, Gap, Note, Observation, cause, either, examined_names, symptoms
-from support.checks.cgroup_levels import Level, is_misplaced, is_resizing, levels_of, pool_has_settled
+from support.checks.cgroup_levels import Level, is_misplaced, is_resizing, levels_of, partitions_of, pool_has_settled
 from support.cluster.pods import pod_title
 from support.cpu.cpulist import parse_list
 from support.kubelet.cgroup_values import ANY, Promise, amount_in, between, exactly
 from support.node.cgroup_tree import CGROUP_TREE, ROOT, CgroupTree, parent_of
+from support.node.grants import DRIFT, grant_of
 from support.node.reading import Reading
 from support.report.text import size
 
 KINDS = {"cgroup": 8, "cpuset": 15, "memory": 42, "cpu": 44, "hugetlb": 46}  # The rank of each controller's findings.
 WHO_DID_IT = "find what changed it, such as an NRI plugin or a systemd drop-in"
+UPGRADE_CRUN = (
+    "upgrade crun, which has taken no quota for the smallest one (crun pull request 1794), and recreate the pod"
+)
+KEEP_OOM_GROUP = (
+    "systemd resets it when CRI-O updates the container, so put OOMPolicy=kill under [Scope] in "
+    "/etc/systemd/system/crio-.scope.d/oom.conf, run `systemctl daemon-reload`, and recreate the pod"
+)
 _UNLIMITED = between("the kernel's default", float("inf"), float("inf"), float("inf"))
 _NO_DEVICE_LIMIT = Promise(
     "max",
@@ -44,7 +52,6 @@ DEFAULTS |= dict.fromkeys(("io.max", "misc.max", "rdma.max"), _NO_DEVICE_LIMIT)
 DEFAULTS["memory.limit_in_bytes"] = replace(_UNLIMITED, value="-1")
 # Another view of a judged file, or no setting. cgroup.subtree_control is judged by the files that it takes away.
 _IGNORED = ("cpu.weight.nice", "cgroup.type", "cgroup.subtree_control")
-_INNER = ("", "/container")
 PINNING = (
     "not-exclusive",
     "not-as-checkpointed",
@@ -114,13 +121,15 @@ def _wrong(
         if name in inner:  # crun keeps a container in a cgroup of its own, and sets some files in only one of the two.
             if not promise.accepts(inner[name]) and not (promise.accepts(text) and _is_unset(name, inner[name])):
                 yield f"{level.path}/container", name, inner[name], promise
-            elif not (promise.accepts(text) or _is_unset(name, text)):
+            elif not (promise.accepts(text) or _is_unset(name, text) or _is_looser(name, text, inner[name])):
                 yield level.path, name, text, promise
         elif not promise.accepts(text):
             yield level.path, name, text, promise
 
 
 def _default(level: Level, name: str) -> Promise | None:
+    if (name, level.role) == ("memory.oom.group", "sandbox") and _is_crios_scope(level.path):
+        return ANY  # KEEP_OOM_GROUP reaches it too, and it has only one process.
     if name.startswith("hugetlb.") and name.endswith(".max") and level.role in ("above", "sandbox"):
         return _UNLIMITED
     return _UNLIMITED if name == "pids.max" and level.role == "above" else DEFAULTS.get(name)
@@ -130,12 +139,16 @@ def _is_unset(name: str, text: str) -> bool:
     return DEFAULTS[name].accepts(text) if name in DEFAULTS else text in ("", "max", "100")
 
 
+def _is_looser(name: str, outer: str, inner: str) -> bool:
+    """crun leaves a limit on swap in the outer cgroup when CRI-O updates a container, and the inner one still holds."""
+    return name == "memory.swap.max" and amount_in(outer) >= amount_in(inner)
+
+
 def _is_own_partition(node: Reading, tree: CgroupTree, level: Level) -> bool:
     """Return whether pinned containers alone are set apart, as CRI-O does to turn off their load balancing."""
     if not (cpus := parse_list(tree.settings[level.path].get("cpuset.cpus.exclusive", ""))):
         return False
-    scopes = (node.cgroup_of(each) for each in level.containers if each.pinned)
-    states = {tree.settings.get(scope + below, {}).get("cpuset.cpus.partition") for scope in scopes for below in _INNER}
+    states = {state for each in level.containers if each.pinned for state in partitions_of(node, each)}
     return cpus <= node.pinned and (
         bool(states & {"root", "isolated"}) or (level.role == "above" and not node.is_whole)
     )
@@ -144,6 +157,23 @@ def _is_own_partition(node: Reading, tree: CgroupTree, level: Level) -> bool:
 def _shown(name: str, text: str) -> str:
     is_size = name.startswith(("memory.", "hugetlb.")) and text.isdecimal() and 1024 <= amount_in(text) < float("inf")
     return f"{text} ({size(int(text))})" if is_size else text or "empty"
+
+
+def _is_crios_scope(path: str) -> bool:
+    return "/crio-" in path and path.endswith(".scope")
+
+
+def _remedy(tree: CgroupTree, level: Level, path: str, name: str, text: str, write: str) -> str:
+    """Name who has changed a container's file, where that is known."""
+    if level.role == "container":
+        has_crun = f"{path}/container" in tree.settings
+        if name == "cpuset.cpus" and (repair := grant_of(level.containers[0]).pinner.remedies.get(DRIFT[0])):
+            return f"{repair}. Until then, {write}"
+        if name == "cpu.max" and text.startswith("1000 ") and has_crun and level.containers[0].pinned:
+            return f"{UPGRADE_CRUN}. Until then, {write}"
+        if (name, text) == ("memory.oom.group", "0") and _is_crios_scope(path):
+            return KEEP_OOM_GROUP
+    return f"{WHO_DID_IT}, and {write}"
 
 
 def _difference(
@@ -156,7 +186,7 @@ def _difference(
     if promise is _NO_DEVICE_LIMIT:
         device, *limits = text.partition(";")[0].split()
         value = " ".join([device, *(f"{it.partition('=')[0]}=max" if "=" in it else "max" for it in limits)])
-    remedy = f'{WHO_DID_IT}, and write "{value}" to {tree.file(path, name)}'
+    remedy = _remedy(tree, level, path, name, text, f'write "{value}" to {tree.file(path, name)}')
     explains: Callable[[Cause], bool] | None = None
     if name == "cpuset.cpus" and level.role == "container" and not level.containers[0].pinned:
         victims += (each.name for each in node.victims_on(level.containers[0].cgroup.cpus))
@@ -176,7 +206,7 @@ def _difference(
 
 def _controllers_off(node: Reading, tree: CgroupTree, level: Level, off: set[str]) -> Iterator[Observation]:
     """Yield a cause at the highest level that lacks a controller by which a promise is kept."""
-    needed = ["cpu", "memory", "pids", *(["cpuset"] if node.settings.policy == "static" else [])]
+    needed = ["cpu", "memory", "pids", *(["cpuset"] if node.settings.policy == "static" or node.pinned else [])]
     have = {name.partition(".")[0] for name in tree.settings[level.path]}
     above = parent_of(level.path)
     for controller in (each for each in needed if each not in have and level.role != "sandbox"):
