@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lab import catalog
+from lab.build import binaries, crio
 from lab.errors import LabError
 from lab.guest import isolation, kubelet
 from lab.options import REGULAR, Options, flag
@@ -46,6 +47,7 @@ def from_arguments(args: argparse.Namespace) -> Options:
     chosen.setdefault("numa_nodes", chosen.get("sockets", Options.sockets))
     options = Options(**chosen)
     _check(options)
+    _check_software(options)
     numa_nodes = (options.like.numa_nodes if options.like else options.numa_nodes) + options.cpuless_numa_nodes
     if "hugepages" not in chosen and options.memory // numa_nodes < LEAST_MIB_FOR_USUAL_PAGES:
         options = replace(options, hugepages={})
@@ -70,6 +72,16 @@ def _check(options: Options) -> None:
         raise LabError(f"--numa-nodes: {cores} cores cannot be shared evenly by {options.numa_nodes} NUMA nodes")
     if options.registry and not options.pull:
         raise LabError("--registry says where --pull pulls from: give both")
+
+
+def _check_software(options: Options) -> None:
+    for name in ("crio_version", "crio_mirror"):
+        if getattr(options, name) and options.cri != "crio":
+            raise LabError(f"{flag(name)} says which CRI-O to download, and needs --cri crio")
+    if options.gvisor and options.cri == "crio":
+        raise LabError("--gvisor runs only under containerd: leave out --cri crio")
+    if (own := binaries.own(options.binaries).keys()) and own <= set(crio.PROGRAMS) and options.cri != "crio":
+        raise LabError(f"--binaries: {options.binaries} holds only {', '.join(own)}, which needs --cri crio")
 
 
 def _check_hardware(options: Options) -> None:
@@ -165,6 +177,8 @@ _PARSERS = {
     "feature_gates": _feature_gates,
     "kubelet_config": _path,
     "kubernetes_mirror": _site,
+    "crio_version": _version,
+    "crio_mirror": _site,
     "like": lambda text: read_shape(_path(text)),
     "offline_cpus": _cpus,
     "numa_distances": checks.distances,

@@ -55,6 +55,9 @@ class Options:
     devices: bool = False
     without: tuple[str, ...] = ()  # Keys of catalog.OPTIONAL.
     runner: bool = False
+    cri: str = "containerd"
+    crio_version: str | None = None
+    crio_mirror: str | None = None
 
     @property
     def cpus(self) -> int:

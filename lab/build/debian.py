@@ -36,6 +36,8 @@ PACKAGES = (
     # The kernel's package wants some initramfs tool. The default one would bring udev.
     "tiny-initramfs",
 )
+# In place of containerd. skopeo fills CRI-O's store of images, and CRI-O runs irqbalance to move interrupts off a pod.
+FOR_CRIO = ("conmon", "irqbalance", "skopeo")
 LOADER = "ld-linux-x86-64.so.2"
 LIBRARIES = ("libc.so.6", "libresolv.so.2")
 PARTS = {
@@ -72,8 +74,10 @@ class Debian:
         return [str(self.folder / LOADER), "--library-path", str(self.folder), str(self.folder / program)]
 
 
-def build(system: str = "debian-13", gvisor: bool = False, real_time: bool = False) -> Debian:
+def build(system: str = "debian-13", gvisor: bool = False, real_time: bool = False, cri: str = "containerd") -> Debian:
     suite, packages, parts = SUITES[system], [*PACKAGES, *(["runsc"] if gvisor else [])], dict(PARTS)
+    if cri == "crio":
+        packages = [*(name for name in packages if name != "containerd"), *FOR_CRIO]
     if real_time:
         packages[packages.index(KERNEL)] = REAL_TIME_KERNEL
         parts |= {f"{n}.ko.xz": f"usr/lib/modules/*/kernel/{name}.ko.xz" for n, name in enumerate(EXT4_MODULES)}

@@ -10,19 +10,20 @@ from lab.build import recipes
 from lab.build.debian import Debian
 from lab.commands import run
 
-SCRIPTS = [paths.PACKAGE / "boot" / name for name in ("init", "import-images")]
+SCRIPTS = paths.PACKAGE / "boot"
 
 
-def build(debian: Debian) -> Path:
-    inputs = [debian.folder.name, [cache.file_digest(script) for script in SCRIPTS]]
-    return cache.folder("initramfs", inputs, partial(_build, debian)) / "initramfs.cpio"
+def build(debian: Debian, cri: str) -> Path:
+    scripts = {"init": SCRIPTS / "init", "import-images": SCRIPTS / f"import-{cri}"}
+    inputs = [debian.folder.name, [cache.file_digest(script) for script in scripts.values()]]
+    return cache.folder("initramfs", inputs, partial(_build, debian, scripts)) / "initramfs.cpio"
 
 
-def _build(debian: Debian, target: Path) -> None:
+def _build(debian: Debian, scripts: dict[str, Path], target: Path) -> None:
     tree = target / "tree"
     for name in ("bin", "dev", "lib", "lib64", "root"):
         (tree / name).mkdir(parents=True)
-    for place, source in (recipes.busybox_program(debian) | {s.name: s for s in SCRIPTS}).items():
+    for place, source in (recipes.busybox_program(debian) | scripts).items():
         shutil.copyfile(source, tree / place)
         (tree / place).chmod(0o755)
     for module in debian.folder.glob("*.ko.xz"):

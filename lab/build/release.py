@@ -17,12 +17,17 @@ def download(site: str, version: str, programs: Iterable[str], target: Path) -> 
     """Put the programs in `target`. Raises LabError unless each matches the checksum that the site gives."""
     for name in programs:
         url = f"{site}/v{version}/bin/linux/amd64/{name}"
-        checksum = target / f"{name}.sha256"
-        _fetch(f"{url}.sha256", checksum)
-        _fetch(url, target / name)
-        if checksum.read_text(errors="replace").lower().split()[:1] != [cache.file_digest(target / name)]:
-            raise LabError(f"{url} does not match its checksum, {url}.sha256")
+        fetch_checked(url, f"{url}.sha256", target / name)
         (target / name).chmod(0o755)
+
+
+def fetch_checked(url: str, checksum_url: str, target: Path) -> None:
+    """Download a file. Raises LabError unless its SHA-256 is the first word at `checksum_url`."""
+    checksum = target.with_name(f"{target.name}.sha256")
+    _fetch(checksum_url, checksum)
+    _fetch(url, target)
+    if checksum.read_text(errors="replace").lower().split()[:1] != [cache.file_digest(target)]:
+        raise LabError(f"{url} does not match its checksum, {checksum_url}")
 
 
 def _fetch(url: str, target: Path) -> None:

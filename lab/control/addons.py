@@ -1,11 +1,10 @@
 """Programs that the lab installs in the cluster when it has all of their images."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from lab import catalog, paths
 from lab.options import Options
-
-GVISOR = paths.PACKAGE / "manifests" / "gvisor.yaml"
 
 
 @dataclass(frozen=True)
@@ -69,6 +68,11 @@ ADDONS = (
 def available(options: Options, images: dict[str, str]) -> list[Addon]:
     suitable = (addon for addon in ADDONS if options.has_dra or not addon.needs_dra)
     return [addon for addon in suitable if all(image in images for image in addon.images)]
+
+
+def runtime_classes(options: Options) -> list[Path]:
+    wanted = {"gvisor.yaml": options.gvisor, "high-performance.yaml": options.cri == "crio"}
+    return [paths.PACKAGE / "manifests" / name for name, is_wanted in wanted.items() if is_wanted]
 
 
 def manifest(addon: Addon, images: dict[str, str]) -> str:

@@ -63,8 +63,8 @@ def _launch(
         else:
             readiness.await_booted(state, options, materials.images)
             readiness.require_capacity(state, options)
-            if options.gvisor:
-                kubectl.call(state, "create", "-f", str(addons.GVISOR))
+            for manifest in addons.runtime_classes(options):
+                kubectl.call(state, "create", "-f", str(manifest))
         if save:
             _save(save)
     except BaseException:

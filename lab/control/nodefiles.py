@@ -8,15 +8,17 @@ import yaml
 
 from lab import network, paths
 from lab.build import binaries
+from lab.build.crio import PROGRAMS as CRIO_PROGRAMS
 from lab.build.tarball import Entry, Link, Secret
 from lab.control import controlplane, pki
-from lab.guest import containerd, isolation, kubelet
+from lab.guest import containerd, crio, isolation, kubelet, runtime
 from lab.network import LabNode
 from lab.options import Options
 
 DISPOSABLE = "nodespec.test/disposable=true"
 OWN_BUILD = "nodespec.test/own-build=true"  # No fault of such a kubelet is excused as a known one.
-UNITS = ("kubelet.service", "lab-network.service", "lab-shell.service", "lab-node.target")
+ON_NODES = ("kubelet", *CRIO_PROGRAMS)
+UNITS = ("lab-network.service", "lab-shell.service", "lab-node.target")
 # Each of these slows down an emulated boot, and does nothing that a node needs.
 MASKED_UNITS = (
     "kmod-static-nodes.service",
@@ -45,16 +47,17 @@ MASKED_GENERATORS = ("fstab", "getty", "gpt-auto", "hibernate-resume", "rc-local
 
 
 def tree(
-    node: LabNode, options: Options, authority: pki.Authority, kubelet_program: Path, ssh_key: str
+    node: LabNode, options: Options, authority: pki.Authority, programs: dict[str, Path], ssh_key: str
 ) -> dict[str, Entry]:
     return {
         **_systemd(),
-        **containerd.files(options),
+        **(crio.files(options) if options.cri == "crio" else containerd.files(options)),
+        **runtime.files(options),
         **(isolation.files(options) if options.isolated else {}),
         **_offline_cpus(options.shape.offline),
         **_network(node, network.nodes(options.nodes)),
         **_kubelet(node, options, authority),
-        "usr/bin/kubelet": kubelet_program,
+        **{f"usr/bin/{name}": path for name, path in programs.items() if name in ON_NODES},
         "etc/machine-id": uuid.uuid4().hex + "\n",
         "root/.ssh/authorized_keys": Secret(ssh_key),
     }
@@ -96,6 +99,9 @@ def _kubelet(node: LabNode, options: Options, authority: pki.Authority) -> dict[
     labels = [DISPOSABLE, *([OWN_BUILD] if "kubelet" in binaries.own(options.binaries) else [])]
     flags = f"--node-ip={node.address} --node-labels={','.join(labels)} --housekeeping-interval=60s"
     return {
+        "etc/systemd/system/kubelet.service": (paths.PACKAGE / "node/kubelet.service")
+        .read_text()
+        .format(cri=options.cri),
         "var/lib/kubelet/config.yaml": yaml.safe_dump(kubelet.settings(options)),
         "etc/default/kubelet": f"KUBELET_EXTRA_ARGS={flags}\n",
         "etc/kubernetes/kubelet.conf": Secret(login),

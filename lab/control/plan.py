@@ -25,13 +25,13 @@ class Materials:
 
 
 def gather(options: Options) -> Materials:
-    programs = binaries.gather(options.kubernetes, options.binaries, options.kubernetes_mirror)
-    system = debian.build(options.system, options.gvisor, options.real_time)
-    boot = accelerator.choose(options, system.folder / "vmlinuz", initramfs.build(system))
+    programs = binaries.for_lab(options)
+    system = debian.build(options.system, options.gvisor, options.real_time, options.cri)
+    boot = accelerator.choose(options, system.folder / "vmlinuz", initramfs.build(system, options.cri))
     if options.gvisor:
         gvisor.shim()
     found = images.gather(options, system)
-    return Materials(programs, system, boot, found.names, preload.disk(system, boot, found.archives))
+    return Materials(programs, system, boot, found.names, preload.disk(system, boot, found.archives, options.cri))
 
 
 def make_members(state: State, options: Options, materials: Materials) -> None:
@@ -45,7 +45,7 @@ def make_members(state: State, options: Options, materials: Materials) -> None:
     for node in network.nodes(options.nodes):
         root, bundle = _disks(state, node)
         qemu.make_overlay(root, materials.disk)
-        tarball.write(bundle, nodefiles.tree(node, options, authority, materials.binaries["kubelet"], public_key))
+        tarball.write(bundle, nodefiles.tree(node, options, authority, materials.binaries, public_key))
 
 
 def write(state: State, options: Options, materials: Materials, port: int, resuming: bool) -> None:

@@ -1,11 +1,8 @@
 """The files that configure a node's containerd and the runtimes under it."""
 
-import json
-
-from lab import catalog, paths
 from lab.build import gvisor
 from lab.build.tarball import Entry
-from lab.guest import isolation, kubelet
+from lab.guest.runtime import sandbox_image, toml, uses_systemd
 from lab.options import Options
 
 RUNSC_CONFIG = "etc/containerd/runsc.toml"
@@ -14,7 +11,6 @@ RUNSC_CONFIG = "etc/containerd/runsc.toml"
 def files(options: Options) -> dict[str, Entry]:
     return {
         "etc/containerd/config.toml": containerd_config(options),
-        **(_sealed_runc() if options.runtime == "runc" else {}),
         **(_gvisor(options) if options.gvisor else {}),
     }
 
@@ -23,7 +19,7 @@ def containerd_config(options: Options) -> str:
     runtimes: dict[str, object] = {
         "runc.runtime_type": "io.containerd.runc.v2",
         "runc.options.BinaryName": options.runtime,
-        "runc.options.SystemdCgroup": _uses_systemd(options),
+        "runc.options.SystemdCgroup": uses_systemd(options),
     }
     if options.gvisor:
         runtimes |= {
@@ -45,35 +41,14 @@ def containerd_config(options: Options) -> str:
     values |= {"debug.level": "warn", f"{cri}.disable_apparmor": True}
     if options.devices:
         values[f"{cri}.enable_cdi"] = True
-    return _toml(values | {f"{cri}.containerd.runtimes.{key}": value for key, value in runtimes.items()})
-
-
-def sandbox_image(options: Options) -> str:
-    return isolation.SANDBOX_IMAGE if options.isolated else catalog.PAUSE
+    return toml(values | {f"{cri}.containerd.runtimes.{key}": value for key, value in runtimes.items()})
 
 
 def _gvisor(options: Options) -> dict[str, Entry]:
     # Debian's runsc takes a pod's network namespace for the node's on a recent kernel, and will not start its own
     # network stack there: https://github.com/google/gvisor/issues/10704. "host" means the kernel's, in the pod.
-    flags = {"systemd-cgroup": str(_uses_systemd(options)).lower(), "network": "host"}
+    flags = {"systemd-cgroup": str(uses_systemd(options)).lower(), "network": "host"}
     return {
-        RUNSC_CONFIG: _toml({f"runsc_config.{name}": value for name, value in flags.items()}),
+        RUNSC_CONFIG: toml({f"runsc_config.{name}": value for name, value in flags.items()}),
         "usr/bin/containerd-shim-runsc-v1": gvisor.shim(),
-    }
-
-
-def _uses_systemd(options: Options) -> bool:
-    return kubelet.settings(options).get("cgroupDriver") == "systemd"
-
-
-def _toml(values: dict[str, object]) -> str:
-    return "".join(f"{key} = {json.dumps(value)}\n" for key, value in values.items())
-
-
-def _sealed_runc() -> dict[str, Entry]:
-    source = paths.PACKAGE / "node"
-    return {
-        "etc/systemd/system/containerd.service.d/lab.conf": "[Unit]\nRequires=lab-runc.service\n",
-        "etc/systemd/system/lab-runc.service": (source / "lab-runc.service").read_text(),
-        "usr/local/lib/seal-runc": (source / "seal-runc").read_text(),
     }

@@ -19,10 +19,13 @@ from support.kube.versions import parse_version
 from support.kubelet.schema import NEWEST_RELEASE, Place, Scalar, walk
 from support.userfile import UserFile, go_values
 
+SOCKETS = {"containerd": "unix:///run/containerd/containerd.sock", "crio": "unix:///var/run/crio/crio.sock"}
+
 
 def settings(options: Options) -> dict[str, Any]:
     starting = yaml.safe_load((paths.PACKAGE / "node" / "kubelet.yaml").read_text())
     starting["cgroupDriver"] = options.cgroup_driver
+    starting["containerRuntimeEndpoint"] = SOCKETS[options.cri]
     if options.feature_gates:
         starting["featureGates"] = options.feature_gates
     # An empty evictionHard turns off the thresholds that a kubelet has without the key.

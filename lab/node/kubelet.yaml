@@ -7,7 +7,6 @@ authentication:
 authorization: {mode: Webhook}
 tlsCertFile: /etc/kubernetes/pki/kubelet.crt
 tlsPrivateKeyFile: /etc/kubernetes/pki/kubelet.key
-containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
 
 cpuManagerPolicy: static
 cpuManagerReconcilePeriod: 1s
