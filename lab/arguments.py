@@ -16,11 +16,13 @@ from lab.shape import checks
 from lab.shape.checks import MOST_CPUS
 from lab.shape.like import read_shape
 from support.cpu.cpulist import parse_list
+from support.kube.versions import parse_version
 
 MOST_NODES = 16
 LEAST_MEMORY_MIB = 1024
 LEAST_MIB_FOR_USUAL_PAGES = 256  # Of a NUMA node.
 OLDEST_KUBERNETES = (1, 30)
+OLDEST_KUBEADM = (1, 31)  # The first with the format of settings that the lab writes.
 MAY_BE_EMPTY = ("binaries", "images", "feature_gates")  # For these, empty means none.
 
 
@@ -80,8 +82,14 @@ def _check_software(options: Options) -> None:
             raise LabError(f"{flag(name)} says which CRI-O to download, and needs --cri crio")
     if options.gvisor and options.cri == "crio":
         raise LabError("--gvisor runs only under containerd: leave out --cri crio")
-    if (own := binaries.own(options.binaries).keys()) and own <= set(crio.PROGRAMS) and options.cri != "crio":
-        raise LabError(f"--binaries: {options.binaries} holds only {', '.join(own)}, which needs --cri crio")
+    if options.kubeadm and options.supervised_kubelet:
+        raise LabError("--kubeadm and --supervised-kubelet each start the kubelet in their own way: give one")
+    if options.kubeadm and parse_version(options.kubernetes) < OLDEST_KUBEADM:
+        raise LabError("--kubeadm needs Kubernetes {}.{} or later".format(*OLDEST_KUBEADM))
+    unused = dict.fromkeys(() if options.cri == "crio" else crio.PROGRAMS, "--cri crio")
+    unused |= dict.fromkeys(() if options.kubeadm else binaries.KUBEADM, "--kubeadm")
+    if (own := list(binaries.own(options.binaries))) and set(own) <= unused.keys():
+        raise LabError(f"--binaries: the lab would use nothing in {options.binaries}: {own[0]} needs {unused[own[0]]}")
 
 
 def _check_hardware(options: Options) -> None:
@@ -122,12 +130,12 @@ def _memory(text: str) -> int:
     return mebibytes
 
 
-def _version(text: str) -> str:
+def _version(text: str, of: str = "Kubernetes") -> str:
     match = re.fullmatch(r"v?((\d+)\.(\d+)\.\d+)", text)
     if not match:
         raise ValueError(f"{text!r} is not a full version such as {Options.kubernetes}")
     if (int(match[2]), int(match[3])) < OLDEST_KUBERNETES:
-        raise ValueError("the lab needs Kubernetes {}.{} or later".format(*OLDEST_KUBERNETES))
+        raise ValueError("the lab needs {} {}.{} or later".format(of, *OLDEST_KUBERNETES))
     return match[1]
 
 
@@ -177,7 +185,7 @@ _PARSERS = {
     "feature_gates": _feature_gates,
     "kubelet_config": _path,
     "kubernetes_mirror": _site,
-    "crio_version": _version,
+    "crio_version": lambda text: _version(text, "CRI-O"),
     "crio_mirror": _site,
     "like": lambda text: read_shape(_path(text)),
     "offline_cpus": _cpus,

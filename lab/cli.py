@@ -43,6 +43,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--registry", metavar="HOST[/PATH]", help="the mirror that --pull pulls from")
     add("--feature-gates", metavar="NAME=BOOL,...", help="for the kubelet and the control plane")
     add("--kubelet-config", metavar="FILE", help="YAML to merge over the kubelet's starting settings")
+    add("--kubeadm", action="store_true", help="join the nodes with the real kubeadm")
+    add(
+        "--supervised-kubelet",
+        action="store_true",
+        help="run the kubelet under an agent that writes its files, as RKE2 does",
+    )
     add("--cri", choices=["containerd", "crio"], help=f"the container runtime (default: {usual.cri})")
     add("--crio-version", metavar="VERSION", help="a release of CRI-O (default: one for that of Kubernetes)")
     add("--crio-mirror", metavar="URL", help="download CRI-O's release bundle from this folder")

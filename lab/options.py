@@ -58,6 +58,8 @@ class Options:
     cri: str = "containerd"
     crio_version: str | None = None
     crio_mirror: str | None = None
+    kubeadm: bool = False
+    supervised_kubelet: bool = False
 
     @property
     def cpus(self) -> int:
@@ -76,6 +78,11 @@ class Options:
         """The NUMA node of each network card."""
         usual = tuple(min(node, self.shape.numa_nodes - 1) for node in USUAL_CARDS)
         return self.pci_devices or (usual if self.devices else ())
+
+    @property
+    def kubelet_unit(self) -> str:
+        """The systemd unit in which the kubelet runs."""
+        return "lab-agent.service" if self.supervised_kubelet else "kubelet.service"
 
     @property
     def has_dra(self) -> bool:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from lab import network
-from lab.commands import is_root
+from lab.commands import is_root, run
 from lab.errors import LabError
 from lab.state import State
 
@@ -39,3 +39,8 @@ def command(state: State, node_name: str, argv: Sequence[str] = ()) -> list[str]
         *("--", f"root@{addresses[node_name]}"),
         *([shlex.join(argv)] if argv else []),
     ]
+
+
+def output(state: State, node_name: str, argv: Sequence[str], failure: str, seconds: float, stdin: str = "") -> str:
+    """Run `argv` on the node, and return its output. Raises LabError with `failure` if it fails."""
+    return run(command(state, node_name, argv), failure=failure, timeout=seconds, stdin=stdin)

@@ -11,8 +11,11 @@ from lab.errors import LabError
 from lab.options import Options
 from lab.progress import say, step
 
+Names = tuple[str, ...]
+
 PROGRAMS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubectl")
-KNOWN = (*PROGRAMS, *crio.PROGRAMS)
+KUBEADM = ("kubeadm",)
+KNOWN = (*PROGRAMS, *KUBEADM, *crio.PROGRAMS)
 
 
 def own(folder: Path | None) -> dict[str, Path]:
@@ -31,6 +34,8 @@ def own(folder: Path | None) -> dict[str, Path]:
 def for_lab(options: Options) -> dict[str, Path]:
     """Return every program that a lab with these options runs, by name."""
     programs = gather(options.kubernetes, options.binaries, options.kubernetes_mirror)
+    if options.kubeadm:
+        programs |= gather(options.kubernetes, options.binaries, options.kubernetes_mirror, KUBEADM)
     if options.cri == "crio":
         mine = _own_among(crio.PROGRAMS, options.binaries)
         version = options.crio_version or crio.version_for(options.kubernetes)
@@ -38,41 +43,42 @@ def for_lab(options: Options) -> dict[str, Path]:
     return programs
 
 
-def gather(version: str, folder: Path | None, mirror: str | None = None) -> dict[str, Path]:
-    """Return every program of Kubernetes, by name. Those that `folder` lacks come from the release."""
-    programs = _own_among(PROGRAMS, folder)
-    if len(programs) == len(PROGRAMS):
+def gather(version: str, folder: Path | None, mirror: str | None = None, names: Names = PROGRAMS) -> dict[str, Path]:
+    """Return these programs of Kubernetes, by name. Those that `folder` lacks come from the release."""
+    programs = _own_among(names, folder)
+    if len(programs) == len(names):
         return programs
-    download = partial(_from_site, mirror, version) if mirror else partial(_download, version)
-    cached = cache.folder(f"kubernetes-{version}", [*PROGRAMS, *filter(None, [mirror])], download)
-    return {name: cached / name for name in PROGRAMS} | programs
+    download = partial(_from_site, mirror, version, names) if mirror else partial(_download, version, names)
+    cached = cache.folder(f"kubernetes-{version}", [*names, *filter(None, [mirror])], download)
+    return {name: cached / name for name in names} | programs
 
 
-def _own_among(names: tuple[str, ...], folder: Path | None) -> dict[str, Path]:
+def _own_among(names: Names, folder: Path | None) -> dict[str, Path]:
     programs = {name: path for name, path in own(folder).items() if name in names}
     if programs:
         say(f"using {', '.join(programs)} from {folder}")
     return programs
 
 
-def _download(version: str, target: Path) -> None:
+def _download(version: str, names: Names, target: Path) -> None:
     try:
-        _from_conda_forge(version, target)
+        _from_conda_forge(version, names, target)
     except conda.NotPackaged:
         say(f"conda-forge has no Kubernetes {version}")
         shutil.rmtree(target / "conda", ignore_errors=True)
-        _from_site(release.OFFICIAL, version, target)
+        _from_site(release.OFFICIAL, version, names, target)
 
 
-def _from_site(site: str, version: str, target: Path) -> None:
+def _from_site(site: str, version: str, names: Names, target: Path) -> None:
     with step(f"downloading Kubernetes {version} from {site}"):
-        release.download(site, version, PROGRAMS, target)
+        release.download(site, version, names, target)
 
 
-def _from_conda_forge(version: str, target: Path) -> None:
+def _from_conda_forge(version: str, names: Names, target: Path) -> None:
     with step(f"downloading Kubernetes {version} from conda-forge"):
-        specs = [f"kubernetes-{part}=={version}" for part in ("server", "node", "client")]
+        parts = ("node",) if names == KUBEADM else ("server", "node", "client")
+        specs = [f"kubernetes-{part}=={version}" for part in parts]
         installed = conda.install(specs, target / "conda")
-        for name in PROGRAMS:
+        for name in names:
             shutil.copy(installed / name, target)
         shutil.rmtree(target / "conda")

@@ -11,6 +11,7 @@ SERVER = f"https://{network.API_ADDRESS}:{network.API_PORT}"
 ETCD = "http://127.0.0.1:2379"
 API_NAMES = ("kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local")
 CA_FILE = "keys/ca.crt"
+ADMIN = "admin.conf"
 TOKEN_KEY_FILE = "keys/tokens.key"
 
 ETCD_FLAGS = {
@@ -57,6 +58,15 @@ CONTROLLER_MANAGER_FLAGS = {
     "kube-api-burst": "300",
 }
 SCHEDULER_FLAGS = {"kubeconfig": "keys/kube-scheduler.conf", "leader-elect": "false", "secure-port": "0"}
+# kubeadm's nodes log in with a token and then ask for a client certificate. Their serving ones cannot be verified.
+FOR_KUBEADM = {
+    "kube-apiserver": {"enable-bootstrap-token-auth": "true", "kubelet-certificate-authority": ""},
+    "kube-controller-manager": {
+        "controllers": "*,bootstrapsigner",
+        "cluster-signing-cert-file": CA_FILE,
+        "cluster-signing-key-file": "keys/ca.key",
+    },
+}
 
 
 def keys(authority: pki.Authority) -> dict[str, str]:
@@ -65,6 +75,7 @@ def keys(authority: pki.Authority) -> dict[str, str]:
     client = authority.client("kube-apiserver-kubelet-client", "system:masters")
     return {
         "ca.crt": authority.certificate,
+        "ca.key": authority.key,
         "server.crt": server.certificate,
         "server.key": server.key,
         "kubelet-client.crt": client.certificate,
@@ -82,6 +93,8 @@ def commands(options: Options, binaries: dict[str, Path], debian: Debian) -> dic
         "kube-controller-manager": CONTROLLER_MANAGER_FLAGS,
         "kube-scheduler": SCHEDULER_FLAGS,
     }
+    if options.kubeadm:
+        programs |= {name: programs[name] | flags for name, flags in FOR_KUBEADM.items()}
     return {"etcd": [*debian.command("etcd"), *_flags(ETCD_FLAGS)]} | {
         name: [str(binaries[name]), *_flags(flags | {"feature-gates": gates})] for name, flags in programs.items()
     }

@@ -4,20 +4,15 @@ import json
 import uuid
 from pathlib import Path
 
-import yaml
-
 from lab import network, paths
-from lab.build import binaries
 from lab.build.crio import PROGRAMS as CRIO_PROGRAMS
 from lab.build.tarball import Entry, Link, Secret
-from lab.control import controlplane, pki
-from lab.guest import containerd, crio, isolation, kubelet, runtime
+from lab.control import kubelet_service, pki
+from lab.guest import containerd, crio, isolation, runtime
 from lab.network import LabNode
 from lab.options import Options
 
-DISPOSABLE = "nodespec.test/disposable=true"
-OWN_BUILD = "nodespec.test/own-build=true"  # No fault of such a kubelet is excused as a known one.
-ON_NODES = ("kubelet", *CRIO_PROGRAMS)
+ON_NODES = ("kubelet", "kubeadm", *CRIO_PROGRAMS)
 UNITS = ("lab-network.service", "lab-shell.service", "lab-node.target")
 # Each of these slows down an emulated boot, and does nothing that a node needs.
 MASKED_UNITS = (
@@ -56,7 +51,7 @@ def tree(
         **(isolation.files(options) if options.isolated else {}),
         **_offline_cpus(options.shape.offline),
         **_network(node, network.nodes(options.nodes)),
-        **_kubelet(node, options, authority),
+        **kubelet_service.files(node, options, authority),
         **{f"usr/bin/{name}": path for name, path in programs.items() if name in ON_NODES},
         "etc/machine-id": uuid.uuid4().hex + "\n",
         "root/.ssh/authorized_keys": Secret(ssh_key),
@@ -90,22 +85,4 @@ def _network(node: LabNode, members: list[LabNode]) -> dict[str, Entry]:
         "etc/lab-network": "\n".join(network.node_setup(node, members)) + "\n",
         "etc/sysctl.d/lab.conf": "net.ipv4.ip_forward = 1\n",
         "etc/cni/net.d/lab.conflist": json.dumps(pods),
-    }
-
-
-def _kubelet(node: LabNode, options: Options, authority: pki.Authority) -> dict[str, Entry]:
-    serving = authority.server([node.name], [node.address])
-    login = authority.kubeconfig(controlplane.SERVER, f"system:node:{node.name}", "system:nodes")
-    labels = [DISPOSABLE, *([OWN_BUILD] if "kubelet" in binaries.own(options.binaries) else [])]
-    flags = f"--node-ip={node.address} --node-labels={','.join(labels)} --housekeeping-interval=60s"
-    return {
-        "etc/systemd/system/kubelet.service": (paths.PACKAGE / "node/kubelet.service")
-        .read_text()
-        .format(cri=options.cri),
-        "var/lib/kubelet/config.yaml": yaml.safe_dump(kubelet.settings(options)),
-        "etc/default/kubelet": f"KUBELET_EXTRA_ARGS={flags}\n",
-        "etc/kubernetes/kubelet.conf": Secret(login),
-        "etc/kubernetes/pki/ca.crt": authority.certificate,
-        "etc/kubernetes/pki/kubelet.crt": serving.certificate,
-        "etc/kubernetes/pki/kubelet.key": Secret(serving.key),
     }

@@ -1,6 +1,7 @@
 """Keys and certificates, made anew for each lab."""
 
 import base64
+import hashlib
 import ipaddress
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ class Authority:
         self._key = ec.generate_private_key(ec.SECP256R1())
         self._name = _name(CONTEXT, None)
         usage = x509.KeyUsage(True, False, False, False, False, True, False, False, False)  # signs certificates
+        self.key = _pem(self._key)
         self.certificate = self._sign(self._name, self._key, x509.BasicConstraints(True, 0), usage)
 
     def client(self, user: str, group: str | None = None) -> Identity:
@@ -81,6 +83,12 @@ class Authority:
         for extension in (*extensions, *identifiers):
             builder = builder.add_extension(extension, isinstance(extension, x509.BasicConstraints | x509.KeyUsage))
         return builder.sign(self._key, hashes.SHA256()).public_bytes(Encoding.PEM).decode()
+
+
+def key_hash(certificate: str) -> str:
+    """Return the hash by which kubeadm pins a certificate authority."""
+    key = x509.load_pem_x509_certificate(certificate.encode()).public_key()
+    return f"sha256:{hashlib.sha256(key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)).hexdigest()}"
 
 
 def signing_key() -> str:

@@ -10,8 +10,6 @@ from lab.guest import accelerator, hardware, images, monitor, preload, qemu
 from lab.options import Options
 from lab.state import State
 
-ADMIN = "admin.conf"
-
 
 @dataclass(frozen=True)
 class Materials:
@@ -40,7 +38,7 @@ def make_members(state: State, options: Options, materials: Materials) -> None:
     private_key, public_key = pki.ssh_keys()
     admin = authority.kubeconfig(controlplane.SERVER, "admin", "system:masters")
     state.keys.mkdir(mode=0o700)
-    for name, text in (controlplane.keys(authority) | {"ssh": private_key, ADMIN: admin}).items():
+    for name, text in (controlplane.keys(authority) | {"ssh": private_key, controlplane.ADMIN: admin}).items():
         _write_private(state.keys / name, text)
     for node in network.nodes(options.nodes):
         root, bundle = _disks(state, node)
@@ -52,7 +50,7 @@ def write(state: State, options: Options, materials: Materials, port: int, resum
     """Write the kubeconfig, kubectl link and settings for users, and the plan of what the supervisor is to run."""
     for folder in (state.logs, state.bin):
         folder.mkdir(mode=0o700)
-    admin = (state.keys / ADMIN).read_text()
+    admin = (state.keys / controlplane.ADMIN).read_text()
     _write_private(state.kubeconfig, admin.replace(controlplane.SERVER, f"https://127.0.0.1:{port}"))
     (state.bin / "kubectl").symlink_to(materials.binaries["kubectl"])
     settings.write(state.settings, options, materials.images, materials.debian.os_release, materials.boot.is_emulated)

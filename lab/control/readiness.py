@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from lab import shell
-from lab.commands import run, tail
-from lab.control import addons, kubectl, snapshot
+from lab import network, shell
+from lab.commands import tail
+from lab.control import addons, kubeadm, kubectl, snapshot
 from lab.errors import LabError
 from lab.options import Options
 from lab.progress import step
@@ -34,9 +34,11 @@ def await_resumed(state: State) -> None:
 
 
 def await_booted(state: State, options: Options, images: dict[str, str]) -> None:
-    with step("booting the nodes"):
+    with step("booting the nodes" + (", and joining them with kubeadm" if options.kubeadm else "")):
+        if options.kubeadm:
+            _join(state, options)
         for node in state.read("plan")["guests"]:
-            _await_node(state, node)
+            _await_node(state, node, options.kubelet_unit)
     for addon in addons.available(options, images):
         kubectl.call(state, "apply", "--server-side", "-f", "-", stdin=addons.manifest(addon, images))
     for addon in addons.available(options, images):
@@ -72,27 +74,50 @@ def ready_nodes(state: State) -> set[str]:
     }
 
 
-def _await_node(state: State, node: str) -> None:
+def _join(state: State, options: Options) -> None:
+    members = network.nodes(options.nodes)
+    for node in members:
+        _wait(state, f"{options.cri} on {node.name}", partial(_is_active, state, node.name, options.cri))
+    token = kubeadm.prepare_cluster(state, options, members[0])
+    for node in members:
+        try:
+            kubeadm.join(state, options, node, token)
+        except LabError:
+            _check_kubelet(state, node.name, options.kubelet_unit)  # kubeadm does not tell why a kubelet exits.
+            raise
+
+
+def _is_active(state: State, node: str, unit: str) -> bool:
+    try:
+        _ask(state, node, "systemctl", "is-active", unit)
+    except LabError:
+        return False
+    return True
+
+
+def _ask(state: State, node: str, *argv: str) -> str:
+    return shell.output(state, node, argv, f"no answer from {node}", 60)
+
+
+def _await_node(state: State, node: str, unit: str) -> None:
     next_check = time.monotonic() + KUBELET_CHECK_SECONDS
 
     def is_ready() -> bool:
         nonlocal next_check
         if time.monotonic() > next_check:
-            _check_kubelet(state, node)
+            _check_kubelet(state, node, unit)
             next_check = time.monotonic() + KUBELET_CHECK_SECONDS
         return node in ready_nodes(state)
 
     _wait(state, node, is_ready)
 
 
-def _check_kubelet(state: State, node: str) -> None:
-    def ask(*argv: str) -> str:
-        return run(shell.command(state, node, argv), failure=f"no answer from {node}", timeout=60)
-
+def _check_kubelet(state: State, node: str, unit: str) -> None:
+    ask = partial(_ask, state, node)
     try:
-        if int(ask("systemctl", "show", "kubelet", "--property=NRestarts", "--value")) < 2:
+        if int(ask("systemctl", "show", unit, "--property=NRestarts", "--value")) < 2:
             return
-        journal = ask("journalctl", "--unit=kubelet", "--output=cat", "--lines=200").splitlines()
+        journal = ask("journalctl", f"--unit={unit}", "--output=cat", "--lines=200").splitlines()
     except LabError:
         return  # It is still booting.
     errors = [line for line in journal if line.startswith(("E", "F", "panic"))]

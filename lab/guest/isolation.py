@@ -41,7 +41,7 @@ def files(options: Options) -> dict[str, Entry]:
     return {
         **{f"{units}/{unit}.d/lab.conf": f"[{kind}]\nAllowedCPUs={cpus}\n" for unit, kind in HOST_CGROUPS.items()},
         f"{units}/{UNIT}": (paths.PACKAGE / "node" / UNIT).read_text(),
-        f"{units}/kubelet.service.requires/{UNIT}": Link(f"../{UNIT}"),
+        f"{units}/{options.kubelet_unit}.requires/{UNIT}": Link(f"../{UNIT}"),
         "etc/default/lab-isolation": f"RESERVED={cpus}\n",
         "usr/local/lib/isolate": (paths.PACKAGE / "node" / "isolate").read_text(),
     }

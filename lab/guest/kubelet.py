@@ -26,6 +26,8 @@ def settings(options: Options) -> dict[str, Any]:
     starting = yaml.safe_load((paths.PACKAGE / "node" / "kubelet.yaml").read_text())
     starting["cgroupDriver"] = options.cgroup_driver
     starting["containerRuntimeEndpoint"] = SOCKETS[options.cri]
+    if options.kubeadm:  # Its kubelets sign their own serving certificates.
+        del starting["tlsCertFile"], starting["tlsPrivateKeyFile"]
     if options.feature_gates:
         starting["featureGates"] = options.feature_gates
     # An empty evictionHard turns off the thresholds that a kubelet has without the key.
