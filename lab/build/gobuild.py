@@ -25,7 +25,7 @@ def programs(name: str, packages: list[str], variables: dict[str, str], module: 
 
 def _build(name: str, module: Path, arguments: list[str], target: Path) -> None:
     go = cache.folder("go", BOOTSTRAP, _download_go) / "bin" / "go"
-    isolation = {"GOMODCACHE": str(paths.cache_folder() / "go-modules"), "GOROOT": "", "GOWORK": "off"}
+    isolation = {"GOMODCACHE": str(cache.use(cache.GO_MODULES)), "GOROOT": "", "GOWORK": "off"}
     with step(f"building {name} (the first Go build takes several minutes)"):
         run(
             [go, "build", "-modcacherw", "-o", f"{target}/", *arguments],

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from lab import locks, paths
+from lab import cache, locks, paths
 from lab.commands import as_root
 from lab.control import addons, host, kubectl, plan, readiness
 from lab.control.snapshot import Snapshot
@@ -27,7 +27,7 @@ def start(state: State, options: Options, fingerprint: dict[str, str]) -> subpro
     stop(state)
     host.prepare(options)
     materials = plan.gather(options)
-    saved = Snapshot(state, [fingerprint, repr(materials), qemu.version()])
+    saved = Snapshot(state, [fingerprint, repr(materials), qemu.version()], materials.disks)
     if saved.is_usable() and not options.boot:
         try:
             return _launch(state, options, fingerprint, materials, resume=saved)
@@ -113,7 +113,7 @@ def _spawn(state: State, listener: socket.socket) -> subprocess.Popen[bytes]:
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
-            pass_fds=[listener.fileno(), lock],
+            pass_fds=[listener.fileno(), lock, *cache.descriptors()],
             start_new_session=True,
         )
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from lab import network
+from lab import eviction, network
 from lab.build import binaries, debian, gvisor, initramfs, tarball
 from lab.control import controlplane, nodefiles, pki, settings, snapshot
 from lab.guest import accelerator, hardware, images, monitor, preload, qemu
@@ -21,15 +21,24 @@ class Materials:
     images: dict[str, str]
     disk: Path
 
+    @property
+    def disks(self) -> list[Path]:
+        """The layers below each node's own disk."""
+        return [self.debian.disk, self.disk]
+
 
 def gather(options: Options) -> Materials:
+    """Fill the cache with what the lab starts from, and then evict others of its entries if it is too large."""
+    limit = eviction.limit()
     programs = binaries.for_lab(options)
     system = debian.build(options.system, options.gvisor, options.real_time, options.cri)
     boot = accelerator.choose(options, system.folder / "vmlinuz", initramfs.build(system, options.cri))
     if options.gvisor:
         gvisor.shim()
     found = images.gather(options, system)
-    return Materials(programs, system, boot, found.names, preload.disk(system, boot, found.archives, options.cri))
+    disk = preload.disk(system, boot, found.archives, options.cri)
+    eviction.trim(limit)
+    return Materials(programs, system, boot, found.names, disk)
 
 
 def make_members(state: State, options: Options, materials: Materials) -> None:

@@ -5,7 +5,7 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -28,11 +28,15 @@ WAKE = f"echo; read now; date -s @$now; {HANG_UP}; ip -all netns exec {HANG_UP}"
 class Snapshot:
     """A saved lab, which can be resumed instead of booted."""
 
-    def __init__(self, state: State, inputs: object) -> None:
-        """Locate the snapshot for these inputs and the lab's present source. A change to either needs a new one."""
+    def __init__(self, state: State, inputs: object, disks: Sequence[Path] = ()) -> None:
+        """Locate the snapshot for these inputs and the lab's present source. A change to either needs a new one.
+
+        So does a new build of the `disks` below its own, which has the same name and other blocks.
+        """
+        builds = [disk.stat().st_mtime_ns for disk in disks]
         source = sorted(path for path in paths.PACKAGE.rglob("*") if path.is_file() and path.suffix != ".pyc")
         self._state = state
-        self.folder = state.snapshots / cache.digest([inputs, list(map(cache.file_digest, source))])
+        self.folder = state.snapshots / cache.digest([inputs, builds, list(map(cache.file_digest, source))])
 
     def is_usable(self) -> bool:
         keys = self.folder / "keys"

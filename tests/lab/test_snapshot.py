@@ -43,3 +43,13 @@ def test_a_resumed_lab_is_private_and_never_writes_to_the_snapshots_disks(state)
     (state.folder / "worker-1.qcow2").write_text("changed")
     assert (saved.folder / "worker-1.qcow2").read_text() == "as it was"
     assert stat.S_IMODE(state.folder.stat().st_mode) == 0o700
+
+
+def test_a_snapshot_is_not_trusted_over_a_disk_that_was_evicted_and_built_again(state, tmp_path):
+    (disk := tmp_path / "images.qcow2").touch()
+    os.utime(disk, (0, 0))
+    (Snapshot(state, 1, [disk]).folder / "keys").mkdir(parents=True)
+    assert Snapshot(state, 1, [disk]).is_usable()
+    disk.unlink()
+    disk.touch()
+    assert not Snapshot(state, 1, [disk]).is_usable()
