@@ -50,7 +50,7 @@ def up(args: argparse.Namespace) -> None:
 def build(args: argparse.Namespace) -> None:
     """Fill the cache with all that a lab with these options starts from."""
     chosen = from_arguments(args)
-    host.prepare(chosen)
+    host.prepare(chosen, only_to_build=True)
     plan.gather(chosen)
 
 

@@ -5,6 +5,7 @@ import platform
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from lab.build import debian
 from lab.commands import as_root, is_root, run, search_path
@@ -13,6 +14,8 @@ from lab.options import Options
 from lab.progress import say
 
 OWN_CLUSTER = "To use a cluster of your own instead, point KUBECONFIG at it and run: nodespec run -D nodes=SELECTOR"
+TUN = Path("/dev/net/tun")
+ADD_A_TAP = ["ip", "tuntap", "add", "dev", "probe", "mode", "tap"]
 PACKAGES = {
     "cpio": "cpio",
     "ip": "iproute2",
@@ -27,12 +30,14 @@ PACKAGES = {
 }
 
 
-def prepare(options: Options) -> None:
-    """Install the missing packages. Raises LabError if this host cannot run the lab."""
+def prepare(options: Options, only_to_build: bool = False) -> None:
+    """Install the missing packages. Raises LabError if this host cannot run the lab, or not even build it."""
     try:
         _check_machine()
+        if not only_to_build:
+            _check_tun()
         _install(missing_packages(options))
-        _check_namespaces()
+        _check_namespaces(["true"] if only_to_build else ADD_A_TAP)
     except LabError as error:
         raise LabError(f"{error}\n{OWN_CLUSTER}") from error
 
@@ -52,8 +57,16 @@ def missing_packages(options: Options) -> list[str]:
 def _check_machine() -> None:
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise LabError(f"the lab needs Linux on x86_64, and this is {platform.system()} on {platform.machine()}.")
-    if not os.access("/dev/net/tun", os.R_OK | os.W_OK):
-        raise LabError("the nodes' network needs /dev/net/tun, which is missing or closed to this user.")
+
+
+def _check_tun() -> None:
+    if not TUN.exists():
+        raise LabError(f"the nodes' network needs {TUN}, which is missing. Load the module tun, or pass the device in.")
+    if not os.access(TUN, os.R_OK | os.W_OK):
+        raise LabError(
+            f"the nodes' network needs {TUN}, which is closed to this user: its mode is {TUN.stat().st_mode & 0o777:o}. "
+            "Run the lab as root, or have it given the usual mode, 666."
+        )
 
 
 def _install(packages: list[str]) -> None:
@@ -71,9 +84,9 @@ def _install(packages: list[str]) -> None:
         raise LabError(f"apt-get could not install {listed}")
 
 
-def _check_namespaces() -> None:
+def _check_namespaces(probe: list[str]) -> None:
     run(
-        [*as_root(), "unshare", "--net", "ip", "tuntap", "add", "dev", "probe", "mode", "tap"],
+        [*as_root(), "unshare", "--net", *probe],
         failure="this user cannot make a network namespace with a tap in it. Run the lab as root, or allow "
         "user namespaces (on Ubuntu: sysctl kernel.apparmor_restrict_unprivileged_userns=0)",
     )
