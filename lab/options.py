@@ -25,6 +25,7 @@ class Options:
     numa_nodes: int = 2
     memory: int = 4096  # MiB for each node
     kubernetes: str = "1.34.3"
+    next_kubelet: str | None = None
     binaries: Path | None = None
     images: Path | None = None
     pull: bool = False
@@ -83,6 +84,11 @@ class Options:
     def kubelet_unit(self) -> str:
         """The systemd unit in which the kubelet runs."""
         return "lab-agent.service" if self.supervised_kubelet else "kubelet.service"
+
+    @property
+    def control_plane_release(self) -> str:
+        """A kubelet must not be newer than its API server."""
+        return max(self.kubernetes, self.next_kubelet or self.kubernetes, key=parse_version)
 
     @property
     def has_dra(self) -> bool:

@@ -33,9 +33,13 @@ def own(folder: Path | None) -> dict[str, Path]:
 
 def for_lab(options: Options) -> dict[str, Path]:
     """Return every program that a lab with these options runs, by name."""
-    programs = gather(options.kubernetes, options.binaries, options.kubernetes_mirror)
+    of = partial(gather, folder=options.binaries, mirror=options.kubernetes_mirror)
+    programs = of(options.kubernetes)
+    if options.next_kubelet:
+        kubelets = {"kubelet": programs["kubelet"], "next-kubelet": of(options.next_kubelet, folder=None)["kubelet"]}
+        programs = of(options.control_plane_release) | kubelets
     if options.kubeadm:
-        programs |= gather(options.kubernetes, options.binaries, options.kubernetes_mirror, KUBEADM)
+        programs |= of(options.kubernetes, names=KUBEADM)
     if options.cri == "crio":
         mine = _own_among(crio.PROGRAMS, options.binaries)
         version = options.crio_version or crio.version_for(options.kubernetes)

@@ -63,8 +63,9 @@ def _check_tun() -> None:
     if not TUN.exists():
         raise LabError(f"the nodes' network needs {TUN}, which is missing. Load the module tun, or pass the device in.")
     if not os.access(TUN, os.R_OK | os.W_OK):
+        mode = TUN.stat().st_mode & 0o777
         raise LabError(
-            f"the nodes' network needs {TUN}, which is closed to this user: its mode is {TUN.stat().st_mode & 0o777:o}. "
+            f"the nodes' network needs {TUN}, which is closed to this user: its mode is {mode:o}. "
             "Run the lab as root, or have it given the usual mode, 666."
         )
 

@@ -56,7 +56,7 @@ def init_config(options: Options, token: str) -> list[dict[str, Any]]:
         "nodeRegistration": {"name": PLACEHOLDER, "criSocket": kubelet.SOCKETS[options.cri]},
     }
     cluster = {
-        "kubernetesVersion": f"v{options.kubernetes}",  # Without one, kubeadm asks dl.k8s.io.
+        "kubernetesVersion": f"v{options.control_plane_release}",  # Without one, kubeadm asks dl.k8s.io.
         "controlPlaneEndpoint": ENDPOINT,
         "networking": {"serviceSubnet": network.SERVICES},
     }

@@ -4,7 +4,7 @@ import json
 import uuid
 from pathlib import Path
 
-from lab import network, paths
+from lab import catalog, network, paths
 from lab.build.crio import PROGRAMS as CRIO_PROGRAMS
 from lab.build.tarball import Entry, Link, Secret
 from lab.control import kubelet_service, pki
@@ -53,6 +53,7 @@ def tree(
         **_network(node, network.nodes(options.nodes)),
         **kubelet_service.files(node, options, authority),
         **{f"usr/bin/{name}": path for name, path in programs.items() if name in ON_NODES},
+        **({catalog.NEXT_KUBELET.lstrip("/"): programs["next-kubelet"]} if options.next_kubelet else {}),
         "etc/machine-id": uuid.uuid4().hex + "\n",
         "root/.ssh/authorized_keys": Secret(ssh_key),
     }
