@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -88,7 +89,8 @@ def _check_software(options: Options) -> None:
         raise LabError("--kubeadm needs Kubernetes {}.{} or later".format(*OLDEST_KUBEADM))
     unused = dict.fromkeys(() if options.cri == "crio" else crio.PROGRAMS, "--cri crio")
     unused |= dict.fromkeys(() if options.kubeadm else binaries.KUBEADM, "--kubeadm")
-    if (own := list(binaries.own(options.binaries))) and set(own) <= unused.keys():
+    own = [name for name in binaries.KNOWN if options.binaries and (options.binaries / name).is_file()]
+    if own and set(own) <= unused.keys():
         raise LabError(f"--binaries: the lab would use nothing in {options.binaries}: {own[0]} needs {unused[own[0]]}")
 
 
@@ -176,7 +178,7 @@ def _parts(text: str) -> tuple[str, ...]:
     return tuple(sorted(parts))
 
 
-_PARSERS = {
+_PARSERS: dict[str, Callable[[str], object]] = {
     "memory": _memory,
     "kubernetes": _version,
     "next_kubelet": _version,
