@@ -48,6 +48,8 @@ def from_arguments(args: argparse.Namespace) -> Options:
         release = chosen.get("kubernetes", Options.kubernetes)
         chosen["kubelet_config"] = kubelet.read_config(file, release, chosen.get("binaries"))
     chosen.setdefault("numa_nodes", chosen.get("sockets", Options.sockets))
+    if chosen.get("cri") == "crio":
+        chosen.setdefault("runtime", "crun")  # CRI-O's own default.
     options = Options(**chosen)
     _check(options)
     _check_software(options)

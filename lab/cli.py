@@ -53,7 +53,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--cri", choices=["containerd", "crio"], help=f"the container runtime (default: {usual.cri})")
     add("--crio-version", metavar="VERSION", help="a release of CRI-O (default: one for that of Kubernetes)")
     add("--crio-mirror", metavar="URL", help="download CRI-O's release bundle from this folder")
-    add("--runtime", choices=["runc", "crun"], help=f"the OCI runtime (default: {usual.runtime})")
+    add("--runtime", choices=["runc", "crun"], help=f"the OCI runtime (default: {usual.runtime}, and crun under CRI-O)")
     add("--cgroup-driver", choices=["systemd", "cgroupfs"], help=f"(default: {usual.cgroup_driver})")
     add("--real-time", action="store_true", help="boot Debian's PREEMPT_RT kernel")
     add("--rt-tests", action="store_true", help="add an image with Debian's cyclictest and oslat")

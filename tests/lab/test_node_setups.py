@@ -23,6 +23,11 @@ def crio_runtime(**options):
     return tomllib.loads(crio.crio_config(Options(cri="crio", **options)))["crio"]["runtime"]
 
 
+def test_each_container_runtime_gets_its_own_default_runtime():
+    chosen = [parse(*each.split()).runtime for each in ("--cri=containerd", "--cri=crio", "--cri=crio --runtime=runc")]
+    assert chosen == ["runc", "crun", "runc"]
+
+
 def test_both_of_crios_handlers_follow_the_runtime_and_the_cgroup_driver():
     found = crio_runtime(runtime="crun", cgroup_driver="cgroupfs")
     assert (found["default_runtime"], found["cgroup_manager"]) == ("crun", "cgroupfs")
