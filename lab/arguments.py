@@ -24,6 +24,8 @@ LEAST_MEMORY_MIB = 1024
 LEAST_MIB_FOR_USUAL_PAGES = 256  # Of a NUMA node.
 OLDEST_KUBERNETES = (1, 30)
 OLDEST_KUBEADM = (1, 31)  # The first with the format of settings that the lab writes.
+# crun is CRI-O's own default. Under CRI-O, both the crun and the runc of Debian 13 break a promise of the kubelet.
+FOR_CRIO = {"runtime": "crun", "system": "debian-14"}
 MAY_BE_EMPTY = ("binaries", "images", "feature_gates")  # For these, empty means none.
 
 
@@ -49,7 +51,7 @@ def from_arguments(args: argparse.Namespace) -> Options:
         chosen["kubelet_config"] = kubelet.read_config(file, release, chosen.get("binaries"))
     chosen.setdefault("numa_nodes", chosen.get("sockets", Options.sockets))
     if chosen.get("cri") == "crio":
-        chosen.setdefault("runtime", "crun")  # CRI-O's own default.
+        chosen = FOR_CRIO | chosen
     options = Options(**chosen)
     _check(options)
     _check_software(options)

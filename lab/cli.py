@@ -34,7 +34,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--accelerator", choices=["auto", "kvm", "tcg"], help="tcg is emulation (default: kvm if it works)")
 
     add = parser.add_argument_group("the lab's software").add_argument
-    add("--system", choices=["debian-13", "debian-14"], help=f"debian-14 has containerd 2 (default: {usual.system})")
+    add(
+        "--system",
+        choices=["debian-13", "debian-14"],
+        help=f"debian-14 has containerd 2 (default: {usual.system}, and debian-14 under CRI-O)",
+    )
     add("--kubernetes", metavar="VERSION", help=f"a release, 1.30 or later (default: {usual.kubernetes})")
     add("--next-kubelet", metavar="VERSION", help="put this release's kubelet on the nodes too, for an upgrade")
     add("--kubernetes-mirror", metavar="URL", help="download the release from this copy of https://dl.k8s.io/release")

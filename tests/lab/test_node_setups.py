@@ -23,9 +23,17 @@ def crio_runtime(**options):
     return tomllib.loads(crio.crio_config(Options(cri="crio", **options)))["crio"]["runtime"]
 
 
-def test_each_container_runtime_gets_its_own_default_runtime():
-    chosen = [parse(*each.split()).runtime for each in ("--cri=containerd", "--cri=crio", "--cri=crio --runtime=runc")]
-    assert chosen == ["runc", "crun", "runc"]
+@pytest.mark.parametrize(
+    ("arguments", "chosen"),
+    [
+        ("--cri=containerd", ("debian-13", "runc")),
+        ("--cri=crio", ("debian-14", "crun")),
+        ("--cri=crio --system=debian-13 --runtime=runc", ("debian-13", "runc")),
+    ],
+)
+def test_each_container_runtime_has_defaults_under_which_a_node_is_healthy(arguments, chosen):
+    options = parse(*arguments.split())
+    assert (options.system, options.runtime) == chosen
 
 
 def test_both_of_crios_handlers_follow_the_runtime_and_the_cgroup_driver():
