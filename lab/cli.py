@@ -34,17 +34,30 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--accelerator", choices=["auto", "kvm", "tcg"], help="tcg is emulation (default: kvm if it works)")
 
     add = parser.add_argument_group("the lab's software").add_argument
-    add("--system", choices=["debian-13", "debian-14"], help=f"debian-14 has containerd 2 (default: {usual.system})")
+    add(
+        "--system",
+        choices=["debian-13", "debian-14"],
+        help=f"debian-14 has containerd 2 (default: {usual.system}, and debian-14 under CRI-O)",
+    )
     add("--kubernetes", metavar="VERSION", help=f"a release, 1.30 or later (default: {usual.kubernetes})")
     add("--next-kubelet", metavar="VERSION", help="put this release's kubelet on the nodes too, for an upgrade")
     add("--kubernetes-mirror", metavar="URL", help="download the release from this copy of https://dl.k8s.io/release")
-    add("--binaries", metavar="DIR", help="your own kubelet, kube-apiserver and so on, in place of the release's")
+    add("--binaries", metavar="DIR", help="your own kubelet, kube-apiserver, crio and so on, in place of the release's")
     add("--images", metavar="DIR", help="docker-save or OCI archives to load; they win over a pull or a build")
     add("--pull", action="store_true", help="pull the official images instead of building some of them")
     add("--registry", metavar="HOST[/PATH]", help="the mirror that --pull pulls from")
     add("--feature-gates", metavar="NAME=BOOL,...", help="for the kubelet and the control plane")
     add("--kubelet-config", metavar="FILE", help="YAML to merge over the kubelet's starting settings")
-    add("--runtime", choices=["runc", "crun"], help=f"the OCI runtime (default: {usual.runtime})")
+    add("--kubeadm", action="store_true", help="join the nodes with the real kubeadm")
+    add(
+        "--supervised-kubelet",
+        action="store_true",
+        help="run the kubelet under an agent that writes its files, as RKE2 does",
+    )
+    add("--cri", choices=["containerd", "crio"], help=f"the container runtime (default: {usual.cri})")
+    add("--crio-version", metavar="VERSION", help="a release of CRI-O (default: one for that of Kubernetes)")
+    add("--crio-mirror", metavar="URL", help="download CRI-O's release bundle from this folder")
+    add("--runtime", choices=["runc", "crun"], help=f"the OCI runtime (default: {usual.runtime}, and crun under CRI-O)")
     add("--cgroup-driver", choices=["systemd", "cgroupfs"], help=f"(default: {usual.cgroup_driver})")
     add("--real-time", action="store_true", help="boot Debian's PREEMPT_RT kernel")
     add("--rt-tests", action="store_true", help="add an image with Debian's cyclictest and oslat")

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from lab import catalog, network
+from lab import eviction, network
 from lab.build import binaries, debian, gvisor, initramfs, tarball
 from lab.control import controlplane, nodefiles, pki, settings, snapshot
 from lab.guest import accelerator, hardware, images, monitor, preload, qemu
 from lab.options import Options
 from lab.state import State
-
-ADMIN = "admin.conf"
 
 
 @dataclass(frozen=True)
@@ -23,25 +21,24 @@ class Materials:
     images: dict[str, str]
     disk: Path
 
+    @property
+    def disks(self) -> list[Path]:
+        """The layers below each node's own disk."""
+        return [self.debian.disk, self.disk]
+
 
 def gather(options: Options) -> Materials:
-    programs = _programs(options)
-    system = debian.build(options.system, options.gvisor, options.real_time)
-    boot = accelerator.choose(options, system.folder / "vmlinuz", initramfs.build(system))
+    """Fill the cache with what the lab starts from, and then evict others of its entries if it is too large."""
+    limit = eviction.limit()
+    programs = binaries.for_lab(options)
+    system = debian.build(options.system, options.gvisor, options.real_time, options.cri)
+    boot = accelerator.choose(options, system.folder / "vmlinuz", initramfs.build(system, options.cri))
     if options.gvisor:
         gvisor.shim()
     found = images.gather(options, system)
-    return Materials(programs, system, boot, found.names, preload.disk(system, boot, found.archives))
-
-
-def _programs(options: Options) -> dict[str, Path]:
-    def of(release: str, own: Path | None = options.binaries) -> dict[str, Path]:
-        return binaries.gather(release, own, options.kubernetes_mirror)
-
-    if not options.next_kubelet:
-        return of(options.kubernetes)
-    kubelets = {"kubelet": of(options.kubernetes)["kubelet"], "next-kubelet": of(options.next_kubelet, None)["kubelet"]}
-    return of(options.control_plane_release) | kubelets
+    disk = preload.disk(system, boot, found.archives, options.cri)
+    eviction.trim(limit)
+    return Materials(programs, system, boot, found.names, disk)
 
 
 def make_members(state: State, options: Options, materials: Materials) -> None:
@@ -50,22 +47,19 @@ def make_members(state: State, options: Options, materials: Materials) -> None:
     private_key, public_key = pki.ssh_keys()
     admin = authority.kubeconfig(controlplane.SERVER, "admin", "system:masters")
     state.keys.mkdir(mode=0o700)
-    for name, text in (controlplane.keys(authority) | {"ssh": private_key, ADMIN: admin}).items():
+    for name, text in (controlplane.keys(authority) | {"ssh": private_key, controlplane.ADMIN: admin}).items():
         _write_private(state.keys / name, text)
     for node in network.nodes(options.nodes):
         root, bundle = _disks(state, node)
         qemu.make_overlay(root, materials.disk)
-        files = nodefiles.tree(node, options, authority, materials.binaries["kubelet"], public_key)
-        if options.next_kubelet:
-            files[catalog.NEXT_KUBELET.lstrip("/")] = materials.binaries["next-kubelet"]
-        tarball.write(bundle, files)
+        tarball.write(bundle, nodefiles.tree(node, options, authority, materials.binaries, public_key))
 
 
 def write(state: State, options: Options, materials: Materials, port: int, resuming: bool) -> None:
     """Write the kubeconfig, kubectl link and settings for users, and the plan of what the supervisor is to run."""
     for folder in (state.logs, state.bin):
         folder.mkdir(mode=0o700)
-    admin = (state.keys / ADMIN).read_text()
+    admin = (state.keys / controlplane.ADMIN).read_text()
     _write_private(state.kubeconfig, admin.replace(controlplane.SERVER, f"https://127.0.0.1:{port}"))
     (state.bin / "kubectl").symlink_to(materials.binaries["kubectl"])
     settings.write(state.settings, options, materials.images, materials.debian.os_release, materials.boot.is_emulated)
