@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from support.checks.base import NEXT_START, Check, Gap, Observation, cause
 from support.checks.next_start import NextStart, next_start
+from support.checks.start_doubts import doubts
 from support.cpu.cpulist import format_list, named, union
 from support.kubelet.checkpoints import BrokenCheckpoint, CpuCheckpoint, MemoryCheckpoint, UnusableCheckpoint, object_in
 from support.kubelet.settings import STRICT_RESERVATION, KubeletSettings
@@ -31,6 +32,7 @@ _STATES = {
 
 def _refused(node: Reading) -> Iterator[Observation]:
     start = next_start(node)
+    yield from doubts(node)
     if start.host and start.host.clearing:
         yield Gap(f"{start.host.clearing[0]} removes a checkpoint at each start, so pods may be placed anew")
         return

@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 
 from support.checks.base import NEXT_START, Cause, Check, Gap, Note, Observation, cause
-from support.checks.next_start import NextStart, kubelet_started, next_start
+from support.checks.next_start import NextStart, next_start
 from support.checks.refusals import UNFIT_HOST, UNUSABLE, exits, refused_host, refused_settings
+from support.checks.start_doubts import doubts, not_a_service
 from support.kube.versions import release_of
 from support.kubelet.drift import Change, leaves, overriding_flag
 from support.kubelet.effects import is_harmless, is_judged
@@ -22,7 +23,7 @@ _NO_CONTAINERD_1_FROM = 38
 def _stale(node: Reading) -> Iterator[Observation]:
     start, install = next_start(node), node.install
     fatal = [exits(node, UNUSABLE, path, why, "mend the file") for path, why in start.fatal]
-    found = [*fatal, *(_of_the_service(node, start, install) if install else [])]
+    found = [*fatal, *(_of_the_service(node, start, install) if install and not not_a_service(node) else [])]
     found += refused_settings(node, start)
     found += refused_host(node, start, start.host) if start.host else []
     yield from found
@@ -33,25 +34,15 @@ def _stale(node: Reading) -> Iterator[Observation]:
     for keys, _ in leaves(start.proposal.settings):
         if install and (flag := overriding_flag(keys, install.flags)):
             yield Note(f"the proposed {'.'.join(keys)} would have no effect, since the flag --{flag} overrides it")
-    if not install:
-        yield Gap("no process is named kubelet, as under k3s, so its files cannot be found")
+    yield from doubts(node)
     if start.unread:
         yield start.unread
 
 
 def _of_the_service(node: Reading, start: NextStart, install: KubeletInstall) -> Iterator[Observation]:
     files, main, host = node.kubelet_files, install.path("config"), start.host
-    if any("/rancher/" in (install.path(flag) or "") for flag in ("config", "config-dir", "kubeconfig")):
-        yield Gap("RKE2 or k3s writes the kubelet's files and flags anew from /etc/rancher, which is not read")
-        return
-    if not install.unit:
-        yield Gap("the kubelet is no systemd service of its own, so its next program, flags and files are not known")
-        return
     if main and main not in files.contents:
         yield exits(node, UNUSABLE, main, "is gone", "put the file back")
-    folders = {path: times[0] for path, times in (host.changed if host else {}).items() if path.endswith(".service.d")}
-    for path in (path for path, time in (files.unit_times | folders).items() if time > kubelet_started(node)):
-        yield Gap(f"{path} was written after the kubelet started, so its next flags may differ")
     if host:
         yield from _program(node, start, host)
     runtime = node.node_object["status"]["nodeInfo"].get("containerRuntimeVersion", "")

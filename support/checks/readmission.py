@@ -9,6 +9,7 @@ from itertools import combinations
 from support.checks.base import NEXT_START, Cause, Check, Gap, Note, Observation, cause
 from support.checks.locality import promises_locality
 from support.checks.next_start import next_start
+from support.checks.start_doubts import doubts
 from support.cluster.pods import has_ended, is_leaving, pod_title
 from support.cpu.cpulist import Cpus, counted, format_list, union
 from support.kube.kinds import Object, statuses_of
@@ -57,6 +58,7 @@ def _harmed(node: Reading) -> Iterator[Observation]:
     yield from rejections(node, start.settings)
     yield from _of_another_release(node, pods, start.settings)
     yield from _evictions(node, start.settings)
+    yield from doubts(node)
     if start.unread and not start.proposal.version:
         yield start.unread
 
