@@ -2,6 +2,7 @@
 
 import argparse
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 from pydantic import BaseModel, SerializeAsAny
@@ -11,11 +12,14 @@ from nodespec.proposal import exact_release, proposal_of
 from nodespec.read_only_session import Unread, conclude, examined, named_nodes, reading_run
 from nodespec.rehearsal.rehearsal import RehearsedForecast, rehearsed
 from support import progress
+from support.checks import kubeadm_upgrade
 from support.checks.forecast import PROBES, NodeForecast, Verdict, forecast_of
 from support.checks.next_start import Proposal
+from support.cluster.api import Cluster, ignoring
 from support.engine.planner import Planner
 from support.engine.run import Run, connect
 from support.errors import BadInput
+from support.kube.kinds import CONFIG_MAP
 from support.node.reading import Reading
 from support.node.target import TargetNode
 from support.report.console import say
@@ -43,6 +47,8 @@ def main(args: argparse.Namespace) -> int:
     if not (names or settings.nodes or settings.bundle):
         raise BadInput("name a node, or several with -D nodes=SELECTOR")
     workspace, forecast, to_rehearse = connect(settings), Forecast(), None
+    if proposal.version and not settings.bundle:
+        proposal = replace(proposal, kubeadm_settings=_kubeadm_settings(workspace.cluster))
     with reading_run(workspace, named_nodes(workspace, names)) as session:
         for target, found in examined(session.run, partial(_forecast, session.run, proposal)):
             if isinstance(found, Unread):
@@ -63,6 +69,14 @@ def main(args: argparse.Namespace) -> int:
         say(", ".join(f"{counts[verdict]} {verdict}" for verdict in _COLOURS if verdict in counts), "bold")
     conclude(args, forecast, forecast.problems)
     return 0 if set(counts) == {"safe"} and not forecast.problems else 1
+
+
+def _kubeadm_settings(cluster: Cluster) -> str | None:
+    with ignoring(403):
+        found = cluster.get(CONFIG_MAP, kubeadm_upgrade.NAME, kubeadm_upgrade.NAMESPACE) or {}
+        text: str | None = found.get("data", {}).get("kubelet")
+        return text
+    return None
 
 
 def _forecast(run: Run, proposal: Proposal, target: TargetNode) -> tuple[Reading, NodeForecast]:

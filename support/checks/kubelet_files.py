@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from support.checks.base import NEXT_START, Cause, Check, Gap, Note, Observation, cause
+from support.checks.kubeadm_upgrade import lost_edits
 from support.checks.next_start import NextStart, next_start
 from support.checks.refusals import UNFIT_HOST, UNUSABLE, exits, refused_host, refused_settings
 from support.checks.start_doubts import doubts, not_a_service
@@ -35,6 +36,7 @@ def _stale(node: Reading) -> Iterator[Observation]:
         if install and (flag := overriding_flag(keys, install.flags)):
             yield Note(f"the proposed {'.'.join(keys)} would have no effect, since the flag --{flag} overrides it")
     yield from doubts(node)
+    yield from lost_edits(node)
     if start.unread:
         yield start.unread
 

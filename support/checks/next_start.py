@@ -43,6 +43,7 @@ class Proposal:
     settings: Object = field(default_factory=dict)  # A merge patch of the kubelet's files.
     version: Version | None = None
     validator: Validator | None = None
+    kubeadm_settings: str | None = None  # The kubelet's file as the cluster keeps it for kubeadm, if that can be read.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
