@@ -46,7 +46,7 @@ class LocalKubelet:
             raise NoKubelet("that takes Linux and `unshare`")
         try:
             of_labs = sorted(paths.cache_folder().glob(f"kubernetes-1.{minor}.*[0-9a-f]/kubelet"))
-            return cls(of_labs[-1] if of_labs else downloaded(minor))
+            return cls(cache.use(of_labs[-1].parent.name) / "kubelet" if of_labs else downloaded(minor))
         except conda.NotPackaged:
             raise NoKubelet("conda-forge has none") from None
         except (LabError, OSError) as error:

@@ -10,7 +10,7 @@ from pathlib import Path
 from lab import paths
 from tests.proof.parts import digest
 
-VARIABLES = ("CHAOS_SEED", "EXPLORE_SEED", "LAB_IMAGES", "VC_BIN")
+VARIABLES = ("CHAOS_SEED", "CRIO_BIN", "EXPLORE_SEED", "LAB_IMAGES", "VC_BIN")
 
 
 @cache
