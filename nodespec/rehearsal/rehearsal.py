@@ -16,6 +16,7 @@ from nodespec.rehearsal.restart import restart
 from nodespec.rehearsal.scale import Scale
 from nodespec.rehearsal.stand_ins import devices_of, stand_ins_of
 from support import progress
+from support.checks.checkpoints import other_pinner
 from support.checks.forecast import NodeForecast, Verdict
 from support.checks.next_start import NextStart, Proposal, ProposedReading, next_start
 from support.checks.readmission import admitted_pods
@@ -76,6 +77,8 @@ def _require_clonable(node: Reading, start: NextStart) -> None:
         raise NotRun(node.checkpoint_flaw)
     if (checkpoint := CpuCheckpoint.read(node.files, node.kubelet_root)) and checkpoint.pod_entries:
         raise NotRun("a pod has CPUs as a whole, which no stand-in can be given")
+    if other := other_pinner(node):
+        raise NotRun(f"its CPUs are pinned by {other}, which the clone would lack")
     if node.kubelet_files.devices is None:
         raise NotRun("the device manager's checkpoint cannot be read")
     if min(node.settings.version, start.settings.version) < arguments.OLDEST_KUBERNETES:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from support.checks.base import Check, Gap, Note, Observation, cause, victim_names
+from support.checks.base import Check, Gap, Note, Observation, cause
 from support.cpu.allocation import RunningContainer
 from support.cpu.cpulist import format_list, union
 from support.cpu.topology import Topology
@@ -11,6 +11,7 @@ from support.kube.kinds import Object
 from support.kubelet.settings import REJECTING, KubeletSettings
 from support.node.containers import spec_of
 from support.node.devices import AssignedDevice, pci_device_of
+from support.node.grants import is_the_kubelets
 from support.node.pages import Pages, elsewhere, pages_in, remote_resident
 from support.node.parts import CONTAINERS, Basis, Part
 from support.node.reading import Reading
@@ -66,18 +67,20 @@ def _promised(node: Reading) -> list[str]:
     """Return the pinned containers of which the node's policies promise anything."""
     if not promises_locality(node.settings):
         return []
+    pinned = filter(is_the_kubelets, node.victims)
     if promises_local_memory(node.settings):
-        return victim_names(node)
-    return [each.name for each in node.victims if any(it.hinted for it in node.devices_of(each))]
+        return [each.name for each in pinned]
+    return [each.name for each in pinned if any(it.hinted for it in node.devices_of(each))]
 
 
 def _remote(node: Reading) -> Iterator[Observation]:
-    aligned = promises_locality(node.settings)
-    if aligned and node.kubelet_files.devices is None:
+    if promises_locality(node.settings) and node.kubelet_files.devices is None:
         yield UNKNOWN_DEVICES
     for victim in node.victims:
         home = home_of(node, victim)
-        promised = promises_local_memory(node.settings) and bool(home - node.topology.memoryless)
+        # The topology manager knows nothing of the CPUs that a plugin chooses.
+        aligned = promises_locality(node.settings) and is_the_kubelets(victim)
+        promised = aligned and promises_local_memory(node.settings) and bool(home - node.topology.memoryless)
         yield from remote_memory(node, victim, home, REMEDY if promised else None)
         yield from unconfirmed_devices(node, victim)
         for device in node.devices_of(victim):

@@ -50,3 +50,10 @@ def test_under_the_static_policy_only_the_checkpoint_counts():
     node.pod("web", cpus="0-1,4-11")
     assert reading_of(node).victims
     assert any("the kubelet's checkpoint gives it none" in each for each in told(node))
+
+
+def test_the_topology_manager_promises_nothing_of_cpus_that_the_kubelet_has_not_chosen(node):
+    node.running["topologyManagerPolicy"] = "single-numa-node"
+    node.on_disk()
+    node.device(node.du, "0000:81:00.1", 1)
+    assert "AUDIT-05" not in [each.behaviour for each in findings(node)]
