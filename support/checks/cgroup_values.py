@@ -1,6 +1,5 @@
 """Checks every setting of every cgroup from a container up to the root against what was promised to its pods."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -61,11 +60,6 @@ PINNING = (
     "shared-core",
     "split-core",
     "remote-memory",
-)
-# https://github.com/opencontainers/cgroups/pull/41
-_RESET_BY_SYSTEMD = (
-    "under CRI-O with runc, systemd resets it at each update of the container, "
-    "so give CRI-O crun, or a runc that sets systemd's OOMPolicy"
 )
 _INTRUSIONS = ("host-thread", "real-time-thread", "interrupt", "sandbox", "packet-steering", "kernel-argument")
 _IN_TIME = ("stolen-time", "stolen-by-kernel", "unexplained-time", "interrupt-time")
@@ -207,8 +201,6 @@ def _difference(
         explains = symptoms("throttled", "wrong-quota", of=victims) if "max" in name or "quota" in name else None
     elif controller in ("memory", "io"):
         explains = symptoms("reclaim", "swap", "io-wait", of=victims)
-        if (name, text) == ("memory.oom.group", "0") and re.search(r"/crio-\w+\.scope$", path):
-            remedy = f'{_RESET_BY_SYSTEMD}. Until then, write "{value}" to {tree.file(path, name)}'
     return cause(node, f"wrong-{controller}-value", offender, victims, evidence, remedy, explains=explains)
 
 

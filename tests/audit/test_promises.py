@@ -5,10 +5,8 @@ from support.checks.cgroup_values import AS_ALLOCATED
 from support.checks.promised_devices import DEVICES_ARE_THERE
 from support.checks.promised_memory import MEMORY_IS_THERE
 from support.kubelet.cgroup_values import of_pod, pod_amount, weight
-from support.subjects.audit.diagnosis import diagnose
 from support.subjects.audit.node_view import view_of
 from tests.audit.nodes import BURSTABLE, MIB, Node, causes, gaps
-from tests.audit.test_recorded import recorded
 
 
 @pytest.fixture
@@ -35,12 +33,6 @@ def test_a_finding_names_the_level_and_both_values(node):
         "memory.max of the pod default/web is 25165824 (24 MiB), "
         "and what its containers are limited to makes it 104857600 (100 MiB)"
     ]
-
-
-def test_a_group_kill_that_is_lost_under_crio_is_put_down_to_runc():
-    (found,), _, _ = diagnose(recorded("node_setups/crio_with_runc"))
-    assert found.offender == "memory.oom.group of default/web/app"
-    assert found.remedy.startswith("under CRI-O with runc, systemd resets it")
 
 
 def test_a_cpuset_above_the_pods_is_one_finding_with_its_symptoms(node):
