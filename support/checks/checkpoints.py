@@ -9,6 +9,8 @@ from support.checks.next_start import NextStart, next_start
 from support.checks.start_doubts import doubts
 from support.cpu.cpulist import format_list, named, union
 from support.kubelet.checkpoints import BrokenCheckpoint, CpuCheckpoint, MemoryCheckpoint, UnusableCheckpoint, object_in
+from support.kubelet.model.cpu_choice import CpuChooser
+from support.kubelet.model.verdicts import Rejected, Unknown
 from support.kubelet.settings import STRICT_RESERVATION, KubeletSettings
 from support.node.grants import grant_of
 from support.node.kubelet_host import KUBELET_HOST
@@ -37,8 +39,6 @@ def _refused(node: Reading) -> Iterator[Observation]:
         yield Gap(f"{start.host.clearing[0]} removes a checkpoint at each start, so pods may be placed anew")
         return
     yield from _refused_by_managers(node, start.settings)
-    if _reserves_otherwise(node.settings, start.settings):
-        yield Gap("it is not known which CPUs the kubelet would reserve under its policy options")
     yield from [start.unread] if start.unread else _broken_states(node, start)
 
 
@@ -81,6 +81,9 @@ def _refused_by_managers(node: Reading, settings: KubeletSettings) -> Iterator[O
         except UnusableCheckpoint as error:
             yield Gap(str(error))
             continue
+        except (Unknown, Rejected):
+            yield Gap("it is not known which CPUs the kubelet would reserve under its policy options")
+            continue
         except KeyError as missing:
             yield Gap(f"{path} has no {missing}, and is in a form that is not known")
             continue
@@ -117,7 +120,9 @@ def _cpu_flaws(node: Reading, checkpoint: CpuCheckpoint, settings: KubeletSettin
     pinned = union(map(checkpoint.held_by, {*checkpoint.entries, *checkpoint.pod_entries}))
     strict = STRICT_RESERVATION in settings.options
     reserved, known = settings.reserved(node.topology), shared | pinned
-    if not settings.reserved_list and _reserved_count(settings) == _reserved_count(node.settings):
+    if _reserves_otherwise(node.settings, settings):
+        reserved = CpuChooser(node.topology, settings).reserved()
+    elif not settings.reserved_list and _reserved_count(settings) == _reserved_count(node.settings):
         # The kubelet has chosen the CPUs, and will choose alike. Only their number is certain.
         if not strict:
             reserved = frozenset()

@@ -20,6 +20,7 @@ from support.kubelet.checkpoints import CpuCheckpoint, MemoryCheckpoint, NumaSta
 from support.kubelet.model.cpu_choice import CpuChooser
 from support.kubelet.model.cpu_manager import CpuManager
 from support.kubelet.model.hints import Group, Offer, merged
+from support.kubelet.model.memory_manager import MemoryManager
 from support.kubelet.model.verdicts import Rejected, Unknown
 from support.kubelet.settings import BY_SOCKET, WHOLE_CORES, KubeletSettings
 from support.node.cgroup_tree import CGROUP_TREE
@@ -88,7 +89,7 @@ def rejections(node: Reading, settings: KubeletSettings) -> Iterator[Cause | Gap
         yield from _out_of_cores(node, pods, settings) if wants_cores else ()
         if settings.memory_policy == node.settings.memory_policy == "Static":
             yield from _out_of_memory_for_init(node, pods, settings)
-    except (UnusableCheckpoint, Unknown) as error:
+    except (UnusableCheckpoint, Unknown, Rejected) as error:
         yield Gap(str(error))
     except KeyError:
         yield Gap(f"{node.kubelet_root}/{MemoryCheckpoint.file} cannot be read")
@@ -164,7 +165,7 @@ def _misaligned(node: Reading, pods: list[Object], settings: KubeletSettings) ->
             doubt |= len(of_devices) > 1 or bool(_misalignment(node, settings, own, homes))
         if why and BY_SOCKET not in settings.options:
             yield _rejection(node, pod, "TopologyAffinityError", why, f"keep the topology policy and scope, or {DRAIN}")
-        elif why or doubt or (blocks and _inits(pod)) or (cpus and uid in cpus.pod_entries):
+        elif why or doubt or (blocks and _has_loose_init(node, pod, settings)) or (cpus and uid in cpus.pod_entries):
             yield Gap(f"it is not known whether the policy {settings.topology_policy} would admit {pod_title(pod)}")
 
 
@@ -182,6 +183,13 @@ def _misalignment(node: Reading, settings: KubeletSettings, cpus: Cpus, homes: d
             return f"{where}, and fewer NUMA nodes could hold {counted(len(cpus))}"
         return f"{where}, which the policy {settings.topology_policy} does not take as aligned"
     return None
+
+
+def _has_loose_init(node: Reading, pod: Object, settings: KubeletSettings) -> bool:
+    """Return whether an init container's memory would be placed anew, and its CPUs do not say where."""
+    cpus = [node.assignments.get(kubelet_uid(pod), {}).get(each["name"], Cpus()) for each in _inits(pod)]
+    is_held = all(cpus) and len(node.topology.numa_nodes_of(union(cpus))) == 1
+    return bool(cpus) and not (is_held and settings.topology_scope == "container")
 
 
 def _inits(pod: Object) -> list[Object]:
@@ -221,7 +229,7 @@ def _out_of_cores(node: Reading, pods: list[Object], settings: KubeletSettings) 
     """Before 1.37 the kubelet looks for free cores before it sees that a container has its own."""
     if not (checkpoint := CpuCheckpoint.read(node.files, node.kubelet_root)):
         return
-    topology, reserved = node.topology, settings.reserved(node.topology)
+    topology, reserved = node.topology, CpuChooser(node.topology, settings).reserved()
     taken = union(checkpoint.held_by(uid) for uid, pod in node.pods_by_uid.items() if not has_ended(pod))
     free = len(topology.online - taken - union(core.cpus for core in topology.cores if core.cpus & reserved))
     for pod in pods:
@@ -259,7 +267,10 @@ def _out_of_memory_for_init(node: Reading, pods: list[Object], settings: Kubelet
             continue
         cpus = union(node.assignments.get(uid, {}).get(each["name"], frozenset()) for each in forgotten)
         home = set(node.topology.numa_nodes_of(cpus))
-        places = _places(state, settings.topology_policy, home if promises_locality(settings) else set())
+        places = list(_places(state, settings.topology_policy, home if promises_locality(settings) else set()))
+        if settings.topology_policy == "restricted":
+            width = MemoryManager.of(checkpoint, settings.minor).width(wanted)
+            places = [each for each in places if len(each) == width]
         if place := next((it for it in places if sum((free[number] for number in it), Counter()) >= wanted), None):
             for number in place:
                 taken = free[number] & wanted

@@ -68,7 +68,8 @@ class Checkpoint(_Form):
         """Return whether a checkpoint that can be read was changed by another than its kubelet, if that can be told."""
         document = json.loads(files.get(f"{kubelet_root}/{cls.file}") or "{}")
         stated = document.get("checksum")
-        return bool(stated) and minor in checksums.RELEASES and stated != cls.checksum_of(document)
+        is_excused = stated is None or (stated == 0 and cls is CpuCheckpoint)  # Only that manager takes 0 for any.
+        return not is_excused and minor in checksums.RELEASES and stated != cls.checksum_of(document)
 
 
 def object_in(path: str, text: str) -> Object:

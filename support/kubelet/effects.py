@@ -13,9 +13,9 @@ _HARMLESS = frozenset(
     containerLogMonitorInterval cpuCFSQuota cpuCFSQuotaPeriod enableContentionProfiling enableDebugFlagsHandler
     enableProfilingHandler eventBurst eventRecordQPS evictionMaxPodGracePeriod evictionSoftGracePeriod hairpinMode
     imageGCHighThresholdPercent imageGCLowThresholdPercent imageMaximumGCAge kubeAPIBurst kubeAPIQPS
-    logging.verbosity maxParallelImagePulls mergeDefaultEvictionSettings nodeStatusMaxImages oomScoreAdj registryBurst
-    registryPullQPS seccompDefault serializeImagePulls shutdownGracePeriod shutdownGracePeriodCriticalPods
-    tlsMinVersion""".split()  # noqa: SIM905
+    logging.verbosity maxParallelImagePulls mergeDefaultEvictionSettings nodeStatusMaxImages oomScoreAdj podPidsLimit
+    registryBurst registryPullQPS seccompDefault serializeImagePulls shutdownGracePeriod
+    shutdownGracePeriodCriticalPods tlsMinVersion""".split()  # noqa: SIM905
 )
 # The same, if they are at least 1 s.
 _PERIODS = frozenset(

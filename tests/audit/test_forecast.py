@@ -390,3 +390,39 @@ def test_bad_input_is_named_before_the_cluster_is_touched(run, tmp_path, text, a
     (file := tmp_path / "change.yaml").write_text(text)
     with pytest.raises(BadInput, match=message):
         run(f"--kubelet-config={file}", *arguments)
+
+
+@pytest.mark.parametrize(("pinned", "verdict"), [("10-11", "safe"), ("8-9", WONT)])
+def test_the_model_tells_which_cpus_another_option_would_reserve(pinned, verdict):
+    node = Node(empty=True, **PLAIN, reservedSystemCPUs="", kubeReserved={"cpu": "8"})
+    node.pod("du", pinned)
+    assert told(node, {"cpuManagerPolicyOptions": {"distribute-cpus-across-numa": "true"}})[0] == verdict
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("cpu_manager_state", "safe"), ("memory_manager_state", WONT)])
+def test_only_the_cpu_manager_takes_a_checksum_of_0(name, verdict):
+    node, path = Node(**EVICTION), f"{DEFAULT_ROOT}/{name}"
+    node.files[path] = json.dumps(json.loads(node.printed()[path]) | {"checksum": 0})
+    assert told(node)[0] == verdict
+
+
+def with_init(node, cpu, memory):
+    init = {"name": "init", "resources": {side: {"cpu": cpu, "memory": memory} for side in ("requests", "limits")}}
+    uid = node.pod("du", "2-3", initContainers=[init])["metadata"]["uid"]
+    node.memory["entries"][uid] = {"app": [{"numaAffinity": [0], "type": "memory", "size": 100 * MIB}]}
+    node.entries[uid] |= {"init": "2-3"} if cpu == "2" else {}
+    return node
+
+
+@pytest.mark.parametrize(("cpu", "verdict"), [("2", "safe"), ("500m", "unknown")])
+def test_the_cpus_of_an_init_container_tell_where_a_stricter_policy_puts_its_memory(cpu, verdict):
+    node = with_init(Node(empty=True, topologyManagerPolicy="none", **EVICTION), cpu, "64Mi")
+    assert told(node, {"topologyManagerPolicy": "restricted"})[0] == verdict
+
+
+@pytest.mark.parametrize(("policy", "verdict"), [("best-effort", "safe"), ("restricted", "drain")])
+def test_the_restricted_policy_lets_no_init_container_span_more_numa_nodes_than_it_must(policy, verdict):
+    node = with_init(Node(empty=True, topologyManagerPolicy=policy, **EVICTION), "500m", "1200Mi")
+    for state in node.memory["machineState"].values():
+        state |= {"numberOfAssignments": 1, "cells": [0, 1]}
+    assert told(node)[0] == verdict

@@ -32,6 +32,11 @@ class CpuChooser:
         numbers = {core.socket for core in self.topology.cores}
         return {n: union(core.cpus for core in self.topology.cores if core.socket == n) for n in numbers}
 
+    def reserved(self) -> Cpus:
+        """Return the CPUs that the static policy keeps from pinned containers. Given only an amount, it chooses."""
+        count = math.ceil(self.settings.reserved_millicpus / 1000)
+        return self.settings.reserved_list or self.choose(self.topology.online, min(count, len(self.topology.online)))
+
     def choose(self, free: Cpus, count: int) -> Cpus:
         """Return `count` of the free CPUs, which must be enough. Where cores differ in size, some may not be free."""
         if count <= 0:

@@ -72,6 +72,9 @@ class MemoryManager:
         lasting = [each for each in own if not each.of_init]
         return replace(self._released(each for each in own if each.of_init), held={**self.held, pod: lasting})
 
+    def width(self, amounts: Amounts) -> int:
+        return least_width(self.numa_nodes, lambda group: self._holds(self.allocatable, group, amounts))
+
     def offers(self, amounts: Amounts) -> list[Offer]:
         """Return the same offer once for each resource. With no room anywhere it makes none, and so objects to none."""
         offer = self._offer(amounts)
@@ -122,8 +125,7 @@ class MemoryManager:
             return has_room and self._holds(self.allocatable, group, amounts)
 
         what = " and ".join(amount_text(*each) for each in sorted(amounts.items(), reverse=True))
-        width = least_width(self.numa_nodes, lambda group: self._holds(self.allocatable, group, amounts))
-        return Offer(what, self.numa_nodes, width, fits, lambda width: self._lack(what, amounts, width))
+        return Offer(what, self.numa_nodes, self.width(amounts), fits, lambda width: self._lack(what, amounts, width))
 
     def _holds(self, sizes: Sizes, group: Group, amounts: Amounts) -> bool:
         return all(sum(sizes.get((name, number), 0) for number in group) >= size for name, size in amounts.items())

@@ -1,6 +1,5 @@
 """Reads what a kubelet's next admission depends on, from a live node or from a bundle."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -143,7 +142,7 @@ def _cpus(sources: Sources, pods: Pods) -> CpuManager | None:
     if {settings.policy, checkpoint.policy_name} != {"static"}:
         raise Unknown(f"the CPU policy is {settings.policy}, and that of the checkpoint {checkpoint.policy_name}")
     chooser = CpuChooser(topology, settings)
-    reserved = settings.reserved_list or chooser.choose(topology.online, math.ceil(settings.reserved_millicpus / 1000))
+    reserved = chooser.reserved()
     held = union(cpus for own in checkpoint.entries.values() for cpus in own.values())
     if odd := (checkpoint.default_cpu_set | held | reserved) ^ topology.online:
         raise Unknown(f"the kubelet's checkpoint and the kernel disagree about {named(odd)}")
