@@ -2,11 +2,13 @@
 
 import argparse
 import re
+from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from lab import catalog
+from lab.build import binaries, crio
 from lab.errors import LabError
 from lab.guest import isolation, kubelet
 from lab.options import REGULAR, Options, flag
@@ -15,11 +17,15 @@ from lab.shape import checks
 from lab.shape.checks import MOST_CPUS
 from lab.shape.like import read_shape
 from support.cpu.cpulist import parse_list
+from support.kube.versions import parse_version
 
 MOST_NODES = 16
 LEAST_MEMORY_MIB = 1024
 LEAST_MIB_FOR_USUAL_PAGES = 256  # Of a NUMA node.
 OLDEST_KUBERNETES = (1, 30)
+OLDEST_KUBEADM = (1, 31)  # The first with the format of settings that the lab writes.
+# crun is CRI-O's own default. Under CRI-O, both the crun and the runc of Debian 13 break a promise of the kubelet.
+FOR_CRIO = {"runtime": "crun", "system": "debian-14"}
 MAY_BE_EMPTY = ("binaries", "images", "feature_gates")  # For these, empty means none.
 
 
@@ -44,8 +50,11 @@ def from_arguments(args: argparse.Namespace) -> Options:
         release = chosen.get("kubernetes", Options.kubernetes)
         chosen["kubelet_config"] = kubelet.read_config(file, release, chosen.get("binaries"))
     chosen.setdefault("numa_nodes", chosen.get("sockets", Options.sockets))
+    if chosen.get("cri") == "crio":
+        chosen = FOR_CRIO | chosen
     options = Options(**chosen)
     _check(options)
+    _check_software(options)
     numa_nodes = (options.like.numa_nodes if options.like else options.numa_nodes) + options.cpuless_numa_nodes
     if "hugepages" not in chosen and options.memory // numa_nodes < LEAST_MIB_FOR_USUAL_PAGES:
         options = replace(options, hugepages={})
@@ -70,6 +79,23 @@ def _check(options: Options) -> None:
         raise LabError(f"--numa-nodes: {cores} cores cannot be shared evenly by {options.numa_nodes} NUMA nodes")
     if options.registry and not options.pull:
         raise LabError("--registry says where --pull pulls from: give both")
+
+
+def _check_software(options: Options) -> None:
+    for name in ("crio_version", "crio_mirror"):
+        if getattr(options, name) and options.cri != "crio":
+            raise LabError(f"{flag(name)} says which CRI-O to download, and needs --cri crio")
+    if options.gvisor and options.cri == "crio":
+        raise LabError("--gvisor runs only under containerd: leave out --cri crio")
+    if options.kubeadm and options.supervised_kubelet:
+        raise LabError("--kubeadm and --supervised-kubelet each start the kubelet in their own way: give one")
+    if options.kubeadm and parse_version(options.kubernetes) < OLDEST_KUBEADM:
+        raise LabError("--kubeadm needs Kubernetes {}.{} or later".format(*OLDEST_KUBEADM))
+    unused = dict.fromkeys(() if options.cri == "crio" else crio.PROGRAMS, "--cri crio")
+    unused |= dict.fromkeys(() if options.kubeadm else binaries.KUBEADM, "--kubeadm")
+    own = [name for name in binaries.KNOWN if options.binaries and (options.binaries / name).is_file()]
+    if own and set(own) <= unused.keys():
+        raise LabError(f"--binaries: the lab would use nothing in {options.binaries}: {own[0]} needs {unused[own[0]]}")
 
 
 def _check_hardware(options: Options) -> None:
@@ -110,12 +136,12 @@ def _memory(text: str) -> int:
     return mebibytes
 
 
-def _version(text: str) -> str:
+def _version(text: str, of: str = "Kubernetes") -> str:
     match = re.fullmatch(r"v?((\d+)\.(\d+)\.\d+)", text)
     if not match:
         raise ValueError(f"{text!r} is not a full version such as {Options.kubernetes}")
     if (int(match[2]), int(match[3])) < OLDEST_KUBERNETES:
-        raise ValueError("the lab needs Kubernetes {}.{} or later".format(*OLDEST_KUBERNETES))
+        raise ValueError("the lab needs {} {}.{} or later".format(of, *OLDEST_KUBERNETES))
     return match[1]
 
 
@@ -156,7 +182,7 @@ def _parts(text: str) -> tuple[str, ...]:
     return tuple(sorted(parts))
 
 
-_PARSERS = {
+_PARSERS: dict[str, Callable[[str], object]] = {
     "memory": _memory,
     "kubernetes": _version,
     "next_kubelet": _version,
@@ -166,6 +192,8 @@ _PARSERS = {
     "feature_gates": _feature_gates,
     "kubelet_config": _path,
     "kubernetes_mirror": _site,
+    "crio_version": lambda text: _version(text, "CRI-O"),
+    "crio_mirror": _site,
     "like": lambda text: read_shape(_path(text)),
     "offline_cpus": _cpus,
     "numa_distances": checks.distances,

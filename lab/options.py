@@ -56,6 +56,11 @@ class Options:
     devices: bool = False
     without: tuple[str, ...] = ()  # Keys of catalog.OPTIONAL.
     runner: bool = False
+    cri: str = "containerd"
+    crio_version: str | None = None
+    crio_mirror: str | None = None
+    kubeadm: bool = False
+    supervised_kubelet: bool = False
 
     @property
     def cpus(self) -> int:
@@ -74,6 +79,11 @@ class Options:
         """The NUMA node of each network card."""
         usual = tuple(min(node, self.shape.numa_nodes - 1) for node in USUAL_CARDS)
         return self.pci_devices or (usual if self.devices else ())
+
+    @property
+    def kubelet_unit(self) -> str:
+        """The systemd unit in which the kubelet runs."""
+        return "lab-agent.service" if self.supervised_kubelet else "kubelet.service"
 
     @property
     def control_plane_release(self) -> str:

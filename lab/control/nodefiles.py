@@ -4,19 +4,16 @@ import json
 import uuid
 from pathlib import Path
 
-import yaml
-
-from lab import network, paths
-from lab.build import binaries
+from lab import catalog, network, paths
+from lab.build.crio import PROGRAMS as CRIO_PROGRAMS
 from lab.build.tarball import Entry, Link, Secret
-from lab.control import controlplane, pki
-from lab.guest import containerd, isolation, kubelet
+from lab.control import kubelet_service, pki
+from lab.guest import containerd, crio, isolation, runtime
 from lab.network import LabNode
 from lab.options import Options
 
-DISPOSABLE = "nodespec.test/disposable=true"
-OWN_BUILD = "nodespec.test/own-build=true"  # No fault of such a kubelet is excused as a known one.
-UNITS = ("kubelet.service", "lab-network.service", "lab-shell.service", "lab-node.target")
+ON_NODES = ("kubelet", "kubeadm", *CRIO_PROGRAMS)
+UNITS = ("lab-network.service", "lab-shell.service", "lab-node.target")
 # Each of these slows down an emulated boot, and does nothing that a node needs.
 MASKED_UNITS = (
     "kmod-static-nodes.service",
@@ -45,16 +42,18 @@ MASKED_GENERATORS = ("fstab", "getty", "gpt-auto", "hibernate-resume", "rc-local
 
 
 def tree(
-    node: LabNode, options: Options, authority: pki.Authority, kubelet_program: Path, ssh_key: str
+    node: LabNode, options: Options, authority: pki.Authority, programs: dict[str, Path], ssh_key: str
 ) -> dict[str, Entry]:
     return {
         **_systemd(),
-        **containerd.files(options),
+        **(crio.files(options) if options.cri == "crio" else containerd.files(options)),
+        **runtime.files(options),
         **(isolation.files(options) if options.isolated else {}),
         **_offline_cpus(options.shape.offline),
         **_network(node, network.nodes(options.nodes)),
-        **_kubelet(node, options, authority),
-        "usr/bin/kubelet": kubelet_program,
+        **kubelet_service.files(node, options, authority),
+        **{f"usr/bin/{name}": path for name, path in programs.items() if name in ON_NODES},
+        **({catalog.NEXT_KUBELET.lstrip("/"): programs["next-kubelet"]} if options.next_kubelet else {}),
         "etc/machine-id": uuid.uuid4().hex + "\n",
         "root/.ssh/authorized_keys": Secret(ssh_key),
     }
@@ -87,19 +86,4 @@ def _network(node: LabNode, members: list[LabNode]) -> dict[str, Entry]:
         "etc/lab-network": "\n".join(network.node_setup(node, members)) + "\n",
         "etc/sysctl.d/lab.conf": "net.ipv4.ip_forward = 1\n",
         "etc/cni/net.d/lab.conflist": json.dumps(pods),
-    }
-
-
-def _kubelet(node: LabNode, options: Options, authority: pki.Authority) -> dict[str, Entry]:
-    serving = authority.server([node.name], [node.address])
-    login = authority.kubeconfig(controlplane.SERVER, f"system:node:{node.name}", "system:nodes")
-    labels = [DISPOSABLE, *([OWN_BUILD] if "kubelet" in binaries.own(options.binaries) else [])]
-    flags = f"--node-ip={node.address} --node-labels={','.join(labels)} --housekeeping-interval=60s"
-    return {
-        "var/lib/kubelet/config.yaml": yaml.safe_dump(kubelet.settings(options)),
-        "etc/default/kubelet": f"KUBELET_EXTRA_ARGS={flags}\n",
-        "etc/kubernetes/kubelet.conf": Secret(login),
-        "etc/kubernetes/pki/ca.crt": authority.certificate,
-        "etc/kubernetes/pki/kubelet.crt": serving.certificate,
-        "etc/kubernetes/pki/kubelet.key": Secret(serving.key),
     }
