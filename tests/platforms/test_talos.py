@@ -23,6 +23,7 @@ HOST_PROGRAMS = {
     "subjects/admission/crashes.py": "it needs systemd",
     "subjects/devices/pod_resources.py": "it needs curl",
     "subjects/host/systemd.py": "it needs systemd",
+    "subjects/host/upgrade.py": "the planner restarts no kubelet that an operator owns",
     "workloads/logs.py": "it tries the inspector's own ls first",
 }
 

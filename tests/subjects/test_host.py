@@ -50,10 +50,11 @@ def test_no_node_is_rebooted_unless_that_is_allowed_and_safe(objects, kubelet, s
 
 def test_may_reboot_gives_no_event_a_node_that_is_not_disposable(specification):
     changes = {need for each in specification.values() for need in needs_of(each) if isinstance(need, HostChange)}
-    assert len(changes) == 6
+    assert len(changes) == 7
     for need in changes:
+        run = run_on(api_server(node("a"), kubelet=STATIC_KUBELET), may_reboot=True, next_kubelet="/opt/kubelet")
         with pytest.raises(NotRun, match="a is not disposable"):
-            Planner(run_on(api_server(node("a"), kubelet=STATIC_KUBELET), may_reboot=True), [need]).place()
+            Planner(run, [need]).place()
 
 
 def test_a_disposable_node_may_be_rebooted_with_consent():
