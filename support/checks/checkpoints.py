@@ -6,11 +6,16 @@ from collections.abc import Iterator
 
 from support.checks.base import NEXT_START, Check, Gap, Observation, cause
 from support.checks.next_start import NextStart, next_start
+from support.checks.start_doubts import doubts
 from support.cpu.cpulist import format_list, named, union
 from support.kubelet.checkpoints import BrokenCheckpoint, CpuCheckpoint, MemoryCheckpoint, UnusableCheckpoint, object_in
+from support.kubelet.model.cpu_choice import CpuChooser
+from support.kubelet.model.verdicts import Rejected, Unknown
 from support.kubelet.settings import STRICT_RESERVATION, KubeletSettings
+from support.node.grants import grant_of
 from support.node.kubelet_host import KUBELET_HOST
 from support.node.parts import Basis, Part
+from support.node.pinners import running_plugin
 from support.node.reading import Reading
 from support.report.text import size
 
@@ -29,12 +34,11 @@ _STATES = {
 
 def _refused(node: Reading) -> Iterator[Observation]:
     start = next_start(node)
+    yield from doubts(node)
     if start.host and start.host.clearing:
         yield Gap(f"{start.host.clearing[0]} removes a checkpoint at each start, so pods may be placed anew")
         return
     yield from _refused_by_managers(node, start.settings)
-    if _reserves_otherwise(node.settings, start.settings):
-        yield Gap("it is not known which CPUs the kubelet would reserve under its policy options")
     yield from [start.unread] if start.unread else _broken_states(node, start)
 
 
@@ -77,13 +81,24 @@ def _refused_by_managers(node: Reading, settings: KubeletSettings) -> Iterator[O
         except UnusableCheckpoint as error:
             yield Gap(str(error))
             continue
+        except (Unknown, Rejected):
+            yield Gap("it is not known which CPUs the kubelet would reserve under its policy options")
+            continue
         except KeyError as missing:
             yield Gap(f"{path} has no {missing}, and is in a form that is not known")
             continue
         if found:
+            if form is CpuCheckpoint and settings.policy != node.settings.policy and (other := other_pinner(node)):
+                remedy = f"keep cpuManagerPolicy {node.settings.policy}, or it would undo the pins of {other}"
             yield _exit(node, path, found, remedy)
         elif not checkpoint and form is MemoryCheckpoint and node.settings.memory_policy == "Static":
             yield Gap(f"{path} is missing, though the memory policy is Static")
+
+
+def other_pinner(node: Reading) -> str | None:
+    """Name the program that pins in the kubelet's place, if there is one."""
+    pinners = (running_plugin(node.files), *(grant_of(each).pinner for each in node.containers if each.pinned))
+    return None if node.settings.policy == "static" else next((each.name for each in pinners if each), None)
 
 
 def _flaws(node: Reading, checkpoint: CpuCheckpoint | MemoryCheckpoint, settings: KubeletSettings) -> Iterator[str]:
@@ -105,7 +120,9 @@ def _cpu_flaws(node: Reading, checkpoint: CpuCheckpoint, settings: KubeletSettin
     pinned = union(map(checkpoint.held_by, {*checkpoint.entries, *checkpoint.pod_entries}))
     strict = STRICT_RESERVATION in settings.options
     reserved, known = settings.reserved(node.topology), shared | pinned
-    if not settings.reserved_list and _reserved_count(settings) == _reserved_count(node.settings):
+    if _reserves_otherwise(node.settings, settings):
+        reserved = CpuChooser(node.topology, settings).reserved()
+    elif not settings.reserved_list and _reserved_count(settings) == _reserved_count(node.settings):
         # The kubelet has chosen the CPUs, and will choose alike. Only their number is certain.
         if not strict:
             reserved = frozenset()
@@ -128,6 +145,7 @@ def _cpu_flaws(node: Reading, checkpoint: CpuCheckpoint, settings: KubeletSettin
 
 
 def _memory_flaws(node: Reading, checkpoint: MemoryCheckpoint, settings: KubeletSettings) -> Iterator[str]:
+    node.files.require(Part.HUGE_PAGES)
     state = checkpoint.machine_state
     if set(state) != set(node.hardware.memory):
         yield f"has NUMA node {format_list(state)}, and the machine has {format_list(node.hardware.memory)}"

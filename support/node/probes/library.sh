@@ -99,6 +99,16 @@ follow() {
     done
 }
 
+# Prints each VMBus channel of a Hyper-V guest under the name $1, with its CPU and count. With $2, its folder and class too.
+print_channels() {
+    for channel in sys/bus/vmbus/devices/*/channels/*; do
+        read -r cpu < "$channel/cpu" || continue
+        read -r count < "$channel/interrupts" || count=0
+        read -r class < "${channel%/channels/*}/class_id" || class=
+        printf '%s\tvmbus-%s %s=%s%s\n' "$1" "${channel##*/}" "$cpu" "$count" "${2:+ /$channel $class}"
+    done 2> /dev/null
+}
+
 print_devices() {
     follow /var/lib/kubelet/device-plugins/kubelet_internal_checkpoint
     # A plugin's answer may hold anything that it gives a container, and is left on the node.
