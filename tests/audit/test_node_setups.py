@@ -21,18 +21,23 @@ def reading(name):
     return recorded(f"node_setups/{name}")
 
 
-@pytest.mark.parametrize("name", ["kubeadm_containerd", "supervised"])
+@pytest.mark.parametrize("name", ["crio", "kubeadm_containerd", "kubeadm_crio", "supervised"])
 def test_a_healthy_node_has_a_pinned_container_and_no_finding(name):
     node = reading(name)
     assert len(node.victims) == 1
     assert diagnose(node)[0] == []
 
 
-@pytest.mark.parametrize("name", ["supervised"])
+@pytest.mark.parametrize("name", ["crio", "supervised"])
 def test_a_quota_is_found_in_the_runtimes_cgroup(name):
     (found,), _, _ = diagnose(reading(f"{name}_with_a_quota"))
     assert found.offender == "cpu.max of default/du/app"
     assert re.search(r'write "max 100000" to \S+/(crio|cri-containerd)-\w+\.scope/cpu\.max$', found.remedy)
+
+
+def test_under_crio_with_runc_a_shared_container_has_lost_its_group_kill():
+    (found,), _, _ = diagnose(reading("crio_with_runc"))
+    assert found.offender == "memory.oom.group of default/web/app" and "OOMPolicy=kill" in found.remedy
 
 
 @pytest.mark.parametrize(
