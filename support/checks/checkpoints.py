@@ -34,12 +34,11 @@ _STATES = {
 
 def _refused(node: Reading) -> Iterator[Observation]:
     start = next_start(node)
-    yield from doubts(node)
     if start.host and start.host.clearing:
         yield Gap(f"{start.host.clearing[0]} removes a checkpoint at each start, so pods may be placed anew")
         return
     yield from _refused_by_managers(node, start.settings)
-    yield from [start.unread] if start.unread else _broken_states(node, start)
+    yield from [start.unread] if start.unread else [*_broken_states(node, start), *doubts(node)]
 
 
 def _reserved_count(settings: KubeletSettings) -> int | None:
