@@ -5,6 +5,7 @@ import os
 import random
 from collections import Counter
 from contextlib import contextmanager
+from dataclasses import replace
 
 import yaml
 
@@ -75,7 +76,8 @@ def trials(draw, read, file):
 def test_nineteen_in_twenty_are_right_and_none_is_wrongly_safe(tmp_path):
     score, misses = Counter(), []
     with tools.lab(*restarts.OPTIONS), restarts.reading() as read, stock_settings_afterwards():
-        generated = trials(random.Random(SEED), read, tmp_path / "change.yaml")
+        # This inspector stays through each restart, unlike a user's. So it takes one of maxPods, and has to be counted.
+        generated = trials(random.Random(SEED), lambda: replace(read(), own_pods=frozenset()), tmp_path / "change.yaml")
         for number, (settings, patch, forecast, outcome) in zip(range(1, RESTARTS + 1), generated, strict=False):
             score[forecast.verdict, outcome.verdict] += 1
             print(number, forecast.verdict, outcome.verdict, json.dumps(patch), outcome.rejected or "", flush=True)
