@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.cpu.cpulist import parse_list
-from tests.faults.causes import DU, NODE, WEB, container
+from tests.faults.causes import DU, NODE, WEB, container, running
 from tests.onlab import tools
 from tests.onlab.strangers import Stranger, guaranteed
 from tests.onlab.tools import kubectl, objects, on_node, until
@@ -38,7 +38,9 @@ def test_under_runc_an_update_costs_a_container_its_group_kill_and_the_audit_say
     def group_kill(pod):
         return on_node(NODE, 'cat "$1/memory.oom.group"', setups.scope_of(pod)).strip()
 
-    with setups.pinned_and_shared_pods():
+    with running("web", container(), hostNetwork=False), running("du", container(resources=guaranteed("2"))):
+        cpuset = 'cat "$1/cpuset.cpus"', setups.scope_of(WEB)
+        until(lambda: len(parse_list(on_node(NODE, *cpuset))) == 10, "web to make way for du")
         assert (group_kill(DU), group_kill(WEB)) == ("1", "0")
         setups.keep("crio_with_runc")
         (found,) = setups.findings(tmp_path)
