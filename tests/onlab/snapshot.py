@@ -21,6 +21,7 @@ NODE_FILES = """
 
 @contextmanager
 def unchanged():
+    until(lambda: len(objects("leases", "--namespace=kube-node-lease")) >= len(NODES), "a new kubelet's lease")
     before, cgroups_before = snapshot(), cgroups()
     yield
     differences = _differences(before, snapshot())
