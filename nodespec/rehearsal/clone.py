@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 
 from nodespec.rehearsal import bookings, settings
-from nodespec.rehearsal.hardware import Pages, page_size
+from nodespec.rehearsal.hardware import Pages
 from nodespec.rehearsal.lab_node import NAME, LabNode, until
 from nodespec.rehearsal.scale import Scale
 from nodespec.rehearsal.stand_ins import Devices, StandIn
@@ -19,6 +19,7 @@ from support.kube.patches import merge_patch
 from support.kubelet.checkpoints import CpuCheckpoint, MemoryCheckpoint
 from support.node.kubelet_install import DEFAULT_ROOT
 from support.node.reading import Reading
+from support.workloads.supplies import page_size
 
 # While its folder of static pods is a pipe, a kubelet does not know that it has seen all pods. So it keeps the
 # bookings of those that are yet to come, and the stand-ins can be bound one by one, after the device plugin is back.
@@ -80,7 +81,7 @@ class Clone:
 
     def offers_devices(self) -> bool:
         """Return whether the plugin has registered with this very kubelet, and the Node has its devices."""
-        metrics = self.lab.kubectl("get", f"--raw=/api/v1/nodes/{NAME}/proxy/metrics") if self.devices else ""
+        metrics = self.lab.metrics() if self.devices else ""
         offered = self.lab.get(f"nodes/{NAME}")["status"]["allocatable"]
         return all(
             f'device_plugin_registration_total{{resource_name="{name}"}}' in metrics and offered.get(name, "0") != "0"

@@ -14,6 +14,7 @@ from support.kube.requests import containers_by_role
 from support.node.kernel_command_line import Argument, in_force
 from support.node.reading import Reading
 from support.quantities import quantity
+from support.workloads.supplies import page_size
 
 Pages = dict[str, dict[int, int]]  # By resource and NUMA node.
 MEBIBYTES = 2048  # Of each NUMA node, apart from its huge pages.
@@ -21,10 +22,6 @@ MOST_PAGES = {"hugepages-2Mi": 128, "hugepages-1Gi": 4}  # On a NUMA node, befor
 # Most other kernel arguments are about the node's own disks and devices, or would stall an emulated one.
 _WITH_CPUS = {"isolcpus", "nohz_full", "rcu_nocbs", "irqaffinity", "workqueue.unbound_cpus", "systemd.cpu_affinity"}
 _AS_THEY_ARE = {"nohz", "skew_tick", "transparent_hugepage", "numa_balancing", "psi", "cgroup_disable"}
-
-
-def page_size(resource: str) -> int:
-    return int(quantity(resource.removeprefix("hugepages-")))
 
 
 def share_of_pages(node: Reading, resource: str) -> float:

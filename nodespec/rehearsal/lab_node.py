@@ -4,7 +4,7 @@ import json
 import shlex
 import subprocess
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeVar
 
 import yaml
@@ -62,7 +62,7 @@ class _Inspector(Inspector):
 class LabNode:
     """The clone."""
 
-    state: State = field(default_factory=State)
+    state: State
 
     def sh(self, script: str, *arguments: str) -> str:
         return _Ssh(self.state).run("sh", "-ec", script, "sh", *arguments)
@@ -73,6 +73,9 @@ class LabNode:
     def get(self, path: str) -> Object:
         found: Object = json.loads(self.kubectl("get", f"--raw=/api/v1/{path}"))
         return found
+
+    def metrics(self) -> str:
+        return self.kubectl("get", f"--raw=/api/v1/nodes/{NAME}/proxy/metrics")
 
     def create(self, manifest: Object) -> Object:
         created: Object = json.loads(self.kubectl("create", "-o=json", "-f=-", given=manifest))

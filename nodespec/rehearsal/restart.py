@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from nodespec.rehearsal.clone import Clone, last_error
-from nodespec.rehearsal.lab_node import NAME, until
+from nodespec.rehearsal.lab_node import until
 from nodespec.rehearsal.stand_ins import StandIn
 from support.checks.forecast import Verdict
 from support.cluster.pods import has_ended, is_ending
@@ -27,7 +27,7 @@ def restart(clone: Clone, before: Reading) -> tuple[Verdict, list[str]]:
         """A kubelet replaces the containers that it takes for changed in its first sync of a pod."""
         pods = lab.pods()
         running = [pods[name_of(each.manifest)] for each in clone.stand_ins if each.runs]
-        syncs = sum(map(int, _SYNCS.findall(lab.kubectl("get", f"--raw=/api/v1/nodes/{NAME}/proxy/metrics"))))
+        syncs = sum(map(int, _SYNCS.findall(lab.metrics())))
         return syncs >= sum(not has_ended(pod) for pod in running) + bool(clone.devices)
 
     until(has_synced, "the kubelet to sync its pods", Wait.POD_START.seconds + 10 * len(before.containers))

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from nodespec.rehearsal.cpus import KeptCpus, reserved_by
-from nodespec.rehearsal.hardware import MOST_PAGES, Pages, page_size, share_of_pages
+from nodespec.rehearsal.hardware import MOST_PAGES, Pages, share_of_pages
 from support.cpu.cpulist import union
 from support.errors import NotRun
 from support.kube.kinds import Object
 from support.kubelet.model.applicant import Applicant
 from support.node.reading import Reading
 from support.quantities import quantity
+from support.workloads.supplies import page_size
 
 LEAST_MEMORY = 16 * 2**20  # With a lower limit, a container does not start.
 

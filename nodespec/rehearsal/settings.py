@@ -1,6 +1,5 @@
 """The kubelet's settings on the clone: the node's, with the clone's CPUs and amounts, and the lab's own addresses."""
 
-import copy
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -60,7 +59,7 @@ def foreign_gates(settings: KubeletSettings) -> list[str]:
 
 def cloned(config: Object, settings: KubeletSettings, scale: Scale, own_pods: int) -> Object:
     """Return the clone's settings. `settings` are those of `config`, without what is malformed."""
-    found = copy.deepcopy({key: value for key, value in config.items() if key not in NOT_CLONED})
+    found = {key: value for key, value in config.items() if key not in NOT_CLONED}
     found = merge_patch(found, {"featureGates": dict.fromkeys(foreign_gates(scale.node.settings))})
     for keys, value in list(leaves(found)):
         with suppress(*_MALFORMED):
