@@ -24,7 +24,7 @@ def main(folder, args):
         cluster = Cluster(Connection(None))
         (node,), (pod,) = tools.objects("node/worker-2"), tools.objects("pods", "-n", "local-path-storage")
         for before, size in zip((0, *SIZES), SIZES, strict=False):
-            list(pool.map(partial(_add_node, cluster, node, pod), range(before, size)))
+            list(pool.map(partial(add_node, cluster, node, pod), range(before, size)))
             print(f"  With {size} more nodes and {size * PODS_ON_A_NODE} more pods")
             for number, (name, arguments) in enumerate(COMMANDS.items()):
                 with proxied() as proxy:
@@ -35,7 +35,7 @@ def main(folder, args):
                 show(f"  {name}", f"{run.seconds:.0f} s, {run.megabytes} MB, {requests}; {ending}")
 
 
-def _add_node(cluster, node, pod, number):
+def add_node(cluster, node, pod, number):
     """Copies of a real node and a real pod. Each has that node's address, so its kubelet answers for them all."""
     name = f"x-{number:04}"
     labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux"}
