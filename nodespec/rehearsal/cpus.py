@@ -1,6 +1,5 @@
 """Chooses which of a node's CPUs its clone has. Each reservation and each pinned container keeps its share of them."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,8 @@ from support.cpu.topology import Topology
 from support.errors import NotRun
 from support.kube.kinds import Object
 from support.kubelet.model.applicant import Applicant
+from support.kubelet.model.cpu_choice import CpuChooser
+from support.kubelet.model.verdicts import Rejected, Unknown
 from support.kubelet.settings import KubeletSettings
 from support.node.reading import Reading
 
@@ -43,7 +44,10 @@ class KeptCpus:
 
 def reserved_by(settings: KubeletSettings, topology: Topology) -> Cpus:
     """Return the CPUs that stand for the reservation, under any policy."""
-    return settings.reserved_list or topology.lowest(math.ceil(settings.reserved_millicpus / 1000))
+    try:
+        return CpuChooser(topology, settings).reserved()
+    except (Rejected, Unknown) as why:
+        raise NotRun(f"it cannot tell which CPUs the kubelet reserves: {why}") from None
 
 
 def keep_cpus(node: Reading, pods: dict[str, Object], settings: Sequence[KubeletSettings]) -> KeptCpus:
