@@ -119,6 +119,7 @@ class Toleration(Section):
 
 Name = Annotated[str, like(NAME, "a Kubernetes name: lower-case letters, digits, - and .")]
 Selector = Annotated[str, like(r".*\w.*", "a label selector, such as pool=test")]
+NO_IMAGE = "none"
 Image = Annotated[str, like(r"\w[\w.:/@\[\]-]*", "the name of an image")]
 Registry = Annotated[str, like(r"[\w.\[\]:-]+(/[\w.-]+)*/?", "host[:port][/path], with no https://")]
 LabelKey = Annotated[str, like(f"({NAME}/)?{LABEL_WORD}", "a label's key, such as example.com/team")]
@@ -193,8 +194,8 @@ class CoreSettings(SubjectSettings):
         return [*tolerations, own] if info.data.get("gate") and own not in tolerations else tolerations
 
     def images(self) -> dict[str, str]:
-        """Return the value of each setting whose name ends with `image`, by that name."""
-        return {name: value for name, value in sorted(self) if name.endswith("image") and value}
+        """Return the value of each setting whose name ends with `image` and that names one, by that name."""
+        return {name: value for name, value in sorted(self) if name.endswith("image") and value not in (None, NO_IMAGE)}
 
     def mirrored(self) -> Self:
         """Return the settings with the default images moved to `registry`. Images that the user set are unchanged."""

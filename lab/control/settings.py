@@ -10,6 +10,7 @@ from lab import catalog
 from lab.build import debian
 from lab.control import addons
 from lab.options import Options
+from support.settings import NO_IMAGE
 
 LABEL = "feature.node.kubernetes.io/"
 ANNOTATION = "nfd.node.kubernetes.io/"
@@ -27,8 +28,7 @@ def write(
     e2e_file.write_text(yaml.safe_dump(nfd_e2e_config(options, os_release)))
     values: dict[str, object] = {"image": images[catalog.BUSYBOX], "nfd_e2e_config": str(e2e_file)}
     values["may_reboot"] = True
-    if catalog.NFD in images:
-        values["nfd_image"] = images[catalog.NFD]
+    values["nfd_image"] = images.get(catalog.NFD, NO_IMAGE)
     if catalog.RUNNER in images:
         values["runner_image"] = catalog.RUNNER
     if emulated:

@@ -290,3 +290,14 @@ def test_an_audit_alone_knows_the_workers_version(stage, monkeypatch, tag, log, 
 def test_the_runs_own_image_may_have_a_digest_after_its_tag(stage):
     made = stage(cluster(), nfd_image=f"localhost:5000/nfd:v0.18.2@sha256:{'a' * 64}")
     assert made.play(FEATURES).run.versions["nfd"] == "v0.18.2"
+
+
+@pytest.mark.parametrize(
+    ("script", "name"), [(FEATURES, "nfd-master"), ("Given a topology updater", "nfd-topology-updater")]
+)
+def test_with_no_image_of_nfd_no_pod_is_made(stage, script, name):
+    made = stage(cluster(), nfd_image="none", registry="mirror.test")
+    with pytest.raises(NotRun, match=f"needs to start {name}, and nfd_image is none"):
+        made.play(script)
+    assert made.server.all(POD) == []
+    assert list(made.run.settings.mirrored().images()) == ["image"]

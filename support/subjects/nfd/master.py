@@ -20,6 +20,7 @@ from support.node.target import TargetNode
 from support.subjects.nfd.installation import NAME_LABEL, Installation
 from support.subjects.nfd.kinds import FEATURE_GROUP, FEATURE_RULE, NODE_FEATURE
 from support.subjects.nfd.programs import CONFIG_FOLDER, Programs
+from support.subjects.nfd.settings import NfdSettings
 from support.subjects.nfd.versions import Versions
 
 LEASE = "the NFD master"
@@ -43,6 +44,7 @@ class NfdMaster(AboutLabelling):
         if other := run.workspace.leases.other_holder(LEASE):
             raise NotRun(f"run {other} is testing NFD, and one master serves the whole cluster")
         if not master.installed:
+            NfdSettings.of(run.settings).image_for("nfd-master")
             if master.obstacle:
                 raise NotRun(f"NFD has no master here, and one of the run's own would act on {master.obstacle}")
         elif self.own_for:

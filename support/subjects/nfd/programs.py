@@ -73,7 +73,7 @@ class Programs(RunFixture):
         return pod_manifest(
             self.workspace,
             program,
-            [container(program, NfdSettings.of(self.run.settings).nfd_image, [program], **defaults | fields)],
+            [container(program, NfdSettings.of(self.run.settings).image_for(program), [program], **defaults | fields)],
             "tool",
             nodeName=node,
             serviceAccountName=account,

@@ -46,6 +46,7 @@ class TopologyUpdater(Need):
 
     def check_node(self, candidate: Candidate) -> None:
         if not InstalledUpdaters.of(candidate.run).cover(candidate.target):
+            NfdSettings.of(candidate.run.settings).image_for(UPDATER)
             if self.flags.get("sleep-interval") == "0":
                 Versions.of(candidate.run).require(None, (0, 18), "the updater's health endpoint")
             return
