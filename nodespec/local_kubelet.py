@@ -55,7 +55,11 @@ class LocalKubelet:
     def refusal(self, config: Object) -> str | None:
         """Return why the kubelet refuses the settings, or None if it takes them. They must name no file to open."""
         said = self.output("--config=config.yaml", "--root-dir=root", "--cert-dir=pki", _STOP, config=config)
-        return None if _STOPPED in said else _error_in(said)
+        if _STOPPED in said:
+            return None
+        if (error := last_error(said)) is None:
+            raise NoKubelet(f"the kubelet ended without a verdict: {said.strip()[-200:]}")
+        return error
 
     def knows_flag(self, name: str) -> bool:
         """It prints its version before it acts on any flag."""
@@ -100,9 +104,10 @@ def downloaded(minor: int) -> Path:
     return cache.folder(f"kubelet-1.{minor}", [], download) / "kubelet"
 
 
-def _error_in(output: str) -> str:
+def last_error(output: str) -> str | None:
+    """Return the last error in the output of a kubelet that has exited."""
     if not (errors := _ERROR.findall(output)):
-        raise NoKubelet(f"the kubelet ended without a verdict: {output.strip()[-200:]}")
+        return None
     quoted, plain = errors[-1]
     text = plain or quoted[1:-1].replace('\\"', '"')
     return re.sub(r"^.*error: |invalid configuration: |, path: .*", "", text)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
+from nodespec.local_kubelet import last_error
 from nodespec.rehearsal import bookings, settings
 from nodespec.rehearsal.hardware import Pages
 from nodespec.rehearsal.lab_node import NAME, LabNode, until
@@ -27,13 +28,6 @@ HOLD = "/run/rehearsal"
 CHECKPOINTS = [f"{DEFAULT_ROOT}/{form.file}" for form in (CpuCheckpoint, MemoryCheckpoint)]
 _SAID = "jsonpath={.items[*].message}"
 _PLUGIN = ("--namespace=devices", "daemonset/devices")
-
-
-def last_error(log: str) -> str:
-    """Return the last error in the log of a kubelet that has exited."""
-    errors = [line for line in log.splitlines() if "err=" in line or '"err":' in line or line.startswith("panic")]
-    said = (errors or log.splitlines() or [""])[-1]
-    return said.partition("err=")[2].strip('"').replace('\\"', '"').partition(", path: ")[0] or said
 
 
 @dataclass
@@ -98,7 +92,8 @@ class Clone:
 
     def _start_kubelet(self) -> None:
         if log := self.lab.restart_kubelet():
-            raise NotRun(f"the lab's kubelet does not start with the settings that the node's has: {last_error(log)}")
+            why = last_error(log) or log[-200:]
+            raise NotRun(f"the lab's kubelet does not start with the settings that the node's has: {why}")
 
     def _create(self, stand_in: StandIn) -> str:
         """A restarted kubelet takes pods in the order of their creation, which is known only to the second."""

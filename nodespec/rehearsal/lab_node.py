@@ -10,7 +10,6 @@ from typing import TypeVar
 import yaml
 
 from lab import shell
-from lab.commands import run
 from lab.control import kubectl
 from lab.errors import LabError
 from lab.state import State
@@ -48,7 +47,7 @@ class _Ssh(Shell):
 
     def run(self, *command: str, retry_seconds: float | None = None) -> str:
         script = f"{shlex.join(command)} < /dev/null"  # The node's SSH server takes only short commands.
-        return run(shell.command(self._state, NAME, ["sh"]), failure="a command on the clone failed", stdin=script)
+        return shell.output(self._state, NAME, ["sh"], "a command on the clone failed", 600, script)
 
 
 class _Inspector(Inspector):

@@ -4,7 +4,8 @@ import re
 import time
 from collections.abc import Iterator
 
-from nodespec.rehearsal.clone import Clone, last_error
+from nodespec.local_kubelet import last_error
+from nodespec.rehearsal.clone import Clone
 from nodespec.rehearsal.lab_node import until
 from nodespec.rehearsal.stand_ins import StandIn
 from support.checks.forecast import Verdict
@@ -21,7 +22,7 @@ _SYNCS = re.compile(r"^kubelet_pod_worker_duration_seconds_count\S* (\d+)$", re.
 def restart(clone: Clone, before: Reading) -> tuple[Verdict, list[str]]:
     lab = clone.lab
     if log := lab.restart_kubelet():
-        return "will-not-start", [f"the kubelet has exited: {last_error(log)}"]
+        return "will-not-start", [f"the kubelet has exited: {last_error(log) or log[-200:]}"]
 
     def has_synced() -> bool:
         """A kubelet replaces the containers that it takes for changed in its first sync of a pod."""
