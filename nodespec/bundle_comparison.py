@@ -1,9 +1,11 @@
 """`nodespec compare` for two bundles: what has changed on each node that both have."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from support.bundles.damage import obstacle_of, refusing_damage
+from support.bundles.side_by_side import side_by_side
 from support.catalog import SUBJECTS
 from support.checks.registry import DECLARED_PROBES
 from support.cpu.cpulist import counted
@@ -37,15 +39,8 @@ def compare_bundles(old_path: Path, new_path: Path, settings: CoreSettings) -> i
     section("Nodes only in the old bundle", [some_names(sorted(unjudged))] * bool(unjudged), "yellow")
     added = after.keys() - {now.name for _, now in pairs}
     section("Nodes only in the new bundle", [some_names(sorted(added))] * bool(added))
-    for was, now in pairs:
+    for (was, now), changes in zip(pairs, side_by_side(partial(_changes, old, new), pairs), strict=True):
         heading(" -> ".join(dict.fromkeys([was.name, now.name])))
-        try:
-            with refusing_damage():
-                changes = changes_between(_reading(old, was), _reading(new, now))
-        except (NotRun, SuiteError) as error:
-            if isinstance(error, BadInput):
-                raise
-            changes = Changes(unread=[f"on one side, the node {obstacle_of(error)}"])
         _print(changes)
         count, unjudged = count + len(changes.new), unjudged | ({now.name} if changes.unread else set())
     if count:
@@ -55,6 +50,16 @@ def compare_bundles(old_path: Path, new_path: Path, settings: CoreSettings) -> i
     else:
         heading("No new findings.", "green")
     return 1 if count or unjudged else 0
+
+
+def _changes(old: Run, new: Run, pair: tuple[TargetNode, TargetNode]) -> Changes:
+    try:
+        with refusing_damage():
+            return changes_between(_reading(old, pair[0]), _reading(new, pair[1]))
+    except BadInput:
+        raise
+    except (NotRun, SuiteError) as error:
+        return Changes(unread=[f"on one side, the node {obstacle_of(error)}"])
 
 
 def _reading(run: Run, target: TargetNode) -> Reading:

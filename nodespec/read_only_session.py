@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from support import progress
 from support.bundles.damage import refusing_damage
+from support.bundles.side_by_side import side_by_side
 from support.catalog import SUBJECTS
 from support.cluster.api import Cluster
 from support.cluster.workspace import Workspace
@@ -64,9 +65,12 @@ def reading_run(workspace: Workspace, nodes: list[Object]) -> Iterator[Session]:
 
 
 def examined(run: Run, examine: Callable[[TargetNode], T]) -> Iterator[tuple[TargetNode, T | Unread]]:
-    """Yield each node with what `examine` makes of it, or with why it could not be read."""
-    for target in run.targets:
-        found: T | Unread
+    """Yield each node with what `examine` returns for it, or with why it could not be read.
+
+    For a bundle, `examine` may run in another process.
+    """
+
+    def attempt(target: TargetNode) -> T | Unread:
         try:
             with refusing_damage() if run.settings.bundle else nullcontext():
                 found = examine(target)
@@ -75,8 +79,11 @@ def examined(run: Run, examine: Callable[[TargetNode], T]) -> Iterator[tuple[Tar
         except BadInput:
             raise
         except (NotRun, SuiteError) as error:
-            found = error
-        yield target, found
+            return error
+        return found
+
+    results = side_by_side(attempt, run.targets) if run.settings.bundle else map(attempt, run.targets)
+    return zip(run.targets, results, strict=True)
 
 
 def conclude(args: argparse.Namespace, answer: BaseModel, problems: Iterable[str]) -> None:

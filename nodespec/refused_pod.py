@@ -15,7 +15,8 @@ from support.kubelet.model.prediction import UNKNOWN
 from support.node.target import TargetNode
 from support.redaction import free_text
 from support.report.admission_terminal import print_refusal
-from support.report.admission_view import Refusal, ViewsWithRefusal
+from support.report.admission_view import Explanation, Refusal, ViewsWithRefusal
+from support.report.view import NodeView
 from support.subjects.admission.explanation import barred, explain
 from support.subjects.audit.node_view import view_of
 from support.subjects.devices.places import reported_places
@@ -37,9 +38,12 @@ def show_refused(workspace: Workspace, pod: Object, args: argparse.Namespace) ->
     refusal = Refusal(pod=title, reason=pod["status"].get("reason") or "Pending", message=message)
     shown = ViewsWithRefusal(format=1, nodes=[], admission=refusal)
     with reading_run(workspace, nodes) as session:
-        for target, found in examined(session.run, partial(_examine, session.run, pod, shown, args.output == "json")):
+        for target, found in examined(session.run, partial(_examine, session.run, pod, args.output == "json")):
             if isinstance(found, Unread):
                 shown.problems.append(f"{target.name} could not be read: {found}")
+            else:
+                refusal.nodes.append(found[0])
+                shown.nodes += found[1]
     shown.problems += session.problems
     if args.output == "text":
         print_refusal(refusal)
@@ -47,11 +51,8 @@ def show_refused(workspace: Workspace, pod: Object, args: argparse.Namespace) ->
     return 1 if shown.problems or any(each.reason == UNKNOWN for each in refusal.nodes) else 0
 
 
-def _examine(run: Run, pod: Object, shown: ViewsWithRefusal, with_view: bool, target: TargetNode) -> None:
+def _examine(run: Run, pod: Object, with_view: bool, target: TargetNode) -> tuple[Explanation, list[NodeView]]:
     if found := barred(pod, target):
-        shown.admission.nodes.append(found)
-        return
+        return found, []
     Planner(run, [Audit()]).place([target])
-    shown.admission.nodes.append(explain(pod, target, reported_places))
-    if with_view:
-        shown.nodes.append(view_of(target.read(), judged=False))
+    return explain(pod, target, reported_places), [view_of(target.read(), judged=False)] if with_view else []

@@ -50,6 +50,9 @@ class NotCaptured(NotRun):
         super().__init__(f"the bundle lacks {what}")
         self.what = what
 
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return type(self), (self.what,)
+
 
 class DoesNotApply(NotRun):
     """The scenario is about a promise that nobody has made of the node. It leaves the verdict alone."""

@@ -50,12 +50,12 @@ def main(args: argparse.Namespace) -> int:
     if proposal.version and not settings.bundle:
         proposal = replace(proposal, kubeadm_settings=_kubeadm_settings(workspace.cluster))
     with reading_run(workspace, named_nodes(workspace, names)) as session:
-        for target, found in examined(session.run, partial(_forecast, session.run, proposal)):
+        for target, found in examined(session.run, partial(_forecast, session.run, proposal, bool(args.rehearse))):
             if isinstance(found, Unread):
                 reason = f"it could not be read: {str(found).removeprefix(f'{target.name} ')}"
                 _add(forecast, NodeForecast(name=target.name, verdict="unknown", reasons=[reason]), args)
-            elif args.rehearse:
-                to_rehearse = found
+            elif found[0]:
+                to_rehearse = found[0], found[1]
             else:
                 _add(forecast, found[1], args)
     if to_rehearse:  # The user's cluster is left first.
@@ -79,10 +79,10 @@ def _kubeadm_settings(cluster: Cluster) -> str | None:
     return None
 
 
-def _forecast(run: Run, proposal: Proposal, target: TargetNode) -> tuple[Reading, NodeForecast]:
+def _forecast(run: Run, proposal: Proposal, rehearses: bool, target: TargetNode) -> tuple[Reading | None, NodeForecast]:
     Planner(run, [OwnConfiguration()]).place([target])
     reading = target.read(*PROBES) if run.settings.bundle else Reader(run).read(target)
-    return reading, forecast_of(reading, proposal)
+    return reading if rehearses else None, forecast_of(reading, proposal)
 
 
 def _add(forecast: Forecast, node: NodeForecast, args: argparse.Namespace) -> None:

@@ -63,10 +63,11 @@ def _read_all(run: Run, pod: Object | None, shown: Views, args: argparse.Namespa
             shown.problems.append(f"{target.name} could not be read: {found}")
             progress.complain(shown.problems[-1])
             continue
-        shown.nodes.append(found)
         if args.output == "text":
             say()
             print_view(found)
+        if args.output == "json" or found.unread:
+            shown.nodes.append(found)
 
 
 def _view(run: Run, pod: Object | None, args: argparse.Namespace, target: TargetNode) -> NodeView:

@@ -1,10 +1,11 @@
 """Where a bundle's files lie, and how much of them is read. An archive is never unpacked to disk."""
 
+import io
 import os
 import stat
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from support.errors import BadInput
 
@@ -63,3 +64,26 @@ class Folder:
             start = file.read(min(most, 4096)) or b""  # Most files end here, and need no larger buffer.
             return start + (file.read(most - 4096) or b"") if len(start) == 4096 else start
         return None
+
+
+class SharedFile(io.RawIOBase):
+    """A file whose position is this process's own, so that forked processes can read it side by side."""
+
+    def __init__(self, path: Path) -> None:
+        self._file, self._position = path.open("rb", buffering=0), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        start = (0, self._position, os.fstat(self._file.fileno()).st_size)[whence]
+        self._position = self._file.seek(start + offset)  # That refuses a negative one.
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        count = os.preadv(self._file.fileno(), [buffer], self._position)
+        self._position += count
+        return count

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from support.bundles.archives import Archive
-from support.bundles.storage import MIB, MOST_FILES, MOST_IN_A_FILE, MOST_READ, Entry, Folder, Storage
+from support.bundles.storage import MIB, MOST_FILES, MOST_IN_A_FILE, MOST_READ, Entry, Folder, SharedFile, Storage
 from support.errors import BadInput
 
 MOST_LINKS = 40  # In one path, as in Linux.
@@ -32,7 +32,7 @@ class Tree:
                 return cls(Folder(path), str(path))
             if not stat.S_ISREG(mode):
                 raise BadInput(f"{path} is neither a folder nor a regular file. Save a pipe to a file first")
-            return cls(Archive(path.open("rb"), str(path)), str(path))
+            return cls(Archive(io.BufferedReader(SharedFile(path)), str(path)), str(path))
         except OSError as error:
             raise BadInput(f"cannot read {path}: {error.strerror}") from None
 

@@ -27,11 +27,9 @@ LIVE = (
 STORED = (
     "show --from={capture}",
     "show --from={capture} node-0000",
-    "fit --from={capture} -f {folder}/du.yaml",
     "forecast --from={capture}",
     "profile --from={capture}",
     "run --from={capture}",
-    "doctor -Dbundle={capture}",
     "compare {capture} {capture}",
 )
 

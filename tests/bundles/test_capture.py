@@ -8,16 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from support.bundles import capture
+from support.bundles import capture, side_by_side
 from support.bundles.bundle import open_bundle
+from support.bundles.storage import SharedFile
 from support.catalog import SUBJECTS, Settings
 from support.checks.exclusive import EXCLUSIVE
 from support.checks.quota import NO_QUOTA
 from support.engine import run
 from support.engine.run import Run, connect
+from support.errors import NotCaptured
 from support.kube.kinds import NAMESPACE, PRIORITY_CLASS
-from support.subjects.audit import stored_audit
 from support.subjects.audit.judged_node import stored_result_of
+from tests.admission.machines import container, write_manifest
 from tests.audit.audits import audit, damaged, findings
 from tests.audit.nodes import Node
 from tests.audit.test_recorded import recorded
@@ -66,6 +68,11 @@ def live(monkeypatch):
     return serve
 
 
+def in_processes(monkeypatch):
+    monkeypatch.setattr(side_by_side, "NODES_FOR_A_PROCESS", 1)
+    monkeypatch.setattr(side_by_side.os, "cpu_count", lambda: 2)
+
+
 def run_from(path, **settings):
     return Run(connect(Settings(bundle=path, **settings)), subjects=SUBJECTS)
 
@@ -104,9 +111,44 @@ def test_a_capture_of_a_real_node_fails_where_its_fault_is(tmp_path, fault):
 def test_processes_side_by_side_find_the_same(tmp_path, monkeypatch):
     path = captured(tmp_path / "c.zip", *(named(name, damaged() if name == "c" else Node()) for name in "abcd"))
     alone = audit(run_from(path))
-    monkeypatch.setattr(stored_audit, "NODES_FOR_A_PROCESS", 1)
-    monkeypatch.setattr(stored_audit.os, "cpu_count", lambda: 2)
+    in_processes(monkeypatch)
     assert findings(audit(run_from(path))) == findings(alone) != []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "show --from=c.zip",
+        "show --from=c.zip -o json",
+        "forecast --from=c.zip -o json",
+        "fit --from=c.zip -f du.yaml -o json",
+        "compare healthy.zip c.zip",
+    ],
+)
+def test_processes_side_by_side_say_the_same(tmp_path, monkeypatch, command, words):
+    captured(tmp_path / "healthy.zip", *(named(name, Node()) for name in "abcd"))
+    path = captured(tmp_path / "c.zip", *(named(name, damaged() if name == "c" else Node()) for name in "abcd"))
+    changed(path, "nodes/b/reading.json", lambda _: b"{").replace(path)
+    write_manifest(tmp_path / "du.yaml", container("du", 2))
+    alone = command(*words.split())
+    in_processes(monkeypatch)
+    assert command(*words.split()) == alone
+    assert alone[0] == 1 and "reading.json" in alone[1]
+
+
+def test_what_a_bundle_lacks_is_told_alike_from_another_process(monkeypatch):
+    in_processes(monkeypatch)
+    found = list(side_by_side.side_by_side(NotCaptured, ["its pods", "its interrupts"]))
+    assert [(str(each), each.what) for each in found][1:] == [("the bundle lacks its interrupts", "its interrupts")]
+
+
+def test_a_process_does_not_move_the_position_of_another(tmp_path, monkeypatch):
+    (tmp_path / "file").write_bytes(b"abcdefgh")
+    file = SharedFile(tmp_path / "file")
+    file.seek(2)
+    in_processes(monkeypatch)
+    assert b"cd" in list(side_by_side.side_by_side(file.read, [2, 2]))
+    assert file.read() == b"cdefgh"
 
 
 def test_a_node_that_could_not_be_read_is_not_judged(tmp_path, live, command, judge):

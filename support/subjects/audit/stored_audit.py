@@ -1,18 +1,11 @@
 """Puts each node of a bundle through all checks at once, so that no node is loaded twice, and none stays in memory."""
 
-import gc
-import multiprocessing
-import os
-import signal
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from pathlib import Path
 
-from support.bundles.bundle import open_bundle
 from support.bundles.damage import obstacle_of, refusing_damage
+from support.bundles.side_by_side import side_by_side
 from support.bundles.source import NodeSource
 from support.bundles.target import BundleNode
 from support.checks.kernel_arguments import isolating
@@ -28,9 +21,6 @@ from support.report.view import NodeView
 from support.subjects.audit.census import Census
 from support.subjects.audit.judged_node import JudgedNode, stored_result_of
 from support.subjects.audit.node_view import view_of
-
-NODES_FOR_A_PROCESS = 20  # Fewer are not worth one.
-MOST_PROCESSES = 8
 
 
 @dataclass
@@ -62,35 +52,13 @@ class StoredAudit(RunFixture):
     def _nodes(self) -> dict[str, AuditedNode | str]:
         found: dict[str, AuditedNode | str] = {}
         targets, spool = [each for each in self.run.targets if isinstance(each, BundleNode)], Spool()
-        for target, (audited, view) in zip(targets, self._audit(targets), strict=True):
+        results = side_by_side(_audited, [target.source for target in targets])
+        for target, (audited, view) in zip(targets, results, strict=True):
             found[target.name] = audited
             if isinstance(audited, AuditedNode):
                 target.topology = audited.judged.topology
                 self._views.append(spool.view_of_json(target.name, view))
         return found
-
-    def _audit(self, targets: list[BundleNode]) -> Iterator[tuple[AuditedNode | str, bytes]]:
-        count = min(os.cpu_count() or 1, MOST_PROCESSES, len(targets) // NODES_FOR_A_PROCESS)
-        if count < 2:
-            yield from (_audited(target.source) for target in targets)
-            return
-        pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_process)
-        try:
-            yield from pool.map(_audited_in, [self.run.settings.bundle] * len(targets), [it.name for it in targets])
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _start_process() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The run ends this process itself.
-    gc.freeze()
-    gc.disable()  # A reading is many small objects, which the collector would visit again and again.
-    open_bundle.cache_clear()  # An inherited file has one position for all processes.
-
-
-def _audited_in(bundle: Path, name: str) -> tuple[AuditedNode | str, bytes]:
-    gc.collect()
-    return _audited(open_bundle(bundle).nodes[name])
 
 
 def _audited(source: NodeSource) -> tuple[AuditedNode | str, bytes]:
