@@ -9,25 +9,33 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from nodespec import behave_loader
 from support import progress
 from support.bundles.damage import refusing_damage
 from support.bundles.side_by_side import side_by_side
 from support.catalog import SUBJECTS
 from support.cluster.api import Cluster
 from support.cluster.workspace import Workspace
+from support.engine.planner import Planner
 from support.engine.run import Run, Survey
 from support.engine.survey import given_nodes
 from support.errors import BadInput, NotRun, SuiteError
 from support.kube.kinds import NODE, Object, name_of
 from support.node.target import TargetNode
 from support.run.hooks import SIGNALS, be_patient, handle_signals
+from support.run.launch import check_input
 from support.run.session import Session
-from support.settings import NAME
+from support.settings import NAME, CoreSettings
 from support.subjects.audit.reader import MOST_SECONDS, SAMPLE_SECONDS
+from support.subjects.pools.needs import OwnConfiguration
 from support.userfile import suggestion
 
 T = TypeVar("T")
 Unread = NotRun | SuiteError
+
+
+def settings_of(args: argparse.Namespace) -> CoreSettings:
+    return check_input(behave_loader.userdata(args.behave_arguments), reports=False)
 
 
 def named_node(cluster: Cluster, name: str) -> Object:
@@ -62,6 +70,12 @@ def reading_run(workspace: Workspace, nodes: list[Object]) -> Iterator[Session]:
             session.clean_up(awaits_namespace=False)  # That would take as long as all the rest.
             for number, handler in handlers.items():
                 signal.signal(number, handler)
+
+
+def as_it_is(run: Run, target: TargetNode) -> TargetNode:
+    """Return the node once the planner has taken it with its own configuration. Raises NotRun if it cannot."""
+    (candidate,) = Planner(run, [OwnConfiguration()]).place([target]).candidates
+    return candidate.target
 
 
 def examined(run: Run, examine: Callable[[TargetNode], T]) -> Iterator[tuple[TargetNode, T | Unread]]:

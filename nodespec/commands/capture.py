@@ -7,24 +7,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from nodespec import behave_loader
-from nodespec.read_only_session import named_nodes, reading_run, sample_seconds
+from nodespec.read_only_session import as_it_is, named_nodes, reading_run, sample_seconds, settings_of
 from support import progress
 from support.bundles import capture, shell_capture
 from support.cpu.cpulist import counted
-from support.engine.planner import Planner
 from support.engine.run import Run, connect
 from support.errors import BadInput, NotRun, SuiteError
 from support.node import globs, tuning
 from support.report.text import size
-from support.run.launch import check_input
 from support.subjects.audit.decisive_reading import decisive_reading
 from support.subjects.audit.reader import parts_of
-from support.subjects.pools.needs import OwnConfiguration
 
 
 def main(args: argparse.Namespace) -> int:
-    settings, seconds = check_input(behave_loader.userdata(args.behave_arguments), reports=False), sample_seconds(args)
+    settings, seconds = settings_of(args), sample_seconds(args)
     for glob in args.files:
         globs.require_readable(glob)
     if args.script:
@@ -57,7 +53,7 @@ def _capture_all(run: Run, writer: capture.CaptureWriter, seconds: float, files:
     for number, target in enumerate(run.targets, 1):
         progress.say(f"[{number}/{len(run.targets)}] Reading {target.name}")
         try:
-            Planner(run, [OwnConfiguration()]).place([target])
+            as_it_is(run, target)
             writer.add(decisive_reading(run, target, seconds), target.inspector.tuning(*tuning.CAPTURED, *files))
         except BadInput:
             raise

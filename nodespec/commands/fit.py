@@ -4,11 +4,9 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from nodespec import behave_loader
-from nodespec.read_only_session import Unread, conclude, examined, named_nodes, reading_run
+from nodespec.read_only_session import Unread, as_it_is, conclude, examined, named_nodes, reading_run, settings_of
 from support import progress
 from support.bundles.damage import obstacle_of
-from support.engine.planner import Planner
 from support.engine.run import Run, connect
 from support.errors import BadInput
 from support.kubelet.model.copies import requested_by
@@ -16,15 +14,13 @@ from support.kubelet.model.prediction import UNKNOWN
 from support.node.target import TargetNode
 from support.report.admission_terminal import print_fits
 from support.report.admission_view import Fits, NodeFit
-from support.run.launch import check_input
 from support.subjects.admission.figures import plain
 from support.subjects.admission.fitting import fit_on, pods_in, unknown_fit
 from support.subjects.devices.places import reported_places
-from support.subjects.pools.needs import OwnConfiguration
 
 
 def main(args: argparse.Namespace) -> int:
-    settings = check_input(behave_loader.userdata(args.behave_arguments), reports=False)
+    settings = settings_of(args)
     pods = pods_in(args.filename)
     if not (args.names or settings.nodes or settings.bundle):
         raise BadInput("name a node, or several with -D nodes=SELECTOR")
@@ -45,5 +41,5 @@ def main(args: argparse.Namespace) -> int:
 def _fit(run: Run, path: Path, target: TargetNode) -> NodeFit:
     if run.targets[1:] and not run.settings.bundle:
         progress.say(f"[{run.targets.index(target) + 1}/{len(run.targets)}] Reading {target.name}")
-    Planner(run, [OwnConfiguration()]).place([target])
+    as_it_is(run, target)
     return fit_on(target, path, reported_places)

@@ -7,25 +7,21 @@ from functools import partial
 
 from pydantic import BaseModel, SerializeAsAny
 
-from nodespec import behave_loader
 from nodespec.proposal import exact_release, proposal_of
-from nodespec.read_only_session import Unread, conclude, examined, named_nodes, reading_run
+from nodespec.read_only_session import Unread, as_it_is, conclude, examined, named_nodes, reading_run, settings_of
 from nodespec.rehearsal.rehearsal import RehearsedForecast, rehearsed
 from support import progress
 from support.checks import kubeadm_upgrade
 from support.checks.forecast import PROBES, NodeForecast, Verdict, forecast_of
 from support.checks.next_start import Proposal
 from support.cluster.api import Cluster, ignoring
-from support.engine.planner import Planner
 from support.engine.run import Run, connect
 from support.errors import BadInput
 from support.kube.kinds import CONFIG_MAP
 from support.node.reading import Reading
 from support.node.target import TargetNode
 from support.report.console import say
-from support.run.launch import check_input
 from support.subjects.audit.reader import Reader
-from support.subjects.pools.needs import OwnConfiguration
 
 _COLOURS: dict[Verdict, str] = {"will-not-start": "red", "unknown": "yellow", "drain": "yellow", "safe": "green"}
 
@@ -39,7 +35,7 @@ class Forecast(BaseModel):
 
 
 def main(args: argparse.Namespace) -> int:
-    settings = check_input(behave_loader.userdata(args.behave_arguments), reports=False)
+    settings = settings_of(args)
     proposal = proposal_of(args.kubelet_config, args.kubernetes)
     if args.rehearse and args.names:
         raise BadInput(f"--rehearse takes one node: leave out {args.names[0]}")
@@ -80,7 +76,7 @@ def _kubeadm_settings(cluster: Cluster) -> str | None:
 
 
 def _forecast(run: Run, proposal: Proposal, rehearses: bool, target: TargetNode) -> tuple[Reading | None, NodeForecast]:
-    Planner(run, [OwnConfiguration()]).place([target])
+    as_it_is(run, target)
     reading = target.read(*PROBES) if run.settings.bundle else Reader(run).read(target)
     return reading if rehearses else None, forecast_of(reading, proposal)
 

@@ -5,10 +5,8 @@ import io
 import sys
 from collections.abc import Iterator
 
-from nodespec import behave_loader
-from nodespec.read_only_session import named_nodes, reading_run
+from nodespec.read_only_session import as_it_is, named_nodes, reading_run, settings_of
 from support import progress
-from support.engine.planner import Planner
 from support.engine.run import Run, connect
 from support.errors import BadInput, NodeLost, NoInspector, NotRun
 from support.facts.configuration import NodeConfiguration
@@ -16,12 +14,10 @@ from support.facts.imports.formats import feature_from
 from support.facts.profile import profile_of
 from support.kube.kinds import name_of
 from support.node.target import TargetNode
-from support.run.launch import check_input
-from support.subjects.pools.needs import OwnConfiguration
 
 
 def main(args: argparse.Namespace) -> int:
-    settings = check_input(behave_loader.userdata(args.behave_arguments), reports=False)
+    settings = settings_of(args)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A feature is in UTF-8, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     if args.imported:
@@ -38,7 +34,8 @@ def main(args: argparse.Namespace) -> int:
         targets = {target.name: target for target in session.run.targets}
         standard, *others = (targets[name_of(node)] for node in nodes)
         try:
-            print(profile_of(_own(session.run, standard), _each_readable(session.run, others, problems)), end="")
+            own = NodeConfiguration(as_it_is(session.run, standard))
+            print(profile_of(own, _each_readable(session.run, others, problems)), end="")
         except NotRun as reason:
             problems.append(str(reason))
     for problem in problems + session.problems:
@@ -46,16 +43,11 @@ def main(args: argparse.Namespace) -> int:
     return 1 if problems or session.problems else 0
 
 
-def _own(run: Run, target: TargetNode) -> NodeConfiguration:
-    (candidate,) = Planner(run, [OwnConfiguration()]).place([target]).candidates
-    return NodeConfiguration(candidate.target)
-
-
 def _each_readable(run: Run, targets: list[TargetNode], problems: list[str]) -> Iterator[NodeConfiguration]:
     """Yield one node after the other, so that few inspectors run at once."""
     for target in targets:
         try:
-            node = _own(run, target)
+            node = NodeConfiguration(as_it_is(run, target))
             _ = target.inspector
         except (NotRun, NoInspector, NodeLost) as reason:
             problems.append(f"{target.name} was not compared: {reason}")

@@ -5,8 +5,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from nodespec import behave_loader
-from nodespec.read_only_session import Unread, conclude, examined, named_nodes, reading_run, sample_seconds
+from nodespec.read_only_session import Unread, conclude, examined, named_nodes, reading_run, sample_seconds, settings_of
 from nodespec.refused_pod import show_refused
 from support import progress
 from support.checks.registry import DECLARED_PROBES
@@ -22,7 +21,6 @@ from support.node.target import TargetNode
 from support.report.console import say
 from support.report.view import NodeView, Views
 from support.report.view_terminal import print_view
-from support.run.launch import check_input
 from support.settings import NAME
 from support.subjects.admission.explanation import is_rejected, is_unscheduled
 from support.subjects.audit.needs import IsolatedNodes
@@ -32,7 +30,7 @@ from support.userfile import suggestion
 
 
 def main(args: argparse.Namespace) -> int:
-    settings = check_input(behave_loader.userdata(args.behave_arguments), reports=False)
+    settings = settings_of(args)
     if args.pod is not None and args.names:
         raise BadInput("--pod finds the node by itself: leave out the node's name")
     if args.pod is not None and not re.fullmatch(f"{NAME}/{NAME}", args.pod):

@@ -10,7 +10,7 @@ from nodespec.explorer.phrases import Line, Phrase, step_of
 from nodespec.explorer.predictions import Decision
 from nodespec.explorer.trial import Delete, Operation, Resize, Restart, Start, Trial
 from support.cluster.pods import has_ended
-from support.cpu.cpulist import Cpus
+from support.cpu.cpulist import Cpus, counted
 from support.engine.executor import Executor
 from support.engine.needs import OWN_SETTINGS, Need
 from support.kubelet.admission import allocatable, left_by
@@ -145,7 +145,7 @@ class Attempt:
         elif is_pinned(workloads, container) and (more := size - workloads.asked_for(container)):
             left = left_by(Admissions.of(self._scenario).live_pods(), allocatable(workloads.target.node))
             if more <= left["cpu"]:
-                yield Phrase.RESIZE.line(name=name, amount=f"{size} CPU{'s' * (size > 1)}")
+                yield Phrase.RESIZE.line(name=name, amount=counted(size))
                 yield Phrase.RESIZED_OR_KEPT.line()
 
     def _containers(self) -> list[Container]:
