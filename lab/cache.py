@@ -27,7 +27,7 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def folder(name: str, inputs: object, build: Callable[[Path], None]) -> Path:
+def folder(name: str, inputs: object, build: Callable[[Path], object]) -> Path:
     """Return the cache folder for `inputs`, calling `build` to fill it if it does not exist.
 
     The folder gets its final name only once it is complete. It needs each entry whose name is among its inputs.
@@ -63,7 +63,7 @@ def partial_of(entry: Path) -> Path:
     return entry.with_name(entry.name + PARTIAL)
 
 
-def _build(entry: Path, build: Callable[[Path], None]) -> None:
+def _build(entry: Path, build: Callable[[Path], object]) -> None:
     partial = partial_of(entry)
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()

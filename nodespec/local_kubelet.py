@@ -98,8 +98,7 @@ def downloaded(minor: int) -> Path:
 
     def download(target: Path) -> None:
         progress.say(f"Looking for kubelet 1.{minor} on conda-forge")
-        shutil.copy(conda.install([f"kubernetes-node=1.{minor}"], target / "conda") / "kubelet", target)
-        shutil.rmtree(target / "conda")
+        conda.copy_programs([f"kubernetes-node=1.{minor}"], ["kubelet"], target)
 
     return cache.folder(f"kubelet-1.{minor}", [], download) / "kubelet"
 

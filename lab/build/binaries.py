@@ -1,7 +1,6 @@
 """The binaries of Kubernetes and CRI-O: those of a release, with the user's own in place of some or all of them."""
 
 import os
-import shutil
 from functools import partial
 from pathlib import Path
 
@@ -65,24 +64,15 @@ def _own_among(names: Names, folder: Path | None) -> dict[str, Path]:
 
 
 def _download(version: str, names: Names, target: Path) -> None:
+    parts = ("node",) if names == KUBEADM else ("server", "node", "client")
     try:
-        _from_conda_forge(version, names, target)
+        with step(f"downloading Kubernetes {version} from conda-forge"):
+            conda.copy_programs([f"kubernetes-{part}=={version}" for part in parts], names, target)
     except conda.NotPackaged:
         say(f"conda-forge has no Kubernetes {version}")
-        shutil.rmtree(target / "conda", ignore_errors=True)
         _from_site(release.OFFICIAL, version, names, target)
 
 
 def _from_site(site: str, version: str, names: Names, target: Path) -> None:
     with step(f"downloading Kubernetes {version} from {site}"):
         release.download(site, version, names, target)
-
-
-def _from_conda_forge(version: str, names: Names, target: Path) -> None:
-    with step(f"downloading Kubernetes {version} from conda-forge"):
-        parts = ("node",) if names == KUBEADM else ("server", "node", "client")
-        specs = [f"kubernetes-{part}=={version}" for part in parts]
-        installed = conda.install(specs, target / "conda")
-        for name in names:
-            shutil.copy(installed / name, target)
-        shutil.rmtree(target / "conda")

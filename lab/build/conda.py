@@ -1,6 +1,8 @@
 """Packages from conda-forge, checked against the hashes in the channel's index."""
 
 import asyncio
+import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 import rattler
@@ -21,6 +23,16 @@ def install(specs: list[str], scratch: Path) -> Path:
         kind = NotPackaged if isinstance(error, exceptions.SolverError) else LabError
         raise kind(f"cannot get {', '.join(specs)} from conda-forge: {str(error).strip()}") from error
     return scratch / "prefix" / "bin"
+
+
+def copy_programs(specs: list[str], names: Iterable[str], target: Path) -> None:
+    """Put these programs of the packages in `target`, and nothing else."""
+    try:
+        installed = install(specs, target / "conda")
+        for name in names:
+            shutil.copy(installed / name, target)
+    finally:
+        shutil.rmtree(target / "conda", ignore_errors=True)
 
 
 async def _install(specs: list[str], scratch: Path) -> None:

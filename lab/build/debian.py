@@ -11,7 +11,6 @@ from lab.commands import as_root, run
 from lab.progress import step
 
 SUITE = "trixie"
-VERSION_ID = "13"
 SUITES = {"debian-13": SUITE, "debian-14": "forky"}
 MIRROR = "http://deb.debian.org/debian"
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")

@@ -1,4 +1,4 @@
-"""The images that the lab can build when it has no official one."""
+"""The images that the lab can build when it has no official one, and gVisor's shim."""
 
 import shutil
 from collections.abc import Callable
@@ -66,6 +66,11 @@ def local_path(_debian: Debian) -> Path:
 def devices() -> Path:
     folder = gobuild.programs("devices", ["."], {}, paths.PACKAGE / "devices")
     return _image(catalog.DEVICES, {"usr/bin/devices": folder / "devices"}, Cmd=["devices"], Env=GO_ENVIRONMENT)
+
+
+def gvisor_shim() -> Path:
+    """Return the shim through which containerd runs gVisor. Debian packages only runsc itself."""
+    return gobuild.programs("gvisor-shim", ["gvisor.dev/gvisor/shim"], {}, paths.PACKAGE / "gvisor") / "shim"
 
 
 def rt_tests(debian: Debian, system: str) -> Path:

@@ -1,7 +1,6 @@
 """Runs kubectl against the lab, without the user's kubeconfig, cache or kuberc."""
 
 from lab.commands import run
-from lab.errors import LabError
 from lab.state import State
 
 
@@ -14,11 +13,3 @@ def call(state: State, *arguments: str, stdin: str = "") -> str:
         failure=f"kubectl {' '.join(arguments)} failed",
         timeout=120,
     )
-
-
-def succeeds(state: State, *arguments: str) -> bool:
-    try:
-        call(state, *arguments)
-    except LabError:
-        return False
-    return True

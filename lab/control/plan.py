@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lab import eviction, network
-from lab.build import binaries, debian, gvisor, initramfs, tarball
+from lab.build import binaries, debian, initramfs, recipes, tarball
 from lab.control import controlplane, nodefiles, pki, settings, snapshot
 from lab.guest import accelerator, hardware, images, monitor, preload, qemu
 from lab.options import Options
@@ -34,7 +34,7 @@ def gather(options: Options) -> Materials:
     system = debian.build(options.system, options.gvisor, options.real_time, options.cri)
     boot = accelerator.choose(options, system.folder / "vmlinuz", initramfs.build(system, options.cri))
     if options.gvisor:
-        gvisor.shim()
+        recipes.gvisor_shim()
     found = images.gather(options, system)
     disk = preload.disk(system, boot, found.archives, options.cri)
     eviction.trim(limit)

@@ -30,7 +30,7 @@ def await_resumed(state: State) -> None:
         snapshot.wake(state)
         for node in state.read("plan")["guests"]:
             health = f"--raw=/api/v1/nodes/{node}/proxy/healthz"
-            _wait(state, node, partial(kubectl.succeeds, state, "get", health, "--request-timeout=10s"))
+            _wait(state, node, partial(_succeeds, kubectl.call, state, "get", health, "--request-timeout=10s"))
 
 
 def await_booted(state: State, options: Options, images: dict[str, str]) -> None:
@@ -44,7 +44,7 @@ def await_booted(state: State, options: Options, images: dict[str, str]) -> None
     for addon in addons.available(options, images):
         with step(f"starting {addon.name}"):
             for arguments in addon.ready:
-                _wait(state, addon.name, partial(kubectl.succeeds, state, *arguments))
+                _wait(state, addon.name, partial(_succeeds, kubectl.call, state, *arguments))
 
 
 def require_capacity(state: State, options: Options) -> None:
@@ -61,7 +61,7 @@ def require_capacity(state: State, options: Options) -> None:
 
 
 def is_serving(state: State) -> bool:
-    return kubectl.succeeds(state, "get", "--raw=/readyz", "--request-timeout=5s")
+    return _succeeds(kubectl.call, state, "get", "--raw=/readyz", "--request-timeout=5s")
 
 
 def ready_nodes(state: State) -> set[str]:
@@ -77,7 +77,8 @@ def ready_nodes(state: State) -> set[str]:
 def _join(state: State, options: Options) -> None:
     members = network.nodes(options.nodes)
     for node in members:
-        _wait(state, f"{options.cri} on {node.name}", partial(_is_active, state, node.name, options.cri))
+        is_active = partial(_succeeds, _ask, state, node.name, "systemctl", "is-active", options.cri)
+        _wait(state, f"{options.cri} on {node.name}", is_active)
     token = kubeadm.prepare_cluster(state, options, members[0])
     for node in members:
         try:
@@ -87,9 +88,9 @@ def _join(state: State, options: Options) -> None:
             raise
 
 
-def _is_active(state: State, node: str, unit: str) -> bool:
+def _succeeds(command: Callable[..., str], state: State, *arguments: str) -> bool:
     try:
-        _ask(state, node, "systemctl", "is-active", unit)
+        command(state, *arguments)
     except LabError:
         return False
     return True

@@ -7,22 +7,17 @@ from typing import Any
 import yaml
 
 from lab import catalog
-from lab.build import debian
 from lab.control import addons
 from lab.options import Options
 from support.settings import NO_IMAGE
 
 LABEL = "feature.node.kubernetes.io/"
 ANNOTATION = "nfd.node.kubernetes.io/"
-USUAL_RELEASE = {"ID": "debian", "VERSION_ID": debian.VERSION_ID}
+RELEASE_KEYS = ("ID", "VERSION_ID")
 
 
 def write(
-    target: Path,
-    options: Options,
-    images: dict[str, str],
-    os_release: Mapping[str, str] = USUAL_RELEASE,
-    emulated: bool = False,
+    target: Path, options: Options, images: dict[str, str], os_release: Mapping[str, str], emulated: bool
 ) -> None:
     e2e_file = target.with_name("nfd-e2e.yaml")
     e2e_file.write_text(yaml.safe_dump(nfd_e2e_config(options, os_release)))
@@ -42,11 +37,11 @@ def write(
     target.write_text(yaml.safe_dump(values))
 
 
-def nfd_e2e_config(options: Options, os_release: Mapping[str, str] = USUAL_RELEASE) -> dict[str, Any]:
+def nfd_e2e_config(options: Options, os_release: Mapping[str, str]) -> dict[str, Any]:
     """Return what NFD should find on the lab's nodes. A whitelisted key that is not expected must be absent."""
     values = {
         f"{LABEL}cpu-hardware_multithreading": str(options.shape.has_smt).lower(),
-        **{f"{LABEL}system-os_release.{key}": os_release[key] for key in USUAL_RELEASE if key in os_release},
+        **{f"{LABEL}system-os_release.{key}": os_release[key] for key in RELEASE_KEYS if key in os_release},
     }
     if options.shape.numa_nodes > 1:
         values[f"{LABEL}memory-numa"] = "true"

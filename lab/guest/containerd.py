@@ -1,6 +1,6 @@
 """The files that configure a node's containerd and the runtimes under it."""
 
-from lab.build import gvisor
+from lab.build import recipes
 from lab.build.tarball import Entry
 from lab.guest.runtime import sandbox_image, toml, uses_systemd
 from lab.options import Options
@@ -50,5 +50,5 @@ def _gvisor(options: Options) -> dict[str, Entry]:
     flags = {"systemd-cgroup": str(uses_systemd(options)).lower(), "network": "host"}
     return {
         RUNSC_CONFIG: toml({f"runsc_config.{name}": value for name, value in flags.items()}),
-        "usr/bin/containerd-shim-runsc-v1": gvisor.shim(),
+        "usr/bin/containerd-shim-runsc-v1": recipes.gvisor_shim(),
     }

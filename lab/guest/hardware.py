@@ -53,11 +53,7 @@ def madt(grid: Grid) -> bytes:
 
 def _madt_file(grid: Grid) -> Path:
     table = madt(grid)
-
-    def write(folder: Path) -> None:
-        (folder / "madt").write_bytes(table)
-
-    return cache.folder("acpi", table.hex(), write) / "madt"
+    return cache.folder("acpi", table.hex(), lambda to: (to / "madt").write_bytes(table)) / "madt"
 
 
 def _smp(grid: Grid) -> list[str]:

@@ -36,7 +36,8 @@ def test_containerd_follows_the_runtime_and_the_kubelets_cgroup_driver() -> None
 def test_nfds_expectations_follow_the_hardware() -> None:
     numa, smt = (f"{settings.LABEL}{name}" for name in ("memory-numa", "cpu-hardware_multithreading"))
     usual, plain = (
-        settings.nfd_e2e_config(options)["defaultFeatures"] for options in (Options(), Options(threads=1, numa_nodes=1))
+        settings.nfd_e2e_config(options, {"ID": "debian", "VERSION_ID": "13"})["defaultFeatures"]
+        for options in (Options(), Options(threads=1, numa_nodes=1))
     )
     assert usual["nodes"][0]["expectedLabelValues"].items() >= {(numa, "true"), (smt, "true")}
     assert plain["nodes"][0]["expectedLabelValues"][smt] == "false"

@@ -67,7 +67,7 @@ def test_a_part_that_is_left_out_is_neither_built_nor_pulled_nor_named_in_the_se
     found = images.gather(options, None)
     assert catalog.LOCAL_PATH in found.archives
     assert catalog.NFD not in found.archives
-    settings.write(tmp_path / "settings.yaml", options, found.names)
+    settings.write(tmp_path / "settings.yaml", options, found.names, {}, emulated=False)
     assert yaml.safe_load((tmp_path / "settings.yaml").read_text())["nfd_image"] == "none"
 
 
