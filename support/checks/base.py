@@ -59,7 +59,6 @@ def cause(
     victims: Iterable[str],
     evidence: str,
     remedy: str,
-    dormant: bool = False,
     **more: Any,
 ) -> Cause:
     """Return a finding. Whoever has pinned its first victim may have another remedy for this kind."""
@@ -68,7 +67,7 @@ def cause(
         remedy = grant_of(victim).pinner.remedies.get(kind, remedy)
     harmed = f" That affects {some_names(list(names), 3)}." if names and names != (offender,) else ""
     text = f"on {node.node}, {offender} {evidence}.{harmed} Remedy: {remedy}"
-    return Cause(kind, text, node.node, None, offender, names, evidence, remedy, dormant, **more)
+    return Cause(kind, text, node.node, offender=offender, victims=names, evidence=evidence, remedy=remedy, **more)
 
 
 def given_the_checkpoint(observe: Callable[[N], Iterable[Observation]]) -> Callable[[N], Iterable[Observation]]:
@@ -119,7 +118,7 @@ def each_pinned(
                 name, evidence = each.container.name, f"has {named(each.cpus)}, and {', and '.join(found)}"
                 advice = grant_of(each.container).pinner.remedies.get(kind, remedy)
                 text = f"{each.title} {evidence}. Remedy: {advice}"
-                yield Cause(kind, text, node.node, each.title, name, (name,), evidence, advice)
+                yield Cause(kind, text, node.node, offender=name, victims=(name,), evidence=evidence, remedy=advice)
 
     return observe
 

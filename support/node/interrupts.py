@@ -25,7 +25,6 @@ class Interrupt:
 
     id: str
     name: str
-    counts: dict[int, int]  # By CPU, since the boot.
     allowed: Cpus | None  # None if it could not be read.
     effective: Cpus  # Where it goes from now on.
     managed: bool  # The kernel chooses its CPU, and refuses another.
@@ -38,15 +37,15 @@ class Interrupt:
 
 
 def _channels(files: NodeFiles) -> Iterator[Interrupt]:
-    for name, cpu, count, folder, kind in re.findall(r"(\S+) (\d+)=(\d+) (\S+) ?\{?(\w*)", files.get("vmbus") or ""):
-        cpus, counts = Cpus({int(cpu)}), {int(cpu): int(count)}
-        yield Interrupt(name, _VMBUS_CLASSES.get(kind, "other"), counts, cpus, cpus, False, True, folder)
+    for name, cpu, folder, kind in re.findall(r"(\S+) (\d+)=\d+ (\S+) ?\{?(\w*)", files.get("vmbus") or ""):
+        cpus = Cpus({int(cpu)})
+        yield Interrupt(name, _VMBUS_CLASSES.get(kind, "other"), cpus, cpus, False, True, folder)
 
 
 def _interrupts(files: NodeFiles) -> list[Interrupt]:
     modes, found = files.fields("mode"), []
     for line in (files.get("interrupt") or "").splitlines():
-        irq, counts, words = (part.strip() for part in line.split("\t", 2))
+        irq, _counts, words = (part.strip() for part in line.split("\t", 2))
         name = match[1] if irq.isdecimal() and (match := _AFTER_THE_TRIGGER.fullmatch(words)) else words
         if not name:
             continue  # No driver has it any more.
@@ -55,10 +54,9 @@ def _interrupts(files: NodeFiles) -> list[Interrupt]:
         effective = parse_list(files.get(f"/proc/irq/{irq}/effective_affinity_list") or "")
         if allowed:  # One that has been told to move shows its old CPU until it next comes.
             effective = effective & allowed or allowed
-        by_cpu = {int(cpu): int(count) for cpu, count in re.findall(r"(\d+)=(\d+)", counts)}
         managed = modes.get(mask) == "444" or bool(_MANAGED.fullmatch(name))
         of_a_device = irq.isdecimal() and not _PER_CPU.fullmatch(words)
-        found.append(Interrupt(irq, name, by_cpu, allowed, effective if of_a_device else Cpus(), managed, of_a_device))
+        found.append(Interrupt(irq, name, allowed, effective if of_a_device else Cpus(), managed, of_a_device))
     return [*found, *_channels(files)]
 
 

@@ -58,9 +58,6 @@ class Sample:
     def busy(self, cpu: int) -> float | None:
         return max(1 - self.cpus[cpu].idle, 0) if cpu in self.cpus else None
 
-    def rate(self, cgroup: str, counter: str) -> float | None:
-        return self.cgroups[cgroup].rates.get(counter) if cgroup in self.cgroups else None
-
 
 def sample_of(tallies: Sequence[Tally]) -> Sample | None:
     """Return the sample, or None without two tallies from one boot."""

@@ -22,7 +22,6 @@ class Thread(NamedTuple):
     affinity: Cpus
     flags: int
     started: float
-    last_cpu: int
     real_time: str | None  # Its scheduling policy, if that is a real-time one.
 
     @property
@@ -53,9 +52,9 @@ def _threads(files: NodeFiles) -> Threads:
     cgroups = {int(pid): cgroup for pid, cgroup in files.fields("process").items()}
     threads = []
     for line in files["thread"].splitlines():
-        pid, tid, affinity, flags, started, cpu, policy, name = line.split(" ", 7)
+        pid, tid, affinity, flags, started, _cpu, policy, name = line.split(" ", 7)
         if int(pid) in cgroups:  # Otherwise it ended while the node was being read.
-            facts = (cpus_in(affinity), int(flags), int(started) / TICKS, int(cpu), REAL_TIME.get(int(policy)))
+            facts = (cpus_in(affinity), int(flags), int(started) / TICKS, REAL_TIME.get(int(policy)))
             threads.append(Thread(int(pid), int(tid), name, *facts))
     return Threads(
         uptime=float(files["/proc/uptime"].split()[0]),

@@ -22,7 +22,6 @@ class Waits:
     io: float
     measured: bool  # By PSI.
     throttled_periods: int
-    throttled_by: str  # The cgroup whose quota cost the most.
     limited_by: tuple[str, str] | None  # The cgroup whose memory limit was met most often, and `max` or `high`.
     refaults: float  # In a second.
 
@@ -38,8 +37,7 @@ def waits_of(node: Reading, container: RunningContainer) -> Waits | None:
         return None
     levels = {level: sample.cgroups[level] for level in upwards(scope) if level in sample.cgroups}
     levels |= node.derived(_nested).get(scope, {})
-    throttled_by = max(levels, key=lambda level: levels[level].rates.get("throttled", 0))
-    quota = levels[throttled_by].rates.get("throttled", 0)
+    quota = max(each.rates.get("throttled", 0) for each in levels.values())
     met = {(level, limit): each.rates.get(limit, 0) for level, each in levels.items() for limit in ("high", "max")}
     limited_by = max(met, key=met.__getitem__) if any(met.values()) else None
     swapped = own.rates.get("workingset_refault_anon", 0)
@@ -63,7 +61,6 @@ def waits_of(node: Reading, container: RunningContainer) -> Waits | None:
         io=max(io - memory, 0) if measured else io,
         measured=measured,
         throttled_periods=round(sum(each.rates.get("nr_throttled", 0) for each in levels.values()) * sample.seconds),
-        throttled_by=throttled_by,
         limited_by=limited_by,
         refaults=refaults,
     )
