@@ -83,14 +83,10 @@ class NodeKubelet:
         self._node.await_departures()
         before, self.changes = self.changes, changes
         self.forget_settings()
-        self.restarts += 1
         try:
-            self.control.switch(changes)
+            self.restart(lambda control: control.switch(changes))
         except (PinnedPodArrived, NoRoomOnDisk):
             self.changes = before
-            raise
-        except KubeletRolledBack:
-            self.changes, self.hardware_changed = {}, False
             raise
         self.hardware_changed = False
         if (found := self.settings.summary()) != wanted:
@@ -98,7 +94,7 @@ class NodeKubelet:
             raise SuiteError(f"something overrides the kubelet's files on {self._node.name}: {'; '.join(wrong)}")
 
     def restart(self, how: Callable[[KubeletControl], object] = lambda control: control.restart()) -> None:
-        """Restart the kubelet with the settings that it has. Raises KubeletRolledBack if it does not come back."""
+        """Restart the kubelet, by default with the settings that it has. Raises KubeletRolledBack if it stays down."""
         self.restarts += 1
         try:
             how(self.control)
