@@ -12,7 +12,7 @@ from support.cpu.cpulist import Cpus, format_list, named, parse_list, union
 from support.kube.kinds import Object, statuses_of
 from support.kubelet import cgroup_values as values
 from support.kubelet.cgroup_values import ANY, Promise, Promises
-from support.kubelet.checkpoints import CpuCheckpoint, MemoryCheckpoint, UnusableCheckpoint
+from support.kubelet.checkpoints import Block, CpuCheckpoint, MemoryCheckpoint, UnusableCheckpoint
 from support.node import crio
 from support.node.cgroup_tree import CGROUP_TREE, parent_of, upwards
 from support.node.cgroups import CRIO_CHILD
@@ -198,6 +198,14 @@ def _cpuset(source: str, least: Cpus, most: Cpus, whole: Cpus, value: Cpus | Non
     return Promise(format_list(most if value is None else value), source, accepts)
 
 
+def memory_blocks(node: Reading) -> dict[str, dict[str, list[Block]]]:
+    """Return the memory manager's blocks by pod and container. An unusable checkpoint has none."""
+    try:
+        return checkpoint.entries if (checkpoint := MemoryCheckpoint.read(node.files, node.kubelet_root)) else {}
+    except UnusableCheckpoint:
+        return {}
+
+
 class _Cpusets:
     """The CPUs and memory nodes that the kubelet's managers, or another pinner, give to each container."""
 
@@ -207,11 +215,7 @@ class _Cpusets:
         checkpoint = CpuCheckpoint.read(node.files, node.kubelet_root) if self._static else None
         self._pool = (checkpoint.default_cpu_set if checkpoint else self._online) & self._online
         self._settled = pool_has_settled(node)
-        try:
-            blocks = MemoryCheckpoint.read(node.files, node.kubelet_root)
-        except UnusableCheckpoint:
-            blocks = None
-        self._blocks = blocks.entries if blocks else {}
+        self._blocks = memory_blocks(node)
         self._needed: dict[str, tuple[Cpus, Cpus]] = {}
 
     def of(self, container: RunningContainer) -> Promises:

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from support.checks.base import Cause, Check, Gap, Note, Observation, cause, examined_names
-from support.checks.cgroup_levels import is_misplaced
+from support.checks.cgroup_levels import is_misplaced, memory_blocks
 from support.cpu.cpulist import format_list
 from support.kubelet.cgroup_values import amount_in, huge_size, pod_amount
-from support.kubelet.checkpoints import MemoryCheckpoint, UnusableCheckpoint
 from support.node.cgroup_tree import CGROUP_TREE, ROOT, CgroupTree, parent_of, upwards
 from support.node.owners import UNITS
 from support.node.reading import Reading
@@ -66,14 +65,7 @@ def _of_huge_pages(
 
 def _numa_nodes(node: Reading, resource: str) -> dict[str, frozenset[int]]:
     """Return the NUMA nodes to which the memory manager has bound each pod's pages."""
-    try:
-        checkpoint = MemoryCheckpoint.read(node.files, node.kubelet_root)
-    except UnusableCheckpoint:
-        return {}
-    blocks = {
-        uid: [it for each in pod.values() for it in each]
-        for uid, pod in (checkpoint.entries if checkpoint else {}).items()
-    }
+    blocks = {uid: [it for each in pod.values() for it in each] for uid, pod in memory_blocks(node).items()}
     found = {
         uid: frozenset(n for it in each if it.type == resource for n in it.numa_affinity)
         for uid, each in blocks.items()
