@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from support.checks.base import Cause, Check, Gap, Note, Observation, cause, either, examined_names, symptoms
+from support.checks.base import Cause, Check, Gap, Note, Observation, cause, either, symptoms
 from support.checks.cgroup_levels import Level, is_misplaced, is_resizing, levels_of, partitions_of, pool_has_settled
 from support.cluster.pods import pod_title
 from support.cpu.cpulist import parse_list
@@ -233,8 +233,7 @@ def _controllers_off(node: Reading, tree: CgroupTree, level: Level, off: set[str
 
 
 def _judged(node: Reading) -> list[str]:
-    misplaced = {each.name for each in node.examined if is_misplaced(node, each)}
-    return [name for name in examined_names(node) if name not in misplaced]
+    return [each.name for each in node.examined if not is_misplaced(node, each)]
 
 
 AS_ALLOCATED = Check(

@@ -138,8 +138,3 @@ class MemoryCheckpoint(Checkpoint):
     policy_name: str
     machine_state: dict[Annotated[int, BeforeValidator(int)], NumaState]
     entries: Annotated[dict[str, dict[str, list[Block]]], _MAY_BE_NULL] = {}
-
-
-def assignments_in(files: Files, kubelet_root: str) -> Assignments:
-    """Return the CPUs pinned to each container of each pod. Raises UnusableCheckpoint."""
-    return checkpoint.entries if (checkpoint := CpuCheckpoint.read(files, kubelet_root)) else {}

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 
 from support.cpu.allocation import CgroupState, Quota
 from support.cpu.cpulist import parse_list, union
@@ -51,11 +50,12 @@ def cgroup_state_of(files: NodeFiles, container_id: str) -> CgroupState | None:
     pod = next((level for level in _levels(cpuset) if container_id not in level), cpuset)
     pod_cpus = _nearest(files, pod, "cpuset.cpus.effective", "cpuset.effective_cpus")
     memory = _levels(_cgroup(files, pid, "memory"))
+    quotas = (_quota(files, level) for level in below_pod)
     return CgroupState(
         cpus=parse_list(cpus) | parse_list(files.get(f"{cpuset}{CRIO_CHILD}/cpuset.cpus.effective") or ""),
         affinity=union(map(parse_list, processes.values())),
         memory_nodes=parse_list(_nearest(files, cpuset, "cpuset.mems.effective", "cpuset.effective_mems") or ""),
-        quota=_tightest(_quota(files, level) for level in below_pod),
+        quota=min(filter(None, quotas), key=lambda quota: quota.share, default=None),
         pod_quota=_quota(files, of_pod),
         throttled_periods=sum(
             int(files.fields(f"{level}/cpu.stat").get("nr_throttled", 0)) for level in (*below_pod, of_pod)
@@ -104,7 +104,3 @@ def _quota(files: NodeFiles, cgroup: str) -> Quota | None:
 def _memory_limit(files: NodeFiles, cgroups: list[str]) -> int | None:
     texts = (files.get(f"{cgroup}/{name}") for cgroup in cgroups for name in ("memory.max", "memory.limit_in_bytes"))
     return min((int(text) for text in texts if text and text != "max" and int(text) < V1_UNLIMITED), default=None)
-
-
-def _tightest(quotas: Iterable[Quota | None]) -> Quota | None:
-    return min(filter(None, quotas), key=lambda quota: quota.share, default=None)

@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from support.cpu.cpulist import Cpus, union
 from support.node.cgroup_tree import parent_of
 from support.node.owners import UNITS, Owner, pod_uid_in
-from support.node.placement import NEGLIGIBLE, Work, place
+from support.node.placement import NEGLIGIBLE, Doer, Work, place
 from support.node.reading import Reading
 from support.node.sample import Activity, Sample
 from support.node.tally import TALLY
@@ -20,13 +20,6 @@ _TITLES = {"threads": "its threads", "processes": "its other processes", "softir
 WORK_QUEUE = Owner("kernel", "the kernel's work queue")
 ENDED_PODS = Owner("host", "containers that have ended")
 _SOFTIRQ, _IRQ = Owner("kernel", "softirqs"), Owner("kernel", "interrupts")
-
-
-class Doer(NamedTuple):
-    """An owner's lasting threads, or its short-lived processes."""
-
-    owner: Owner
-    lasting: bool
 
 
 @dataclass
@@ -68,8 +61,8 @@ def _cpu_time(node: Reading) -> CpuTime | None:
     works, threads = _works(node, sample)
     time = CpuTime({}, {}, total=defaultdict(float), bound=defaultdict(float))
     for work in works:
-        time.total[_doer(work).owner] += work.left
-        time.bound[_doer(work).owner] += work.left if work.allowed <= node.watched else 0
+        time.total[work.doer.owner] += work.left
+        time.bound[work.doer.owner] += work.left if work.allowed <= node.watched else 0
     if node.trace:
         _add_traced(node, sample, works, threads)
     busy = {cpu: max(1 - each.idle - each.steal, 0) for cpu, each in sample.cpus.items()}
@@ -88,13 +81,8 @@ def _cpu_time(node: Reading) -> CpuTime | None:
             time.uses[cpu] = list(_uses(node, sample, cpu, own, placed[cpu], threads, room[cpu]))
             time.unplaced[cpu] = defaultdict(float)
             for work in (each for each in unplaced if room[cpu] > 5 * NEGLIGIBLE and cpu in each.allowed):
-                time.unplaced[cpu][_doer(work).owner] += work.left
+                time.unplaced[cpu][work.doer.owner] += work.left
     return time
-
-
-def _doer(work: Work) -> Doer:
-    assert isinstance(work.doer, Doer)
-    return work.doer
 
 
 def kernel_owner(name: str) -> Owner:
@@ -175,7 +163,7 @@ def _uses(
     uses = {_IRQ: Use("interrupts", share=times.irq * scale), _SOFTIRQ: Use("softirq", share=times.softirq * scale)}
     lasting, brief = Use("threads", own.name, owner=own), Use("processes", own.name, owner=own)
     for work in works:
-        owner, is_lasting = _doer(work)
+        owner, is_lasting = work.doer
         use = (lasting if is_lasting else brief) if owner == own else uses.get(owner)
         use = use or uses.setdefault(owner, Use("other", owner.name, owner=owner))
         use.share += work.placed[cpu]

@@ -8,7 +8,7 @@ from support.cpu.topology import Topology
 from support.deadlines import Wait, attempts
 from support.errors import SuiteError
 from support.kube.kinds import Object
-from support.kubelet.checkpoints import Assignments, CpuCheckpoint, UnusableCheckpoint, assignments_in
+from support.kubelet.checkpoints import Assignments, CpuCheckpoint, UnusableCheckpoint
 from support.kubelet.settings import KubeletSettings
 from support.node.api_node import ApiNode
 from support.node.cgroups import CGROUPS
@@ -52,9 +52,10 @@ def checked_assignments(node: str, files: NodeFiles, folder: str, static: bool) 
     if static and files.get(f"{folder}/{CpuCheckpoint.file}") is None:
         raise _missing_checkpoint(node, folder)
     try:
-        return assignments_in(files, folder), None
+        checkpoint = CpuCheckpoint.read(files, folder)
     except UnusableCheckpoint as error:
         return {}, str(error) if static else None
+    return checkpoint.entries if checkpoint else {}, None
 
 
 def _missing_checkpoint(node: str, folder: str) -> SuiteError:

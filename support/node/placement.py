@@ -5,19 +5,28 @@ as far as it was seen there, or the sums leave no other choice. What is left ove
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from support.cpu.cpulist import Cpus
+from support.node.owners import Owner
 
 NEGLIGIBLE = 0.002  # Of one CPU's time.
+
+
+class Doer(NamedTuple):
+    """An owner's lasting threads, or its short-lived processes."""
+
+    owner: Owner
+    lasting: bool
 
 
 @dataclass(eq=False)
 class Work:
     """A share of one CPU's time, which was spent somewhere on the `allowed` CPUs."""
 
-    doer: Hashable
+    doer: Doer
     left: float  # What has not been placed yet.
     allowed: Cpus
     seen: Cpus
@@ -65,7 +74,7 @@ def _share_out(claims: list[tuple[Work, list[int]]], room: dict[int, float]) -> 
 
 def _eliminate(candidates: list[Work], cpu: int, room: dict[int, float]) -> None:
     """Give a doer the time on the CPU that nobody else can have had, or that it can have had nowhere else."""
-    by_doer: dict[Hashable, list[Work]] = defaultdict(list)
+    by_doer: dict[Doer, list[Work]] = defaultdict(list)
     for work in candidates:
         by_doer[work.doer].append(work)
     unexplained, total = room[cpu], sum(work.left for work in candidates)

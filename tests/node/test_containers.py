@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.kubelet.checkpoints import assignments_in
 from support.node.containers import asks_for_pinning, running_containers, unexamined_of
+from support.node.cpus import checked_assignments
 from support.node.kubelet_control import pinned_pods
 from tests.node.readings import constructed, constructed_process, constructed_v2, recorded
 
@@ -30,14 +30,15 @@ def pod(cpu="2", qos="Guaranteed", annotations=None, **spec):
 
 
 def test_the_recorded_lab_node_has_pinned_nothing():
-    assert assignments_in(recorded("lab-containers"), "/var/lib/kubelet") == {}
+    assert checked_assignments("n", recorded("lab-containers"), "/var/lib/kubelet", static=True) == ({}, None)
 
 
 def test_the_kubelets_record_is_under_its_own_root():
     state = {"policyName": "static", "defaultCpuSet": "0-1", "entries": {"uid-1": {"app": "2-3", "side": "5"}}}
     files = constructed({"/data/kubelet/cpu_manager_state": json.dumps(state)})
-    assert assignments_in(files, "/data/kubelet") == {"uid-1": {"app": {2, 3}, "side": {5}}}
-    assert assignments_in(files, "/var/lib/kubelet") == {}
+    pinned = {"uid-1": {"app": {2, 3}, "side": {5}}}
+    assert checked_assignments("n", files, "/data/kubelet", static=True) == (pinned, None)
+    assert checked_assignments("n", files, "/var/lib/kubelet", static=False) == ({}, None)
 
 
 @pytest.mark.parametrize(
