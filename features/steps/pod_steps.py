@@ -1,13 +1,13 @@
 """Pods that ask for CPUs, and what is done to them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from hamcrest import assert_that
 
 import support.workloads.phrases  # noqa: F401
 from support.cluster.pods import settled
-from support.cpu.amounts import Amount
 from support.engine.needs import KubeletRestart, Permission
 from support.subjects.cpu_manager.ephemeral import ADD_EPHEMERAL, add_ephemeral_container
 from support.vocabulary import Context, step, then, when
@@ -19,34 +19,20 @@ from support.workloads.request import RUNS_ONCE, PodRequest
 from support.workloads.scheduled import Scheduled
 
 
-def pod_step(phrase: str) -> Callable[[Callable[..., PodRequest]], None]:
-    """Return a decorator that turns a function which builds a PodRequest into a step.
+def pod_step(phrase: str, request: Callable[..., PodRequest]) -> None:
+    """Define a step that creates the pod which `request` builds from its arguments.
 
-    The step declares the request as its need, so that the planner finds a node with the capacity, and then creates the
-    pod.
+    The step declares the request as its need, so that the planner finds a node with the capacity.
     """
 
-    def register(request: Callable[..., PodRequest]) -> None:
-        @step(phrase, needs=lambda **words: [request(**words)])
-        def submit(context: Context, **words: Any) -> None:
-            Workloads.of(context).submit(request(**words))
-
-    return register
+    @step(phrase, needs=lambda **words: [request(**words)])
+    def submit(context: Context, **words: Any) -> None:
+        Workloads.of(context).submit(request(**words))
 
 
-@pod_step("a best-effort pod runs")
-def best_effort_pod() -> PodRequest:
-    return PodRequest.of("best-effort", None)
-
-
-@pod_step("a {qos:Qos} pod runs with {amount:Amount}")
-def pod(qos: str, amount: Amount) -> PodRequest:
-    return PodRequest.of(qos, amount)
-
-
-@pod_step("a {qos:Qos} pod asks for {amount:Amount}")
-def pod_that_may_be_rejected(qos: str, amount: Amount) -> PodRequest:
-    return PodRequest.of(qos, amount, must_run=False)
+pod_step("a best-effort pod runs", partial(PodRequest.of, "best-effort", None))
+pod_step("a {qos:Qos} pod runs with {amount:Amount}", PodRequest.of)
+pod_step("a {qos:Qos} pod asks for {amount:Amount}", partial(PodRequest.of, must_run=False))
 
 
 @step("a {qos:Qos} pod runs with these containers:", needs=lambda qos, table: [pod_in(qos, table)], table=CONTAINERS)

@@ -95,9 +95,8 @@ class PodRequest(Need):
     is_users: ClassVar[bool] = False  # It describes a pod of the user's, and not one that a step makes up.
 
     @classmethod
-    def of(cls, qos: str, *amounts: Amount | None, must_run: bool = True) -> "PodRequest":
-        names = ["app"] if len(amounts) == 1 else [f"app-{number + 1}" for number in range(len(amounts))]
-        return cls(qos, tuple(map(ContainerRequest, names, amounts)), must_run)
+    def of(cls, qos: str, amount: Amount | None, must_run: bool = True) -> "PodRequest":
+        return cls(qos, (ContainerRequest("app", amount),), must_run)
 
     @property
     def demands(self) -> list[Demand]:

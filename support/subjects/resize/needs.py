@@ -6,7 +6,7 @@ from support.cluster.permissions import permit
 from support.cpu.amounts import Amount
 from support.engine.needs import Condition, Need, Permission
 from support.kube.kinds import Object
-from support.workloads.request import COMPARES_WITH_BEFORE, ContainerRequest, PodRequest
+from support.workloads.request import COMPARES_WITH_BEFORE, PodRequest
 
 GATE = "InPlacePodVerticalScaling"
 RESIZE = permit("", "pods pods/resize", "patch")  # Before 1.32 a resize is a patch of the pod itself.
@@ -31,5 +31,5 @@ class RoomToGrow(PodRequest):
 
 
 def needs_of_resize(amount: Amount, must_happen: bool) -> list[Need]:
-    room = RoomToGrow("burstable" if must_happen else "guaranteed", (ContainerRequest("app", amount),), must_happen)
+    room = RoomToGrow.of("burstable" if must_happen else "guaranteed", amount, must_happen)
     return [Permission(RESIZE), RESIZES, COMPARES_WITH_BEFORE, room]
