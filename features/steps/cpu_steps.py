@@ -60,9 +60,7 @@ def is_rejected_or_exclusive(context: Context) -> None:
         has_what_it_asked_for(context, "the container")
 
 
-@then("{who:Who} has whole cores", needs=[UntouchedCores()])
-def has_whole_cores(context: Context, who: str) -> None:
-    Workloads.of(context).check(who, cpus.is_whole_cores())
+matcher_step("has whole cores", cpus.is_whole_cores, UntouchedCores())
 
 
 @then("{who:Who} has whole cores, apart from any CPU left over", needs=[UntouchedCores()])

@@ -44,16 +44,12 @@ parameter_type("Share", r"\d+(?:\.\d+)?%", _share)
 parameter_type("Period", DURATION, partial(seconds_in, most=MOST_SECONDS))
 
 
-@step('the workload in "{file}" runs', needs=lambda file, feature_folder: needs_of_manifest(feature_folder / file))
-def workload_runs(context: Context, file: str) -> None:
-    replicas_run(context, 1, file)
-
-
 @step(
     '{count:d} replicas of the workload in "{file}" run',
     needs=lambda count, file, feature_folder: needs_of_manifest(feature_folder / file, count),
 )
-def replicas_run(context: Context, count: int, file: str) -> None:
+@step('the workload in "{file}" runs', needs=lambda file, feature_folder: needs_of_manifest(feature_folder / file))
+def workload_runs(context: Context, file: str, count: int = 1) -> None:
     run_manifest(context.world, Path(context.feature.filename).parent / file, count)
 
 

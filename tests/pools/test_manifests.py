@@ -131,7 +131,7 @@ def test_a_service_gets_no_address_outside_the_cluster(write):
         "spec: {type: LoadBalancer, clusterIP: 10.0.0.1, externalIPs: [192.0.2.1], ports: [{port: 1, nodePort: 30001}]}"
     )
     (service,) = read_manifest(write(POD + other("Service", more=spec))).supporting
-    found = supporting_object(workspace_on(api_server()), service)
+    found = supporting_object(service, workspace_on(api_server()).namespace)
     assert found["spec"] == {"type": "ClusterIP", "ports": [{"port": 1}]}
 
 

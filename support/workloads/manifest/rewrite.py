@@ -45,23 +45,19 @@ def pod_of(workspace: Workspace, manifest: Manifest, workload: Written, node: st
     return POD.manifest(ours["metadata"]["name"], metadata=metadata, spec=spec)
 
 
-def supporting_object(workspace: Workspace, written: Written) -> Object:
-    """Return an object such as a ConfigMap, for the run's namespace."""
-    return _moved(written, workspace.namespace)
-
-
 def rival_objects(earlier: Iterable[Manifest], manifest: Manifest) -> str | None:
     """Describe an object of the manifest that an earlier one has too, with other contents. No value is quoted."""
     known = {str(written): (each.path, written) for each in earlier for written in each.supporting}
     for written in (each for each in manifest.supporting if str(each) in known):
         path, other = known[str(written)]
-        if _moved(written, "") != _moved(other, ""):  # As a run would make them.
+        if supporting_object(written, "") != supporting_object(other, ""):  # As a run would make them.
             text = f"the {written} differs from that in {path}, and a scenario has one namespace. Rename one of them"
             return str(written.mistake(("metadata", "name"), text))
     return None
 
 
-def _moved(written: Written, namespace: str) -> Object:
+def supporting_object(written: Written, namespace: str) -> Object:
+    """Return an object such as a ConfigMap, for the run's namespace."""
     obj = copy.deepcopy({key: value for key, value in written.body.items() if key != "status"})
     obj["metadata"] = {"name": written.name, **_metadata(obj["metadata"])}
     if written.kind == "Service":

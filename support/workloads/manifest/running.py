@@ -47,7 +47,7 @@ def create_pods(world: World, manifest: Manifest, replicas: int = 1) -> list[tup
 def _create_supporting(world: World, manifest: Manifest) -> None:
     made = {f"{each['kind']} {name_of(each)}" for each in world.made}  # For an earlier node, or an earlier file.
     objects = [
-        (each, supporting_object(world.workspace, each))
+        (each, supporting_object(each, world.workspace.namespace))
         for each in sorted(manifest.supporting, key=lambda each: each.kind == "RoleBinding")
         if str(each) not in made and str(each) != "ServiceAccount default"
     ]
