@@ -5,7 +5,7 @@ from collections.abc import Callable
 from support.errors import SuiteError
 from support.report.text import some_names
 from support.userfile import suggestion
-from support.workloads.workload import Container, Workload
+from support.workloads.workload import Container, Workload, containers_in
 
 WHO = (
     r'the container "[^"]+"|each (?:pinned )?container'
@@ -17,7 +17,7 @@ PINNABLE = "that takes whole CPUs in a Guaranteed pod"
 def named_by(who: str, workloads: list[Workload], asked_for: Callable[[Container], int]) -> list[Container]:
     """Return the containers that `who` names, of which there is at least one. `asked_for` counts whole CPUs."""
     role = {"the sidecar": "sidecar", "the ephemeral container": "ephemeral"}.get(who, "app")
-    every = [Container(each, request) for each in workloads for request in each.request.containers]
+    every = containers_in(workloads)
     lasting = [container for container in every if container.request.role != "init"]
     found = [container for container in every if container.request.role == role]
     match who.split(maxsplit=2):

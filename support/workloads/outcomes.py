@@ -17,6 +17,7 @@ from support.kube.kinds import Object, name_of, statuses_of
 from support.matchers.base import Expectation, Finding
 from support.workloads.containers import Container, Workload, Workloads
 from support.workloads.logs import Log, log_of
+from support.workloads.workload import containers_in
 
 Aspect = Literal["exit code", "restarts"]
 # A Then of the scenario judges that, so the step that runs the workload leaves it alone.
@@ -99,7 +100,7 @@ class Outcomes(ScenarioFixture):
             return self._current(self._workloads.containers(who))
         newest = self._workloads.newest
         workloads = self.latest if any(each is newest for each in self.latest) else self._workloads.all
-        return self._current([each for each in _containers_of(workloads) if each.request.role == "app"])
+        return self._current([each for each in containers_in(workloads) if each.request.role == "app"])
 
     def _current(self, containers: list[Container]) -> list[Container]:
         """The scenario's own record of a pod stays as it is, since other steps compare with it."""
@@ -153,7 +154,7 @@ class Outcomes(ScenarioFixture):
         self.world.look_again(partial(self._assert_no_crash, [replace(each) for each in workloads], [*JUDGES]))
 
     def _assert_no_crash(self, workloads: list[Workload], aspects: list[Aspect]) -> None:
-        for each in _containers_of(workloads):
+        for each in containers_in(workloads):
             left = [aspect for aspect in aspects if (aspect, each.name) not in self._judged]
             if "exit code" in left and each.request.role != "sidecar" and exit_code_of(each):
                 assert_that(each, self._exited_with(0))
@@ -162,7 +163,3 @@ class Outcomes(ScenarioFixture):
 
     def _exited_with(self, code: int) -> Expectation[Container]:
         return has_exited_with(code, lambda container: self.log(container).ending)
-
-
-def _containers_of(workloads: list[Workload]) -> list[Container]:
-    return [Container(each, request) for each in workloads for request in each.request.containers]

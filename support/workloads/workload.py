@@ -32,3 +32,7 @@ class Container:
     @property
     def name(self) -> str:
         return container_name(self.workload.pod, self.request.name, self.workload.ours)
+
+
+def containers_in(workloads: list[Workload]) -> list[Container]:
+    return [Container(each, request) for each in workloads for request in each.request.containers]

@@ -17,8 +17,8 @@ from support.node.tally import TALLY
 from support.node.waits import waits_of
 from support.subjects.audit.diagnosis import diagnose
 from support.subjects.audit.reader import Reader
-from support.workloads.containers import Container, Workload
 from support.workloads.outcomes import status_of
+from support.workloads.workload import Container, Workload, containers_in
 
 WATCHED = Passive()  # A Then may ask where the time went, so the step that runs the workload samples the node.
 MOST_TALLIES = 12
@@ -57,8 +57,7 @@ class TimeWatch(ScenarioFixture):
         if WATCHED not in self.world.needs:
             return
         self._trouble = self._trouble if self._sought else TOO_SHORT
-        containers = (Container(each, request) for each in workloads for request in each.request.containers)
-        running = {each.name for each in containers if "running" in status_of(each).get("state", {})}
+        running = {each.name for each in containers_in(workloads) if "running" in status_of(each).get("state", {})}
         now, is_new = time.monotonic(), not running <= self._sought
         self._began = now if is_new else self._began
         try:
