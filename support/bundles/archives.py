@@ -10,8 +10,7 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any, cast
 
@@ -83,7 +82,7 @@ class Archive:
         archive, room = tarfile.TarFile(fileobj=cast(IO[bytes], stream)), MOST_KEPT
         for member in archive:
             kind = stat.S_IFDIR if member.isdir() else stat.S_IFLNK if member.issym() else 0
-            entry = Entry(kind or stat.S_IFREG | member.mode & 0o777, member.size, int(member.mtime), member.linkname)
+            entry = Entry(kind or stat.S_IFREG | member.mode & 0o777, member.size, member.linkname)
             self._count_in(member.size)
             if member.islnk() and (first := _inside(member.linkname)) in self._contents:
                 self._add(member.name, self._entries[first], self._contents[first])
@@ -105,15 +104,13 @@ class Archive:
         for member in archive.infolist():
             self._count_in(member.file_size)
         for member in archive.infolist():
-            mode, modified = member.external_attr >> 16, 0
-            with suppress(ValueError):
-                modified = int(datetime(*member.date_time, tzinfo=UTC).timestamp())
+            mode = member.external_attr >> 16
             if member.is_dir():
                 entry = Entry(stat.S_IFDIR)
             elif stat.S_ISLNK(mode):
                 entry = Entry(stat.S_IFLNK, target=archive.open(member).read(LONGEST_PATH).decode(errors="replace"))
             else:
-                entry = Entry(stat.S_IFREG | mode & 0o777, member.file_size, modified)
+                entry = Entry(stat.S_IFREG | mode & 0o777, member.file_size)
             self._add(member.filename, entry, partial(archive.open, member))
 
     def _count_in(self, size: int) -> None:

@@ -20,6 +20,7 @@ from support.errors import NotCaptured
 from support.kube.kinds import Object
 from support.kubelet.checkpoints import Assignments, CpuCheckpoint, MemoryCheckpoint
 from support.node.cgroups import CGROUPS
+from support.node.globs import has_wildcard
 from support.node.hardware import HARDWARE
 from support.node.inspector import TOPOLOGY
 from support.node.interrupts import INTERRUPTS
@@ -90,7 +91,7 @@ class CopiedNode(PodlessNode):
                 continue
             for pattern in (each for each in patterns_in(probe.text) if not found.copy(self._tree(), each)):
                 found.missing.add(f"/{pattern}")
-                if re.search(r"[*?[]", pattern):
+                if has_wildcard(pattern):
                     found.unparsed.setdefault(probe.parse, f"/{pattern}")
         return found
 

@@ -10,8 +10,8 @@ from support.cpu.cpulist import parse_mask
 from support.cpu.topology import Topology
 from support.node.devices import PCI_ADDRESS
 from support.node.parts import Part
+from support.node.tuning import PCI
 
-PCI = "/sys/bus/pci/devices"
 _HEADING = re.compile(r"(?P<address>[0-9a-f:]+\.[0-7]) .*?\[(?P<kind>[0-9a-f]{4})\]: .*\[(?P<id>\w{4}:\w{4})\]")
 
 

@@ -21,7 +21,6 @@ class Entry(NamedTuple):
 
     mode: int
     size: int = 0
-    modified: int = 0
     target: str = ""  # Of a symbolic link.
 
 
@@ -47,7 +46,7 @@ class Folder:
         with suppress(OSError, ValueError):
             found = file.stat(follow_symlinks=not path)
             target = str(file.readlink()) if stat.S_ISLNK(found.st_mode) else ""
-            return Entry(found.st_mode, found.st_size, int(found.st_mtime), target)
+            return Entry(found.st_mode, found.st_size, target)
         return None
 
     def names(self, folder: str) -> list[str]:

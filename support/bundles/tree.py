@@ -9,6 +9,7 @@ from pathlib import Path
 from support.bundles.archives import Archive
 from support.bundles.storage import MIB, MOST_FILES, MOST_IN_A_FILE, MOST_READ, Entry, Folder, SharedFile, Storage
 from support.errors import BadInput
+from support.node.globs import has_wildcard
 
 MOST_LINKS = 40  # In one path, as in Linux.
 _UNPRINTABLE = re.compile("[\x01-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
@@ -69,7 +70,7 @@ class Tree:
         for part in pattern.strip("/").split("/"):
             folders, found = found, []
             for folder in folders:
-                names = self.names(folder) if re.search(r"[*?[]", part) else [part]
+                names = self.names(folder) if has_wildcard(part) else [part]
                 found += (f"{folder}/{name}".lstrip("/") for name in names if fnmatchcase(name, part))
                 if len(found) > MOST_FILES:
                     raise BadInput(f"{self.title} has more than {MOST_FILES:,} files like {pattern}")
