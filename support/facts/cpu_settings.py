@@ -15,6 +15,7 @@ from support.facts.scales import SWITCH, Choices, CpuLists, Names, Numbers, swit
 from support.facts.values import AT_MOST, Scale, Wanted, cell_for
 from support.matchers.base import Expectation
 from support.node.tuning import CPU, RECORDS
+from support.report.grouping import group_by
 from support.step_data import Table
 
 COLUMNS = Table(required=("setting", "value"), optional=("CPUs",))
@@ -138,11 +139,10 @@ def no_slower_idle_state(microseconds: int, cpus: str = "all") -> list[dict[str,
 
 
 def _rows(node: NodeConfiguration, setting: str) -> Iterator[tuple[str, str, str]]:
-    (scale, reader), groups = SETTINGS[setting], dict[str | None, list[int]]()
+    scale, reader = SETTINGS[setting]
     with parsing(node):
         value_of = reader(node)
-        for cpu in sorted(node.topology.online):
-            groups.setdefault(value_of(cpu), []).append(cpu)
+        groups = group_by(sorted(node.topology.online), value_of)
     for value, cpus in groups.items():
         if cell := cell_for([value], scale):
             yield setting, cell, "all" if len(groups) == 1 else format_list(cpus)

@@ -1,7 +1,7 @@
 """A node's sysctls, and any other file in /proc or /sys."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -129,10 +129,7 @@ def has_sysctls(rows: Rows) -> Expectation[NodeConfiguration]:
 
 
 def has_files(rows: Rows) -> Expectation[NodeConfiguration]:
-    def row_of(row: Mapping[str, str]) -> _Row:
-        return _Row.of(row["path"], row["value"], row.get("line") or "")
-
-    return _has("file", list(map(row_of, rows)))
+    return _has("file", [_Row.of(row["path"], row["value"], row.get("line") or "") for row in rows])
 
 
 def _sysctl_row(node: NodeConfiguration, name: str) -> Iterator[tuple[str, str]]:

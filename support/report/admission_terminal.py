@@ -9,6 +9,7 @@ from support.kubelet.model.prediction import ADMITTED, UNKNOWN
 from support.kubelet.model.verdicts import amount_text, numa_text, quantity_text
 from support.report.admission_view import Explanation, Fits, Holding, NodeFit, NumaRoom, Refusal
 from support.report.console import heading, say
+from support.report.grouping import group_by
 from support.report.text import some_names
 from support.report.view_tables import ViewTable
 from support.report.view_terminal import print_table, wrapped
@@ -27,10 +28,9 @@ def _amounts(amounts: Mapping[str, float | int]) -> str:
 def print_fits(fits: Fits) -> None:
     """Print the nodes with the fewest copies first, and those with the same answer together."""
     wrapped(f"One copy of {some_names(fits.workloads)} requests {_amounts(fits.requests) or 'nothing'}", 0)
-    alike = defaultdict(list)
-    for node in sorted(fits.nodes, key=lambda node: -1 if node.copies is None else node.copies):
-        alike[tuple(_lines_of(node))].append(node.name)
-    for (count, *lines), names in alike.items():
+    nodes = sorted(fits.nodes, key=lambda node: -1 if node.copies is None else node.copies)
+    for (count, *lines), alike in group_by(nodes, lambda node: tuple(_lines_of(node))).items():
+        names = [node.name for node in alike]
         heading(f"{some_names(names, 4)}: {count}{' each' * (len(names) > 1 and count != UNKNOWN)}")
         for line in lines:
             wrapped(line, 1)
@@ -67,10 +67,7 @@ def print_refusal(refusal: Refusal) -> None:
     say(f"{refusal.pod}: {refusal.reason}", "bold")
     if refusal.message:
         wrapped(refusal.message, 1, "dim")
-    alike = defaultdict(list)
-    for each in refusal.nodes:
-        alike[each.model_dump_json(exclude={"node"})].append(each)
-    for group in alike.values():
+    for group in group_by(refusal.nodes, lambda each: each.model_dump_json(exclude={"node"})).values():
         _print_explanation(group[0], some_names([each.node for each in group], 4))
 
 

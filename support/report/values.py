@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from support.cpu.cpulist import counted
@@ -40,7 +40,7 @@ class Series:
 
     name: str
     wanted: str
-    sightings: list[Sighting] = field(default_factory=list)
+    sightings: list[Sighting]
 
     @cached_property
     def values(self) -> list[SharedValue]:
@@ -79,12 +79,8 @@ class Series:
 
 
 def series_of(results: Iterable[Result]) -> list[Series]:
-    found: dict[tuple[str, str], Series] = {}
-    for node, each in (sighting for result in results for sighting in sightings(result)):
-        if (key := (each.name, each.wanted)) not in found:
-            found[key] = Series(*key)
-        found[key].sightings.append((node, each))
-    return list(found.values())
+    found = (sighting for result in results for sighting in sightings(result))
+    return [Series(*key, own) for key, own in group_by(found, lambda each: (each[1].name, each[1].wanted)).items()]
 
 
 def nodes_of(series: Iterable[Series]) -> set[str]:

@@ -1,11 +1,11 @@
 """A node's view as short tables of text, which the terminal and the HTML report both render."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from support.cpu.cpulist import counted, format_list
+from support.report.grouping import group_by
 from support.report.text import size, some_names
-from support.report.view import ContainerView, CpuView, NodeView
+from support.report.view import ContainerView, CpuView, DeviceView, NodeView
 
 MOST_ROWS = 15
 LEAST_SHARE = 0.005
@@ -151,12 +151,10 @@ def _memory(view: NodeView) -> list[list[str]]:
 
 
 def _devices(view: NodeView) -> list[list[str]]:
-    kinds = [
-        ("unknown" if each.numa_node is None else str(each.numa_node), each.kind, each.id, each.driver or "-")
-        for each in view.devices
+    def kind_of(each: DeviceView) -> tuple[str, str, str, str]:
+        return "unknown" if each.numa_node is None else str(each.numa_node), each.kind, each.id, each.driver or "-"
+
+    return [
+        [numa_node, str(len(alike)), *kind, some_names([each.address for each in alike], 2)]
+        for (numa_node, *kind), alike in sorted(group_by(view.devices, kind_of).items())
     ]
-    rows = []
-    for kind, count in sorted(Counter(kinds).items()):
-        addresses = [device.address for device, its in zip(view.devices, kinds, strict=True) if its == kind]
-        rows.append([kind[0], str(count), *kind[1:], some_names(addresses, 2)])
-    return rows
