@@ -38,9 +38,9 @@ class NodeUnavailable(NotRun):
 class TooFewNodes(NotRun):
     """The planner found fewer nodes than a scenario takes. `unavailable` has the reason of each unavailable node."""
 
-    def __init__(self, message: str, unavailable: Mapping[str, str] | None = None) -> None:
+    def __init__(self, message: str, unavailable: Mapping[str, str]) -> None:
         super().__init__(message)
-        self.unavailable = dict(unavailable or {})
+        self.unavailable = dict(unavailable)
 
 
 class NotCaptured(NotRun):

@@ -48,7 +48,6 @@ class Workspace:
         self.uids: set[str] = set()
         self._priority_classes: set[str] = set()
         self.pulls = Pulls()
-        self.images = self.pulls.digests
         self.kinds_made: set[Kind] = set()  # Includes failed attempts: only the response may have been lost.
         self.namespaces: set[str] = set()  # Those in which it has made something.
         self.is_open = False

@@ -174,7 +174,7 @@ class Executor:
             server=cluster.connection.server,
             provenance=self.provenance,
             versions={"nodespec": VERSION} | run.versions,
-            images=run.workspace.images,
+            images=run.workspace.pulls.digests,
             nodes=[_node_record(target) for target in run.targets if target.name in self.tested],
             unjudged={target.name: why for target in unused if (why := self._why_out_of_reach(target))},
             timings=cluster.stopwatch.split(),

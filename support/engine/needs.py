@@ -187,6 +187,10 @@ class AboutLabelling(Need):
     """
 
 
+def is_for_each_node(needs: Sequence[Need]) -> bool:
+    return any(isinstance(need, EachGivenNode) for need in needs)
+
+
 def only_reads(needs: Sequence[Need]) -> bool:
     """Return whether the scenario is an audit whose other needs only choose nodes."""
     return any(isinstance(need, Audit) for need in needs) and all(isinstance(need, Passive) for need in needs)

@@ -1,6 +1,6 @@
 """Finds the nodes for a scenario: those that fit as they are, or else disposable ones that can be reconfigured."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -44,6 +44,7 @@ from support.node.kubelet_install import require_no_operator
 from support.node.record import require_not_reconfigured
 from support.node.restore import require_restorable
 from support.node.target import OnlyARunCanTell, TargetNode
+from support.report.grouping import group_by
 
 # Limits for each kind of node, so that a scenario that fits nowhere does not inspect every node of a large cluster
 # (tries) or query every kubelet (looks).
@@ -79,12 +80,9 @@ def kind_of_target(target: TargetNode) -> str:
 
 def grouped_reasons(reasons: Mapping[str, str]) -> list[str]:
     """Return each distinct reason once, after the first node that has it: `a (and 2 more) is not Ready`."""
-    by_reason = defaultdict(list)
-    for node, reason in reasons.items():
-        by_reason[reason].append(node)
     return [
         f"{nodes[0]}{f' (and {len(nodes) - 1} more)' if nodes[1:] else ''} {reason}"
-        for reason, nodes in by_reason.items()
+        for reason, nodes in group_by(reasons, lambda node: reasons[node]).items()
     ]
 
 

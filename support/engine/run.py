@@ -54,7 +54,7 @@ class Run:
         self.passive = passive
         self._survey = survey
         nodes = survey.nodes if survey else given_nodes(self.cluster, self.settings)
-        self.targets = [self._target(node, disposable) for node, disposable in nodes]
+        self.targets = [target_of(workspace, node, disposable, passive) for node, disposable in nodes]
         workspace.pulls.most_nodes = min(MOST_NODES, len(nodes))
         self.versions = {"kubernetes": self.cluster.version}
         self.fixtures: dict[type[RunFixture], RunFixture] = {}
@@ -68,7 +68,8 @@ class Run:
     def widen(self, nodes: list[tuple[Object, bool]]) -> None:
         """Add those of the nodes that the run does not have yet, and tell its fixtures about them."""
         known = {target.name for target in self.targets}
-        new = [self._target(node, disposable) for node, disposable in nodes if name_of(node) not in known]
+        unknown = ((node, disposable) for node, disposable in nodes if name_of(node) not in known)
+        new = [target_of(self.workspace, node, disposable, self.passive) for node, disposable in unknown]
         self.targets += new
         for fixture in self.fixtures.values():
             fixture.on_nodes_added(new)
@@ -80,9 +81,6 @@ class Run:
     def programs(self) -> list[Program]:
         wanted = {name for subject in self.subjects for name in subject.programs}
         return self._survey.programs() if self._survey else installed_programs(self.cluster, wanted=wanted)
-
-    def _target(self, node: Object, disposable: bool) -> TargetNode:
-        return target_of(self.workspace, node, disposable, self.passive)
 
 
 class RunFixture:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from support.engine.needs import EachGivenNode, Need
+from support.engine.needs import Need, is_for_each_node
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Timeline:
     @property
     def stands_alone(self) -> bool:
         """Whether the running step is a Then about the node itself, which no earlier step has to prepare."""
-        return not self.is_action(self.now) and any(isinstance(need, EachGivenNode) for need in self.needs(self.now))
+        return not self.is_action(self.now) and is_for_each_node(self.needs(self.now))
 
     def is_action(self, number: int) -> bool:
         return self.types[number] != "then"

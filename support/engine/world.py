@@ -6,11 +6,10 @@ from functools import partial
 from typing import Protocol, Self, runtime_checkable
 
 from support.cluster.api import ApiError
-from support.cluster.leases import LeaseLost
 from support.cluster.pods import create
 from support.cpu.picture import CpuMap
 from support.engine.failures import FailedOnNodes
-from support.engine.needs import Candidate, EachGivenNode, Need
+from support.engine.needs import Candidate, Need, is_for_each_node
 from support.engine.planner import Planner
 from support.engine.run import Run
 from support.engine.timeline import Timeline
@@ -52,7 +51,7 @@ class World:
 
     @property
     def on_each_node(self) -> bool:
-        return any(isinstance(need, EachGivenNode) for need in self.needs)
+        return is_for_each_node(self.needs)
 
     @property
     def targets(self) -> list[TargetNode]:
@@ -204,7 +203,7 @@ class World:
 
 
 def _concerns_every_node(error: Exception) -> bool:
-    return isinstance(error, BadInput | LeaseLost) or (isinstance(error, ApiError) and error.status == 0)
+    return isinstance(error, BadInput) or (isinstance(error, ApiError) and error.status == 0)
 
 
 @runtime_checkable

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from support.engine.needs import EVERY_NODE, EachGivenNode, Need, only_reads
+from support.engine.needs import EVERY_NODE, Need, is_for_each_node, only_reads
 from support.engine.planner import node_count
 from support.engine.waivers import Waiver
 from support.errors import AT_BAD_INPUT, AT_FAILURE, INTERRUPTED
@@ -102,11 +102,7 @@ class NodeVerdicts:
         if result.outcome != "passed":
             return None
         # The nodes of a scenario that needs several pass together. Any other must say on which it has passed.
-        return not_run if only_reads(needs) or _is_for_each_node(needs) else passed
-
-
-def _is_for_each_node(needs: Sequence[Need]) -> bool:
-    return any(isinstance(need, EachGivenNode) for need in needs)
+        return not_run if only_reads(needs) or is_for_each_node(needs) else passed
 
 
 def _only(node: str, reasons: Mapping[str, str]) -> dict[str, str]:

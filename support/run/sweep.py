@@ -74,9 +74,10 @@ class Sweep:
                 with self._noting():
                     subject.before_sweep(self.cluster, self.run_id)
             # The noted kinds go first: their notes are in the namespace, and a Deployment would replace its pods.
-            with self._noting():
-                for kind in noted_kinds(self.cluster, self.run_id) if self._may_have_noted else ():
-                    self._remove(kind, self._selector)
+            if self.made is None or kinds.CONFIG_MAP in self.made:
+                with self._noting():
+                    for kind in noted_kinds(self.cluster, self.run_id):
+                        self._remove(kind, self._selector)
             with self._noting():
                 records = map(record_of, self._nodes())
                 if not any(record and (record.kubelet or record.trace) for record in records):
@@ -96,10 +97,6 @@ class Sweep:
             if not self._problems:
                 self._remove(kinds.PRIORITY_CLASS, self._selector)
         return self._problems
-
-    @property
-    def _may_have_noted(self) -> bool:
-        return self.made is None or kinds.CONFIG_MAP in self.made
 
     def _nodes(self) -> list[Object]:
         fields = f"metadata.name={self.reach.node}" if self.reach else None
