@@ -13,6 +13,7 @@ from behave.runner import the_step_registry as registry
 
 from support.engine.needs import Audit, Need
 from support.errors import BadInput
+from support.report.text import printable
 from support.run.feature_file import FEATURES, text_of
 from support.run.step_hints import step_hint
 from support.subjects.cpu_manager import ephemeral
@@ -155,6 +156,6 @@ def _is_like(text: str, others: Iterable[str], likeness: float) -> bool:
 
 def _ignored(section: Any, line: str, advice: str) -> Mistake:
     """Return the mistake for a description line. It searches the file, because behave keeps no line number for one."""
-    lines = [each.strip() for each in text_of(section.filename).splitlines()]
-    number = lines.index(line, section.line) + 1
+    lines = [printable(each.strip()) for each in text_of(section.filename).splitlines()]
+    number = lines.index(printable(line), section.line) + 1  # Some descriptions have been spelt out already.
     return f"{section.filename}:{number}", f"this line would be ignored as description: {line!r}. {advice}"

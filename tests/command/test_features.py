@@ -53,6 +53,8 @@ MISTAKES = {
     "no steps": (HEAD + GOOD, "2: the scenario has no steps"),
     "only a background": ("Feature: F\n  Background:\n" + GIVEN + "  Scenario: S\n", "4: the scenario has no steps"),
     "bullets": (HEAD + "\n    - Then all is well\n", "4: this line would be ignored"),
+    "a bullet with a control character": (HEAD + "    - Then all is \x1b[0m well\n", "3: this line would be ignored"),
+    "the same in a background": ("Feature: F\n  Background:\n  - Given a \x1b[0m\n" + GOOD, "3: this line would be"),
     "a bullet before a step": (HEAD + "    1. Given a thing\n" + GIVEN, "3: this line would be ignored"),
     "a misspelt keyword": (HEAD + "    Gvien the static memory manager\n" + GIVEN, "3: this line would be ignored"),
     "two slips": (HEAD + "    Gven the static memroy manager\n" + GIVEN, "3: this line would be ignored"),
