@@ -42,6 +42,9 @@ class TooFewNodes(NotRun):
         super().__init__(message)
         self.unavailable = dict(unavailable)
 
+    def __reduce__(self) -> tuple[type, tuple[str, dict[str, str]]]:
+        return type(self), (str(self), self.unavailable)
+
 
 class NotCaptured(NotRun):
     """A bundle does not hold something. The node may well have had it, so this is neither "absent" nor a pass."""

@@ -16,7 +16,7 @@ from support.checks.exclusive import EXCLUSIVE
 from support.checks.quota import NO_QUOTA
 from support.engine import run
 from support.engine.run import Run, connect
-from support.errors import NotCaptured
+from support.errors import NotCaptured, TooFewNodes
 from support.kube.kinds import NAMESPACE, PRIORITY_CLASS
 from support.subjects.audit.judged_node import stored_result_of
 from tests.admission.machines import container, write_manifest
@@ -136,10 +136,11 @@ def test_processes_side_by_side_say_the_same(tmp_path, monkeypatch, command, wor
     assert alone[0] == 1 and "reading.json" in alone[1]
 
 
-def test_what_a_bundle_lacks_is_told_alike_from_another_process(monkeypatch):
+def test_why_a_node_is_not_judged_comes_whole_from_another_process(monkeypatch):
     in_processes(monkeypatch)
-    found = list(side_by_side.side_by_side(NotCaptured, ["its pods", "its interrupts"]))
-    assert [(str(each), each.what) for each in found][1:] == [("the bundle lacks its interrupts", "its interrupts")]
+    errors = [NotCaptured("its interrupts"), TooFewNodes("b is not Ready", {"b": "is not Ready"})]
+    found = side_by_side.side_by_side(lambda error: error, errors)
+    assert [(repr(each), vars(each)) for each in found] == [(repr(each), vars(each)) for each in errors]
 
 
 def test_a_process_does_not_move_the_position_of_another(tmp_path, monkeypatch):
