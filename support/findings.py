@@ -16,7 +16,6 @@ class Finding:
     kind: str
     text: str
     node: str | None = None
-    about: str | None = None  # The name of the examined thing that it concerns.
 
     def __str__(self) -> str:
         return self.text
