@@ -231,7 +231,7 @@ FAULTS = [
     Fault(steered_traffic, "the interface eth0 has an RPS mask .* NET_RX ran there", "AUDIT-10/2"),
     Fault(unmapping_thread, "default/du/app has sent .* TLB shootdowns .* itself", pod="du"),
     Fault(reclaim_at_the_limit, "victim/app stalled in reclaim at its.* memory limit of 24 MiB", "AUDIT-10/3"),
-    Fault(real_time_poller, r"default/du/app starves kworker/3:\d.* under SCHED_FIFO", "AUDIT-10/4"),
+    Fault(real_time_poller, r"default/du/app starves (ksoftirqd/3 .*)?kworker/3:\d.* under SCHED_FIFO", "AUDIT-10/4"),
     Fault(throttled_sidecar, r"thief.service took \d+% of CPU", pod="victim", findings=2),
     Fault(pinned_cpu_offline, "CPU 3 is offline, and pinned to default/du/app", "AUDIT-01/1"),
 ]
