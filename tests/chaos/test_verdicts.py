@@ -78,7 +78,7 @@ def test_the_audit_goes_by_what_is_allocated_and_says_what_it_examined(tmp_path)
             kubectl("taint", "node", NODE, "dedicated-")
     assert result["outcome"] == "passed", result["reason"]
     both = ["bystander/router/router on worker-2", "default/pinned/app on worker-1"]
-    assert [sorted(check["names"]) for check in result["examined"]] == [both] * 3
+    assert [sorted(check["names"]) for check in result["examined"]] == [both] * 4
 
 
 def test_the_checkpoint_is_read_behind_an_absolute_link(tmp_path):
