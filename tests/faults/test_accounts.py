@@ -109,15 +109,22 @@ def test_a_host_process_comes_before_containerd(tmp_path):
     assert first["lost"] > 0.9 > second["lost"]
 
 
+def throttled_periods(pid):
+    return int(on_node(NODE, 'grep nr_throttled "/proc/$1/root/sys/fs/cgroup/cpu.stat"', pid).split()[1])
+
+
 def test_an_idle_sidecar_that_is_throttled_once_is_a_note(tmp_path):
     with accounts.idle_sidecar():
         run = Command(tmp_path, "nodespec", "show", "-o", "json", "--pod=default/victim", "--seconds=40")
         run.await_moment(lambda: "Running" in kubectl("get", "pods", "-A", f"-l{ROLE_LABEL}=inspector"), "an inspector")
         time.sleep(20)
-        on_node(NODE, 'kill -USR1 "$(grep -la "overru[n]" /proc/[0-9]*/cmdline | cut -d/ -f3)"')
+        pid = on_node(NODE, 'grep -la "overru[n]" /proc/[0-9]*/cmdline | cut -d/ -f3').strip()
+        before = throttled_periods(pid)
+        on_node(NODE, 'kill -USR1 "$1"', pid)
         view, pinned = view_in(run.finish()), accounts.VICTIM.cpus
+        periods = throttled_periods(pid) - before  # A virtual CPU that the host holds up overruns into a second one.
     assert [each["offender"] for each in view["findings"]] == ["thief.service"]
-    assert any(each.startswith("default/victim/sidecar was throttled in 1 period ") for each in view["notes"])
+    assert any(each.startswith(f"default/victim/sidecar was throttled in {periods} period") for each in view["notes"])
     assert {each["number"] for each in view["cpus"] if each["time"]} == parse_list(pinned)
     assert {each["cpu"] for each in view["threads"]} <= parse_list(pinned)
 
