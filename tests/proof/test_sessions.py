@@ -87,3 +87,11 @@ def test_a_folder_that_tar_packs_counts_and_no_test_of_another_folder_inherits_i
     assert toy.prove(root, "tests", "--list")[0] == 0
     (root / "src/check.py").write_text("# A comment.")
     assert stale(root) == ["test_packs"]
+
+
+def test_a_script_that_is_run_by_its_path_starts_and_counts(tmp_path):
+    tests = 'import subprocess, sys\ndef test_script(): subprocess.run([sys.executable, "hook.py"], check=True)\n'
+    root = checkout(tmp_path, tests, **{"hook.py": "def built():\n    return 1\nbuilt()\n"})
+    assert toy.prove(root)[0] == 0
+    (root / "hook.py").write_text("def built():\n    return 2\nbuilt()\n")
+    assert stale(root) == ["test_script"]

@@ -67,7 +67,9 @@ class Tracer(coverage.CoveragePlugin):
             return
         if threading.get_ident() in hints.paused:
             return
-        if sys._getframe(1).f_code.co_name.startswith("_rmtree"):  # Its names are relative to a folder of its own.
+        if not (caller := sys._getframe().f_back):  # Python opens its script, of which the executed part counts.
+            return
+        if caller.f_code.co_name.startswith("_rmtree"):  # Its names are relative to a folder of its own.
             return
         if event == "subprocess.Popen":
             self._program(*arguments)
