@@ -68,7 +68,7 @@ def has_line(what: str, matches: Callable[[str], object], wanted: bool = True) -
         found = lines(log.text)
         if found and not wanted:
             yield f"has {counted(len(found), 'such line')}, the first being {log.quoted(found[0])}"
-        elif not found and (wanted or not log.text.strip()):
+        elif not found and (wanted or not (log.text.strip() or log.lost)):
             yield f"has no such line: it {log.ending}"
 
     def observed(log: Log) -> list[Observed]:
@@ -96,7 +96,7 @@ def _numbers(label: str, limit: Limit, log: Log) -> _Numbers:
     }
     flaw = None
     if not found:
-        flaw = f'has no "{label}": it {log.ending}'
+        flaw = None if log.lost else f'has no "{label}": it {log.ending}'  # It may be in the part that is lost.
     elif odd := next((each for each in found if in_unit(each, limit.unit) is None), None):
         kind = f" in {limit.unit.name}" if odd.number is not None and limit.unit else ""
         flaw = f'has something else than a number{kind} after "{label}": {log.quoted(odd.line)}'
@@ -109,10 +109,11 @@ def _numbers(label: str, limit: Limit, log: Log) -> _Numbers:
 
 def numbers_within(label: str, limit: Limit, explain: Explainer | None = None) -> Expectation[Log]:
     """Match a log that has the label, and after each of them only numbers within the limit."""
-    read: dict[str, _Numbers] = {}
+    read: dict[tuple[str, str | None], _Numbers] = {}
 
     def numbers(log: Log) -> _Numbers:
-        return read.get(log.text) or read.setdefault(log.text, _numbers(label, limit, log))
+        key = log.text, log.lost
+        return read.get(key) or read.setdefault(key, _numbers(label, limit, log))
 
     def beyond(log: Log) -> list[tuple[Decimal, Logged]]:
         return [each for each in numbers(log).values if limit.excess(each[0]) > 0]

@@ -137,7 +137,7 @@ class Outcomes(ScenarioFixture):
         for group in groups.values():
             logs, expectation = list(map(self.log, group)), matcher(group)
             title, text = " and ".join(each.title for each in logs), "\n".join(each.text for each in logs)
-            log = replace(logs[0], title=title, text=text)
+            log = replace(logs[0], title=title, text=text, lost=next((each.lost for each in logs if each.lost), None))
             gaps = [each.loss for each in logs if each.lost]
             if gaps and not whole and expectation.judge(log).findings:
                 raise NotRun(gaps[0])

@@ -32,7 +32,7 @@ PODS = {
     "crash": ("echo Max: 7; exit 3", "Never", {}),
     "slow": ("sleep 600", "Never", {}),
     "flaky": (f"{ONCE}; sleep 600", "Always", {}),
-    "chatty": ("echo Max: 99; seq 300000; sleep 25; echo Max: 1", "Never", {}),
+    "chatty": ("echo Min: 99 Max: 99; seq 300000; sleep 25; echo Max: 1", "Never", {}),
     "odd": ("sleep 600", "Always", {"cpu": 1, "memory": "50Mi"}),
     "huge": ("sleep 600", "Always", {"cpu": 64, "memory": "50Mi"}),
 }
@@ -73,6 +73,7 @@ CASES = {
     ),
     "no-restart": ([RUNS("flaky") + " for 25 seconds", "Then it has not restarted"], "failed has restarted 1 time"),
     "rotated": ([COMPLETES("chatty"), NUMBERS(20)], "not-run the kubelet has rotated it"),
+    "rotated-away": ([COMPLETES("chatty"), NUMBERS(20).replace("Max", "Min")], "not-run the kubelet has rotated it"),
     "by-kubelet": ([SUBMITTED("odd"), 'Then it is rejected with "SMTAlignmentError"'], "passed"),
     "by-scheduler": ([SUBMITTED("huge"), 'Then it is rejected with "Insufficient cpu"'], "passed"),
     "other-reason": ([SUBMITTED("odd"), 'Then it is rejected with "Topology"'], "failed rejected with SMTAlignment"),
@@ -131,7 +132,7 @@ def latency_example(folder, *changes):
 def test_the_latency_example_passes_within_what_an_emulated_node_can_do(tmp_path):
     limits = (
         ("20 microseconds", "60000000 microseconds"),
-        ("histogram=100", "histogram=20000"),
+        ("histogram=100", "histogram=10000"),  # Twice that would pass this lab's containerLogMaxSize.
         ("at most 1%", "at most 60%"),
     )
     results = run(tmp_path, latency_example(tmp_path, *limits)).results

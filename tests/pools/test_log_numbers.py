@@ -108,3 +108,12 @@ def test_a_secret_is_judged_and_not_quoted():
 def test_an_empty_log_proves_no_absence():
     matcher = has_line("have an error", lambda line: "error" in line, wanted=False)
     assert [bool(matcher.judge(Log("p/app", "a", text)).findings) for text in ("\n", "fine\n")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "matcher", [numbers_within("Max:", Limit.of("at most 20")), has_line("say so", lambda it: "99" in it, wanted=False)]
+)
+def test_of_a_log_that_is_not_whole_only_what_it_has_is_a_finding(matcher):
+    assert matcher.judge(Log("p/app", "a", "")).findings
+    assert not matcher.judge(Log("p/app", "a", "", lost="rotated")).findings
+    assert matcher.judge(Log("p/app", "a", "Max: 99", lost="rotated")).findings
