@@ -10,6 +10,7 @@ from nodespec.explorer.generation import Generator
 from nodespec.explorer.investigation import Investigator, Suspect
 from nodespec.explorer.machine import machine_of
 from nodespec.explorer.plugin_wait import Pacing
+from nodespec.explorer.residue import clear_residue
 from nodespec.explorer.search import Search
 from nodespec.explorer.trial import Trial
 from nodespec.explorer.trial_runner import Attempt
@@ -24,7 +25,7 @@ from support.errors import BadInput, NodeLost, NotRun, SuiteError
 
 # The trials for each setting of the kubelet: whether the pods run, and whether it restarts. None leaves that to chance.
 # One always has running pods, since a restarted kubelet does not reject a waiting pod as it does a running one.
-ROUND = (*[(False, False)] * 6, (False, True), (True, None))
+ROUND = (*[(False, False)] * 4, (False, True), (True, None))
 MOST_IN_VAIN = 30  # Trials in a row that could not be run.
 
 
@@ -42,24 +43,21 @@ class Explorer:
         """Explore the first node that can be used, a disposable one if there is any. Raises NotRun if none can."""
         candidate = self._take_a_node()
         self._machine, self._pacing = machine_of(candidate), Pacing(candidate.target)
-        investigator = Investigator(self._search, self._executor, self._pacing, self._again, self._has_time, self._lab)
+        investigator = Investigator(self._search, self._executor, self._prepare, self._again, self._has_time, self._lab)
         progress.say(f"Exploring {candidate.target.name} with seed {self._report.seed}")
         generator = Generator(self._machine, self._search.random, self._search.coverage)
         with closing(self._pacing):
             while self._has_time():
-                # They wait for the end of the round, since shrinking changes the settings.
-                investigator.take(self._round(generator))
+                self._round(generator, investigator)
+                investigator.catch_up()  # Only now, since that changes the settings.
 
-    def _round(self, generator: Generator) -> list[Suspect]:
-        """Try one setting of the kubelet, and return its fresh failures."""
+    def _round(self, generator: Generator, investigator: Investigator) -> None:
+        """Try one setting of the kubelet, and hand over each fresh failure."""
         configuration = generator.configuration()
         progress.say(f"Settings: {', '.join(sorted(configuration.traits)) or 'the usual ones'}")
-        return [
-            suspect
-            for running, restart in ROUND
-            if self._has_time()
-            for suspect in self._search_with(generator.trial(configuration, running, restart), running)
-        ]
+        for running, restart in ROUND:
+            if self._has_time():
+                investigator.take(self._search_with(generator.trial(configuration, running, restart), running))
 
     def _take_a_node(self) -> Candidate:
         targets = self._run.targets
@@ -84,6 +82,11 @@ class Explorer:
         )
         return suspects
 
+    def _prepare(self, trial: Trial) -> None:
+        self._pacing.prepare_for(trial)
+        if not self._machine.fixed:
+            clear_residue(self._run.targets[0])
+
     def _again(self, trial: Trial, symptom: Symptom, running: bool) -> Failure | None:
         if self._machine.fixed not in (None, trial.configuration):
             return None
@@ -94,7 +97,7 @@ class Explorer:
         on_decision = None if only else self._report.predictions.add  # Shrinking repeats the same pods.
         attempt = Attempt(self._executor, trial, running, self._has_time, only, on_decision)
         try:
-            self._pacing.prepare_for(trial)
+            self._prepare(trial)
             attempt.perform()
             self._in_vain = 0
         except (ApiError, BadInput, LeaseLost, NodeLost):

@@ -9,7 +9,6 @@ from functools import partial
 from nodespec.explorer.discovery import Discovery, Exploration, node_traits
 from nodespec.explorer.failure import KUBELET_DOWN, Failure, Symptom
 from nodespec.explorer.phrases import step_of
-from nodespec.explorer.plugin_wait import Pacing
 from nodespec.explorer.search import Search
 from nodespec.explorer.shrinking import shrink
 from nodespec.explorer.trial import Restart, Trial
@@ -25,6 +24,8 @@ from support.report.model import Result
 
 SECONDS_TO_SHRINK = {True: 45, False: 240}  # By whether it is done in haste.
 SHARE = 0.4  # Of the time. Beyond it only new symptoms are investigated, so that the search goes on.
+
+Job = Callable[[], object]
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Investigator:
 
     search: Search
     executor: Executor
-    pacing: Pacing
+    prepare: Callable[[Trial], None]  # Gets the node ready for a trial.
     again: Callable[[Trial, Symptom, bool], Failure | None]  # Tries a trial for a symptom, with pods that run or not.
     has_time: Callable[[], bool]
     lab: list[str] | None
@@ -66,18 +67,22 @@ class Investigator:
     _spent: float = 0
 
     def take(self, suspects: list[Suspect]) -> None:
-        """Confirm each suspect with a new symptom at once, and do the rest of the work as far as its share allows.
-
-        The rest is to shrink those to the end, and then to look at the suspects whose symptom is a familiar one.
-        """
+        """Confirm each suspect with a new symptom at once, under the settings that the kubelet has. The others wait."""
         self._waiting = sorted([*self._waiting, *suspects], key=lambda each: each.rank)
-        while self.has_time() and (job := self._next()):
+        self._work(self._urgent)
+
+    def catch_up(self) -> None:
+        """Shrink the confirmed failures to the end, and then look at the waiting ones, as far as the share allows."""
+        self._work(lambda: self._urgent() or self._deferred())
+
+    def _work(self, next_job: Callable[[], Job | None]) -> None:
+        while self.has_time() and (job := next_job()):
             began = time.monotonic()
             job()
             self._spent += time.monotonic() - began
             self.search.update()
 
-    def _next(self) -> Callable[[], object] | None:
+    def _urgent(self) -> Job | None:
         for duplicate in [each for each in self._waiting if self.search.is_duplicate(each.failure)]:
             self._forget(duplicate)
         familiar = {earlier.symptom for earlier, found in self.search.seen if found or earlier.running}
@@ -85,6 +90,9 @@ class Investigator:
         for suspect in self._waiting:
             if suspect.failure.symptom not in (familiar if suspect.failure.running else tried):
                 return partial(self._investigate, suspect, hastily=True)
+        return None
+
+    def _deferred(self) -> Job | None:
         if self._spent > SHARE * (time.monotonic() - self._began):
             return None
         if self._rough:
@@ -144,7 +152,7 @@ class Investigator:
         """Run the failure's scenario as `nodespec run` would."""
         steps = [step_of(line) for line in failure.lines]
         steps[0] = replace(steps[0], needs=[*steps[0].needs, OWN_SETTINGS])
-        self.pacing.prepare_for(failure.trial)
+        self.prepare(failure.trial)
         result = self.executor.execute(Scenario("explore", failure.title, steps))
         if stopped := self.executor.stopped:
             raise KeyboardInterrupt if stopped == INTERRUPTED else SuiteError(stopped)

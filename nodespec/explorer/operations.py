@@ -39,10 +39,12 @@ class Draw:
         self._operations: list[Operation] = []
         self._pods: list[Start] = []  # That have not been deleted.
         self._share_of_small = 0.65
+        self._extras = 1  # Multiplies the chance that a pod wants memory, huge pages or devices.
 
     def operations(self, running: bool, restart: bool) -> tuple[Operation, ...]:
-        """Return the operations. They are fewer if the pods are to run, and so larger, to reach the edge too."""
-        self._share_of_small = 0.35 if running else self._share_of_small
+        """Return the operations. They are fewer if the pods are to run, and so ask for more, to reach the edge too."""
+        if running:
+            self._share_of_small, self._extras = 0.35, 2
         machine, random, pods = self._machine, self._random, self._pods
         for letter in ascii_lowercase[: random.randint(*((2, 4) if running else (3, 8)))]:
             if pods and self._chance(0.8 if self._left() < machine.topology.threads else 0.15):
@@ -55,11 +57,22 @@ class Draw:
             if running and machine.resizes and machine.disposable and self._chance(0.25):
                 self._operations.append(Resize(random.choice(pods).rows[-1].name, self._cpus(self._left())))
         if restart and machine.disposable:
-            self._operations.insert(len(self._operations) - random.choice((0, 0, 1)), Restart())
+            is_filled = self._chance(0.6) and self._fill()
+            self._operations.insert(len(self._operations) - (0 if is_filled else random.choice((0, 1))), Restart())
         return tuple(self._operations)
+
+    def _fill(self) -> bool:
+        """Add a pod that takes the whole cores that are left, if any: a restart admits every pod again."""
+        core = self._machine.topology.threads
+        if (cpus := self._left() // core * core) > 0:
+            self._operations.append(Start("guaranteed", (Row("last", APP, cpus),)))
+        return cpus > 0
 
     def _chance(self, share: float) -> bool:
         return self._random.random() < share
+
+    def _wants(self, share: float) -> bool:
+        return self._chance(share * self._extras)
 
     def _left(self) -> int:
         """Return the whole CPUs that the pods so far leave, if the kubelet admits them all."""
@@ -68,8 +81,8 @@ class Draw:
     def _pod(self, letter: str, with_devices: bool) -> Start:
         qos, kinds = "burstable" if self._chance(0.15) else "guaranteed", self._random.choice(POD_SHAPES)
         machine, left, rows = self._machine, self._left(), []
-        wants_memory = self._configuration.memory_policy == "Static" and machine.disposable and self._chance(0.3)
-        wants_pages, wants_devices = self._chance(0.2), with_devices and self._chance(0.25)
+        wants_memory = self._configuration.memory_policy == "Static" and machine.disposable and self._wants(0.3)
+        wants_pages, wants_devices = self._wants(0.2), with_devices and self._wants(0.25)
         for number, kind in enumerate(kinds, 1):
             row = Row(
                 f"{letter}{number}",
