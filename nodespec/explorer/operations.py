@@ -57,16 +57,18 @@ class Draw:
             if running and machine.resizes and machine.disposable and self._chance(0.25):
                 self._operations.append(Resize(random.choice(pods).rows[-1].name, self._cpus(self._left())))
         if restart and machine.disposable:
-            is_filled = self._chance(0.6) and self._fill()
-            self._operations.insert(len(self._operations) - (0 if is_filled else random.choice((0, 1))), Restart())
+            if self._chance(0.6):
+                self._fill()
+                self._operations.append(Restart())
+            else:
+                self._operations.insert(len(self._operations) - random.choice((0, 1)), Restart())
         return tuple(self._operations)
 
-    def _fill(self) -> bool:
+    def _fill(self) -> None:
         """Add a pod that takes the whole cores that are left, if any: a restart admits every pod again."""
         core = self._machine.topology.threads
         if (cpus := self._left() // core * core) > 0:
             self._operations.append(Start("guaranteed", (Row("last", APP, cpus),)))
-        return cpus > 0
 
     def _chance(self, share: float) -> bool:
         return self._random.random() < share

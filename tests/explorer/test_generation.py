@@ -11,7 +11,7 @@ from nodespec.explorer.explorer import ROUND
 from nodespec.explorer.generation import Generator
 from nodespec.explorer.machine import Machine
 from nodespec.explorer.phrases import step_of
-from nodespec.explorer.trial import INIT, SIDECAR, Configuration, Start
+from nodespec.explorer.trial import INIT, SIDECAR, Configuration, Delete, Restart, Start
 from support.kubelet.settings import OPTIONS, RIVALS
 from tests.cpu.machines import LAB
 
@@ -62,6 +62,20 @@ def test_each_setting_gets_a_trial_with_running_pods_and_most_of_those_a_restart
     generator = Generator(MACHINE, Random(1), Coverage())
     (restart,) = [restart for running, restart in ROUND if running]
     assert sum("restart" in generator.trial(Configuration(), True, restart).traits for _ in range(50)) > 40
+
+
+def test_most_restarts_meet_a_node_with_no_core_left():
+    generator, full = Generator(MACHINE, Random(1), Coverage()), 0
+    for _ in range(100):
+        pods = {}
+        for each in generator.trial(Configuration(), True, True).operations:
+            if isinstance(each, Start):
+                pods[each.rows[-1].name] = each.millicpus
+            elif isinstance(each, Delete):
+                del pods[each.container]
+            elif isinstance(each, Restart):
+                full += MACHINE.free - sum(pods.values()) / 1000 < LAB.threads
+    assert full > 70
 
 
 def test_a_pair_that_has_been_tried_is_less_novel():

@@ -85,14 +85,19 @@ def test_a_kubelet_that_never_decides_is_a_finding(explore):
     assert report.problems == []
 
 
+def test_a_new_symptom_is_confirmed_before_the_next_trial(explore):
+    report, _ = explore("sidecar", asked=11)
+    assert (report.trials, len(report.found)) == (1, 1)
+
+
 def test_a_failure_that_the_end_cuts_short_is_listed(explore):
-    report, _ = explore("sidecar", asked=25)
+    report, _ = explore("sidecar", asked=5)
     assert report.found == []
     assert "ended before it was tried again" in report.unconfirmed[0]
 
 
 def test_a_hang_that_the_end_cuts_short_is_no_success(explore):
-    report, _ = explore("hang", asked=25)
+    report, _ = explore("hang", asked=3)
     assert (report.found, report.exit_code) == ([], 2)
     assert "kubelet-hangs" in report.problems[0] and "ended before it was tried again" in report.problems[0]
 
