@@ -57,7 +57,8 @@ def at_work(seed):
         inside("web", WORK),
         inside("idle", f"{LOAD} fork 0.1 0.05"),
         unit("agent", f"exec {LOAD} spin 0.05"),
-        unit("cron", "while :; do ps -e > /dev/null; sleep 5; done"),
+        # Without a quota, `ps` takes a quarter of a CPU when the host is busy, and the node is not healthy.
+        unit("cron", "while :; do ps -e > /dev/null; sleep 5; done", "CPUQuota=5%"),
         ThreadPoolExecutor() as pool,
     ):
         try:
