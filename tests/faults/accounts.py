@@ -179,7 +179,8 @@ def thief_beside(sidecar):
 
 
 def throttled_sidecar():
-    return thief_beside(with_loads({"limits": {"cpu": "50m", "memory": "20Mi"}}, f"{LOAD} spin 0.1", name="sidecar"))
+    """It never rests: a rest grows with the time spent throttled, and can outlast a sample."""
+    return thief_beside(with_loads({"limits": {"cpu": "50m", "memory": "20Mi"}}, f"{LOAD} spin 1", name="sidecar"))
 
 
 def idle_sidecar():
