@@ -13,7 +13,7 @@ def clear_residue(target: TargetNode) -> None:
     A reserved CPU that was wrongly pinned, for example, joins the shared pool once its pod has gone.
     """
     settings, topology = target.kubelet.settings, target.topology
-    if settings.policy != "static":
+    if settings.policy != "static" or not target.kubelet.restarts:  # Only the planner may allow a first restart.
         return
     booked = read_bookings(target, {kubelet_uid(pod) for pod in target.other_pods()})
     withheld = settings.reserved(topology) if STRICT_RESERVATION in settings.options else Cpus()
