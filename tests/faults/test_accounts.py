@@ -73,6 +73,7 @@ def keep(name):
 
 
 def test_a_healthy_node_has_no_finding_and_two_notes(tmp_path):
+    time.sleep(SETTLED)  # The test before may have deleted a pinned pod, and a pool that has just changed is a note.
     view = show(tmp_path / "show", NODE)
     assert told(view) == []
     visitors, limit = view["notes"]
