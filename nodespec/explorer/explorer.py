@@ -50,6 +50,7 @@ class Explorer:
             while self._has_time():
                 self._round(generator, investigator)
                 investigator.catch_up()  # Only now, since that changes the settings.
+            investigator.finish()
 
     def _round(self, generator: Generator, investigator: Investigator) -> None:
         """Try one setting of the kubelet, and hand over each fresh failure."""

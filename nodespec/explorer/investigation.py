@@ -37,9 +37,13 @@ class Suspect:
     seconds: int
 
     @property
+    def kubelet_went_down(self) -> bool:
+        return bool(self.failure.symptom.kinds & KUBELET_DOWN)
+
+    @property
     def rank(self) -> tuple[bool, bool, int]:
         """First a kubelet that went down, then what is quick to shrink, then what has the fewest traits."""
-        return KUBELET_DOWN.isdisjoint(self.failure.symptom.kinds), self.failure.running, len(self.failure.traits)
+        return not self.kubelet_went_down, self.failure.running, len(self.failure.traits)
 
     @property
     def note(self) -> str:
@@ -48,7 +52,7 @@ class Suspect:
 
     def list_in(self, report: Exploration) -> list[str]:
         """Return where the report tells of it while it is not confirmed. A kubelet that went down is no success."""
-        return report.problems if self.failure.symptom.kinds & KUBELET_DOWN else report.unconfirmed
+        return report.problems if self.kubelet_went_down else report.unconfirmed
 
 
 @dataclass
@@ -74,6 +78,14 @@ class Investigator:
     def catch_up(self) -> None:
         """Shrink the confirmed failures to the end, and then look at the waiting ones, as far as the share allows."""
         self._work(lambda: self._urgent() or self._deferred())
+
+    def finish(self) -> None:
+        """Confirm each waiting failure that took the kubelet down. The time is up, so it is not shrunk."""
+        for suspect in [each for each in self._waiting if each.kubelet_went_down]:
+            if not self.search.is_duplicate(suspect.failure):
+                self._confirm(suspect, suspect.failure, hastily=False)
+            self._forget(suspect)
+            self.search.update()
 
     def _work(self, next_job: Callable[[], Job | None]) -> None:
         while self.has_time() and (job := next_job()):

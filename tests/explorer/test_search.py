@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from contextlib import nullcontext
 
 import pytest
 from behave.parser import parse_feature
@@ -26,15 +27,22 @@ from tests.standin.builders import run_on
 
 @pytest.fixture
 def explore(monkeypatch, tmp_path):
-    """Explores until it has been asked for the time so often."""
+    """Explores until it has been asked for the time so often. Then the time is up, or Ctrl-C is pressed."""
     runs = []
 
-    def explore(bug, seed=1, faults=(), asked=160, labels=None):
+    def explore(bug, seed=1, faults=(), asked=160, labels=None, interrupted=False):
         toy, report = Toy(monkeypatch, bug, labels), Exploration(seed=seed)
         runs.append(run_on(toy.server))
         executor, times = Executor(runs[-1]), itertools.count()
         search = Search(report, faults, lambda: save(report, tmp_path))
-        Explorer(search, executor, lambda: next(times) < asked).explore()
+
+        def has_time():
+            if (up := next(times) >= asked) and interrupted:
+                raise KeyboardInterrupt
+            return not up
+
+        with pytest.raises(KeyboardInterrupt) if interrupted else nullcontext():
+            Explorer(search, executor, has_time).explore()
         assert toy.server.all(POD) == []
         return report, executor
 
@@ -96,8 +104,15 @@ def test_a_failure_that_the_end_cuts_short_is_listed(explore):
     assert "ended before it was tried again" in report.unconfirmed[0]
 
 
-def test_a_hang_that_the_end_cuts_short_is_no_success(explore):
+def test_a_hang_is_confirmed_although_the_time_is_up(explore):
     report, _ = explore("hang", asked=3)
+    (found,) = report.found
+    assert "kubelet-hangs" in found.title
+    assert (report.trials, report.problems, report.exit_code) == (1, [], 1)
+
+
+def test_a_hang_that_ctrl_c_cuts_short_is_no_success(explore):
+    report, _ = explore("hang", asked=3, interrupted=True)
     assert (report.found, report.exit_code) == ([], 2)
     assert "kubelet-hangs" in report.problems[0] and "ended before it was tried again" in report.problems[0]
 
