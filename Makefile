@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help setup acceptance test lint unit smoke proof chaos faults variety rediscovery deploy-test bench docs chromium
+.PHONY: help setup acceptance test lint unit smoke proof chaos faults variety rediscovery deploy-test bench docs chromium buildah
 
 PYTHON ?= python3
 BIN := .venv/bin
@@ -51,7 +51,7 @@ unit: $(READY) chromium ## Run the tests that need no lab
 smoke: $(READY) ## Run @smoke and the integration tests, on one lab
 	@exec $(BIN)/python .ci/smoke.py $(LAB)
 
-proof: $(READY) ## Run those tests of chaos, faults, variety and deploy-test whose last result is stale
+proof: $(READY) buildah ## Run those tests of chaos, faults, variety and deploy-test whose last result is stale
 	@exec $(BIN)/python -m tests.proof
 
 chaos: $(READY) ## Kill runs on the lab, and check that nothing is lost
@@ -67,7 +67,7 @@ variety: $(READY) ## Run scenarios on odd nodes, with other shapes, versions, ru
 rediscovery: $(READY) ## Explore for an hour with the known faults hidden, and check that five are found
 	$(BIN)/pytest tests/rediscovery
 
-deploy-test: $(READY) ## Install the chart on the lab, and test the image, the alerts and --in-cluster
+deploy-test: $(READY) buildah ## Install the chart on the lab, and test the image, the alerts and --in-cluster
 	$(BIN)/pytest tests/deploy
 
 bench: $(READY) ## Measure time, memory and requests. Takes PARTS=, BEFORE=, BASELINE= and NFD_IMAGE=
@@ -92,5 +92,5 @@ $(READY): requirements.txt pyproject.toml
 
 VENV_PACKAGE = python3.$$("$$PYTHON" -c 'import sys; print(sys.version_info.minor)')-venv
 
-chromium:
-	@command -v chromium >/dev/null || { $(call apt_install,chromium); }
+chromium buildah:
+	@command -v $@ >/dev/null || { $(call apt_install,$@); }
