@@ -6,10 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from nodespec import proposal
 from nodespec.cli import parse
 from nodespec.commands import forecast as command
-from nodespec.local_kubelet import NoKubelet
 from support.checks.base import Note
 from support.checks.forecast import forecast_of
 from support.checks.next_start import Answer, Proposal
@@ -22,6 +20,7 @@ from support.node.kubelet_install import DEFAULT_ROOT
 from support.node.probe import SCRIPTS
 from support.node.saved_reading import load, save
 from tests.audit.nodes import CONFIG, HEAD, MIB, PROGRAM, Node
+from tests.audit.offline import no_download  # noqa: F401
 from tests.bundles.sources import must_gather, sosreport
 from tests.standin.builders import workspace_on
 from tests.standin.live_nodes import named, read_from, server_of
@@ -30,14 +29,6 @@ PLAIN = {"cpuManagerPolicyOptions": {}, "topologyManagerPolicy": "none", "memory
 EVICTION = {"evictionHard": {"memory.available": "100Mi"}}
 CPU_STATE = f"{DEFAULT_ROOT}/cpu_manager_state"
 WONT = "will-not-start"
-
-
-@pytest.fixture(autouse=True)
-def no_download(monkeypatch):
-    def of_release(minor):
-        raise NoKubelet("a unit test has none")
-
-    monkeypatch.setattr(proposal.LocalKubelet, "of_release", of_release)
 
 
 def told(node, settings=None, version=None, validator=None):

@@ -22,6 +22,7 @@ from support.subjects.audit.judged_node import stored_result_of
 from tests.admission.machines import container, write_manifest
 from tests.audit.audits import audit, damaged, findings
 from tests.audit.nodes import Node
+from tests.audit.offline import no_download  # noqa: F401
 from tests.audit.test_recorded import recorded
 from tests.bundles.archives import write
 from tests.bundles.sources import captured
